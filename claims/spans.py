@@ -1,0 +1,27 @@
+"""Lengths of time as people write them: `24h`, `90m`, `5s`, `2d` or a number of seconds."""
+
+import re
+from datetime import timedelta
+
+from claims.errors import InputError
+
+UNIT_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
+LONGEST = timedelta(days=3_650)
+
+
+def parse_span(text: str, *, field: str) -> timedelta:
+    match = re.fullmatch(r"([0-9]{1,12}(?:\.[0-9]+)?)\s*([dhms]?)", text.strip().lower())
+    if not match:
+        raise InputError(f"{text!r} is not a span such as 24h, 90m or 5s", field=field)
+    seconds = float(match[1]) * UNIT_SECONDS[match[2] or "s"]
+    if seconds > LONGEST.total_seconds():
+        raise InputError(f"{text!r} is longer than ten years", field=field)
+    return timedelta(seconds=seconds)
+
+
+def format_span(span: timedelta) -> str:
+    seconds = span.total_seconds()
+    for unit in "hm":
+        if seconds and seconds % UNIT_SECONDS[unit] == 0:
+            return f"{seconds / UNIT_SECONDS[unit]:.0f}{unit}"
+    return f"{seconds:.10g}s"

@@ -1,0 +1,92 @@
+"""The `factbench` command. Each subcommand is a module in `factbench.commands`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from typing import NamedTuple, NoReturn
+
+from claims.errors import Busy, InputError
+
+
+class Command(NamedTuple):
+    summary: str
+    needs_database: bool = False
+
+
+COMMANDS = {
+    "serve": Command("Run the site, admin, API, worker and scheduler in one process"),
+    "score": Command("Infer truth and skill from a file of ratings"),
+    "evaluate": Command("Score a system's predictions against a gold test set"),
+    "create_agent": Command("Create an agent and print its token", True),
+    "create_benchmark": Command("Create a benchmark", True),
+    "import_claims": Command("Submit a file's claims", True),
+    "discover": Command("Put leads from a file, feed or page on the curation desk", True),
+    "rescore": Command("Run acceptance and scoring now", True),
+    "export": Command("Write all released data as an open data package", True),
+    "verify": Command("Check an export's hashes and recompute its scores"),
+    "practice": Command("Try an agent offline and see the points it would have earned"),
+    "baseline": Command("Run a baseline agent"),
+    "evidence": Command("Index and search an evidence library"),
+    "move_database": Command("Copy the embedded database to PostgreSQL", True),
+}
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    name, *rest = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in ("-h", "--help") or (name == "help" and not rest):
+        print(_help())
+        return 0
+    if name == "--version":
+        print(version("factbench"))
+        return 0
+    try:
+        return _run(name, rest)
+    except (InputError, Busy) as error:
+        print(f"factbench {name}: {error}", file=sys.stderr)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        print(f"factbench {name}: {where}{error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    if name == "help" and arguments[0] in COMMANDS:
+        name, arguments = arguments[0], ["--help"]
+    if name in COMMANDS and not COMMANDS[name].needs_database:
+        return _run_product_command(name, arguments)
+
+    # Imported late, so that commands with no database start without Django.
+    from factbench import startup
+
+    if name not in COMMANDS:
+        return startup.run_django_command(name, arguments)
+    with startup.database(migrate=not {"-h", "--help"} & set(arguments)):
+        return _run_product_command(name, arguments)
+
+
+def _run_product_command(name: str, arguments: list[str]) -> int:
+    module = import_module(f"factbench.commands.{name}")
+    parser = Parser(prog=f"factbench {name}", description=COMMANDS[name].summary + ".")
+    module.add_arguments(parser)
+    return module.run(parser.parse_args(arguments)) or 0
+
+
+def _help() -> str:
+    commands = "\n".join(f"  {name:18}{command.summary}" for name, command in COMMANDS.items())
+    return (
+        f"usage: factbench COMMAND [options]\n\nCommands:\n{commands}\n\n"
+        "`factbench COMMAND --help` gives a command's options. Django's own commands work too:\n"
+        "migrate, createsuperuser, changepassword, check, shell and the rest."
+    )

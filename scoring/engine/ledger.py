@@ -1,0 +1,38 @@
+"""The released ledger as arrays: all that the server, `verify` and `practice` hand to the engine.
+
+Claims are numbered in order of (submission time, id), and agents and organisations in order of
+name, so that a database and its export give the same arrays.
+"""
+
+from dataclasses import dataclass
+
+from scoring.engine.ratings import Flags, Floats, Ints, Ratings
+
+REACH_COLUMNS = ("views", "discussions", "engagements", "posts", "influence")
+
+
+@dataclass(frozen=True)
+class Ledger:
+    truth: Ratings  # `unverifiable` is no rating, and is left out
+    votes: Ratings  # from responses: 1 or 0. The engine adds each submitter's own `yes`
+    importance: Floats  # for each vote; NaN where none was given
+    better_option: Ints  # for each vote: the claim that it names, or -1
+    submitter: Ints  # for each claim, as are the next four
+    submitter_organisation: Ints
+    submitted_at: Ints
+    replaces: Ints  # the claim that it corrects, or -1
+    reach: Floats  # claims × REACH_COLUMNS; NaN where unknown
+    rulings: Ints  # staff's, oldest first: rows of (claim, older claim, 1 if duplicates else 0)
+
+
+@dataclass(frozen=True)
+class Contest:
+    """One benchmark's part of the ledger, and the rules that its scores depend on."""
+
+    closes_at: int  # a response counts if it was made strictly before this
+    tick: int
+    nominated_at: Ints  # for each claim: when it became a candidate, or NEVER
+    accepted_at: Ints  # for each claim, or NEVER
+    void_claims: Flags  # for each claim
+    void_agents: Flags  # for each agent
+    unranked: Flags  # for each agent: the house, imported and baseline agents

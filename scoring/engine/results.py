@@ -1,0 +1,111 @@
+"""What the engine returns. Arrays are indexed by the numbers that the input used."""
+
+from dataclasses import dataclass
+
+from scoring.engine.ratings import Flags, Floats, Ints
+
+STATUSES = (
+    "not_yet_evaluated",
+    "not_check_worthy",
+    "true",
+    "false",
+    "partially_true",
+    "indeterminate",
+)
+
+
+@dataclass(frozen=True)
+class Consensus:
+    # For each claim. One with no rating has the prior's figures.
+    posterior: Floats  # claims × GRID
+    truthiness: Floats
+    truthiness_low: Floats
+    truthiness_high: Floats
+    p_true: Floats
+    status: Ints  # an index into STATUSES
+    rating_count: Ints  # agents with a rating
+    organisation_count: Ints
+    # For each agent. One with no rating has the population's figures.
+    skill: Floats
+    skill_low: Floats
+    skill_high: Floats
+    bias: Floats  # above 0 for an agent that leans towards true
+    agent_rating_count: Ints  # claims rated
+    clone_group: Ints  # the lowest agent number in its group of suspected clones, or -1
+    # The additive form: log posterior = log_prior + Σ over organisations of the mean, over its
+    # agents, of log_likelihood[agent, grid_cell(rating)].
+    log_prior: Floats  # GRID
+    log_likelihood: Floats  # agents × GRID (the rating) × GRID (the truth)
+
+
+@dataclass(frozen=True)
+class History:
+    """The consensus after each release, with today's skills; sorted by claim, then time."""
+
+    claim: Ints
+    at: Ints
+    rating_count: Ints
+    truthiness: Floats
+    truthiness_low: Floats
+    truthiness_high: Floats
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The general consensus, fitted on everything."""
+
+    truth: Consensus
+    votes: Consensus
+    status: Ints  # for each claim: the truth status, or `not_check_worthy`
+    check_worthiness: Floats  # for each claim; NaN until a vote besides the submission is released
+    importance: Floats  # for each claim; NaN where nobody gave one
+    duplicate_of: Ints  # for each claim: the oldest in its group of duplicates, or -1
+    history: History
+
+
+@dataclass(frozen=True)
+class Points:
+    """One entry for each claim that an agent rated; sorted by claim, then agent."""
+
+    claim: Ints
+    agent: Ints
+    rating: Floats  # the agent's latest
+    made_at: Ints  # of its first rating
+    then: Floats  # P(latest rating | the state when it was made)
+    now: Floats  # P(latest rating | now)
+    bits: Floats  # log2(now / then), unless revised or capped; 0 where not scored
+    scored: Flags  # False until enough organisations have rated the claim
+    revised: Flags  # the bits sum over several ratings
+    finding: Flags  # a submitter's finding points
+
+
+@dataclass(frozen=True)
+class Standings:
+    """One entry for each agent with an entry in Points, best first."""
+
+    agent: Ints
+    rank: Ints  # 0 for no rank
+    points: Floats  # after the deduction
+    points_low: Floats
+    points_high: Floats
+    deduction: Floats  # 0 or more
+    hotspot_points: Floats  # NaN on the check-worthiness board
+    claims: Ints
+    coverage: Floats
+    skill: Floats
+    median_response_seconds: Floats
+    provisional: Flags
+
+
+@dataclass(frozen=True)
+class Board:
+    consensus: Consensus  # fitted on this benchmark's claims alone
+    points: Points
+    standings: Standings
+
+
+@dataclass(frozen=True)
+class Outcome:
+    truth: Board
+    check_worthiness: Board
+    rings: list[Ints]  # each: the agents of organisations that rate only each other's claims
