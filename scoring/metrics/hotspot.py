@@ -1,0 +1,51 @@
+"""How much each claim matters, from its reach (TrendFact, Zhang et al., arXiv:2410.15135)."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+COUNT_SHARES = np.array([0.05, 0.2, 0.15, 0.6])  # views, discussions, engagements, posts
+WIDEST_RATIO = 10.0
+
+
+def hotspot_weights(counts: ArrayLike, influence: ArrayLike) -> Floats:
+    """Weigh each claim by influence × popularity, the heaviest at most ten times the lightest.
+
+    `counts` is claims × 4 (views, discussions, engagements, posts), and NaN is a missing value
+    in either argument. The weights are finite, positive and not normalised.
+    """
+    scores = _filled_influence(np.asarray(influence, dtype=np.float64).reshape(-1))
+    if not len(scores):
+        return scores
+    table = np.asarray(counts, dtype=np.float64).reshape(len(scores), len(COUNT_SHARES))
+    popularity = np.column_stack([_popularity(column) for column in table.T]) @ COUNT_SHARES
+    # In logarithms, so that no influence is too large or too small to compare.
+    logs = np.log(scores) + np.log(popularity)
+    lightest, spread = logs.min(), np.ptp(logs)
+    if spread > np.log(WIDEST_RATIO):
+        logs = lightest + (logs - lightest) * np.log(WIDEST_RATIO) / spread
+    # Only ratios matter: move absurd scales to where sums of weights stay finite.
+    return np.exp(logs - lightest if abs(lightest) > 100 else logs)
+
+
+def _filled_influence(influence: Floats) -> Floats:
+    """A missing score is the lower quartile, as a missing count is; zero is the lowest seen."""
+    known = np.isfinite(influence)
+    positive = influence[known & (influence > 0)]
+    if not len(positive):
+        return np.ones_like(influence)
+    floored = np.where(influence > 0, influence, positive.min())
+    return np.where(known, floored, np.percentile(floored[known], 25))
+
+
+def _popularity(counts: Floats) -> Floats:
+    """One count, on a log scale, squashed to between 0.2 and 0.8."""
+    known = np.isfinite(counts) & (counts >= 0)
+    filled = np.where(known, counts, np.percentile(counts[known], 25) if known.any() else 0.0)
+    positive = filled[filled > 0]
+    floor = max(1.0, 0.1 * positive.min()) if len(positive) else 1.0
+    logs = np.log1p(np.maximum(filled, floor))
+    low, high = np.percentile(logs, [10, 90])
+    scaled = (logs - low) / (high - low + 1e-8)
+    return 0.5 + 0.3 * np.tanh(scaled / 2)  # 0.2 + 0.6 × the logistic curve, without overflow
