@@ -1,0 +1,33 @@
+"""An agent's standing rating of each claim."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from scoring.engine.ratings import Ratings
+
+
+def latest(ratings: Ratings) -> Ratings:
+    """One rating for each claim and agent, sorted by claim, then agent.
+
+    The last one made counts. Several made at that same instant are averaged.
+    """
+    pair = ratings.claim * ratings.agent_count + ratings.agent
+    order = np.argsort(pair)
+    pair, ratings = pair[order], ratings.take(order)
+    starts_pair = np.diff(pair, prepend=-1) != 0
+    if starts_pair.all():
+        return ratings
+
+    last_made = np.maximum.reduceat(ratings.made_at, np.flatnonzero(starts_pair))
+    is_last = ratings.made_at == last_made[np.cumsum(starts_pair) - 1]
+    pair, ratings = pair[is_last], ratings.take(is_last)
+    starts = np.flatnonzero(np.diff(pair, prepend=-1))
+    mean = np.add.reduceat(ratings.value, starts) / np.diff(starts, append=len(pair))
+    return replace(
+        ratings.take(starts),
+        # Rounded, so that the order of the sum cannot move a mean into another grid cell.
+        value=np.round(mean, 12),
+        organisation=np.maximum.reduceat(ratings.organisation, starts),
+        released_at=np.maximum.reduceat(ratings.released_at, starts),
+    )
