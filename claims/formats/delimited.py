@@ -1,0 +1,97 @@
+"""CSV and TSV to rows of cells, working out the separator and whether quotation marks quote."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from claims.formats.decoding import LONGEST_LINE, Text
+from claims.formats.problems import Report
+from claims.formats.tables import SAMPLE_ROWS, Row, filled, header_likeness
+
+SEPARATORS = "\t,;|，"
+DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+
+csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+
+
+def delimited_rows(text: Text, expected: Collection[str], report: Report) -> Iterator[Row]:
+    start = text.start()
+    declared = DECLARED.match(start)
+    separator = declared[1] if declared else find_separator(start, expected)
+    if separator is None:
+        rows = _single_column(text)
+    elif separator == "\t" and not _is_quoted(text):
+        rows = split_rows(text.lines(), separator)
+    else:
+        rows = _quoted_rows(text.lines(), separator, report)
+    return islice(rows, 1, None) if declared else rows
+
+
+def find_separator(start: str, expected: Collection[str]) -> str | None:
+    """The separator that best reveals a header, or else gives even rows. None for one column."""
+
+    def merit(separator: str) -> tuple[tuple[int, bool], float, int]:
+        reader = csv.reader(io.StringIO(start, newline=""), delimiter=separator)
+        rows = list(islice(filter(filled, reader), SAMPLE_ROWS)) or [[]]
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+        return max(header_likeness(cells, expected) for cells in rows), count / len(rows), width
+
+    merits = {separator: merit(separator) for separator in SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    (names, beside_others), evenness, _ = merits[best]
+    if names and not beside_others:
+        padded = re.search(rf"(?m)\A[^\r\n]*[{best}]\s*$|^[{best}]", start)
+        return best if padded else None
+    return best if names or evenness >= 0.5 else None
+
+
+def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Rows in which quotation marks are only text."""
+    for number, line in enumerate(lines, 1):
+        yield number, line.rstrip("\r\n").split(separator)
+
+
+def _quoted_rows(lines: Iterable[str], separator: str, report: Report) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    number = 1
+    while True:
+        try:
+            for cells in reader:
+                yield number, cells
+                number = reader.line_num + 1
+            return
+        except csv.Error as error:
+            report(f"line {number}", _explain(error))
+            number = reader.line_num + 1
+
+
+def _explain(error: csv.Error) -> str:
+    if "field limit" in str(error):
+        return f"a cell is longer than the limit of {LONGEST_LINE:,} characters"
+    return (
+        'a quotation mark opens a cell and does not close it; inside a quoted cell, write " as ""'
+    )
+
+
+def _is_quoted(text: Text, separator: str = "\t") -> bool:
+    """Whether CSV's quoting rules fit. Many tab-separated files are written without them."""
+    reader = csv.reader(text.lines(), delimiter=separator, strict=True)
+    try:
+        count = sum(1 for _ in reader)
+    except csv.Error:
+        return False
+    if count == reader.line_num:
+        return True
+    # Two stray marks would swallow the whole rows between them.
+    widths = {line.count(separator) for line in text.lines() if line.strip()}
+    return len(widths) > 1 or widths == {0}
+
+
+def _single_column(text: Text) -> Iterator[Row]:
+    if _is_quoted(text, "\0"):
+        return _quoted_rows(text.lines(), "\0", lambda where, message: None)
+    return split_rows(text.lines(), "\0")

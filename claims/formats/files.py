@@ -1,0 +1,61 @@
+"""Opening what a user gave, a path or an upload's bytes, within the limits on size."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from claims.errors import InputError
+
+Source = Path | bytes
+
+LARGEST_FILE = 2 * 2**30
+CHUNK = 2**20
+
+
+@contextmanager
+def open_source(source: Source) -> Iterator[BinaryIO]:
+    """The source as a binary file that can be read more than once."""
+    try:
+        with _open(source) as file:
+            _check_size(file.seek(0, io.SEEK_END))
+            file.seek(0)
+            yield file
+    except MemoryError:
+        raise InputError(
+            "the file is too large for this machine's memory; split it", code="too_large"
+        ) from None
+
+
+def peek(file: BinaryIO, size: int = 4096) -> bytes:
+    file.seek(0)
+    start = file.read(size)
+    file.seek(0)
+    return start
+
+
+def suffix(source: Source, name: str) -> str:
+    return Path(name or ("" if isinstance(source, bytes) else source)).suffix.lower()
+
+
+def _open(source: Source) -> BinaryIO:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    try:
+        file = Path(source).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"{source}: {error.strerror}") from None
+    if file.seekable():
+        return file
+    with file:  # a pipe
+        copy = io.BytesIO()
+        while chunk := file.read(CHUNK):
+            copy.write(chunk)
+            _check_size(copy.tell())
+        return copy
+
+
+def _check_size(size: int) -> None:
+    if size > LARGEST_FILE:
+        raise InputError("the file is larger than the limit of 2 GiB", code="too_large")

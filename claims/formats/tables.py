@@ -1,0 +1,82 @@
+"""Rows of cells to records: finding the header under any title rows, and naming the cells."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from claims.formats.columns import plain_name
+from claims.formats.problems import Report, quoted, refuse
+
+Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
+
+SAMPLE_ROWS = 50
+MOST_COLUMNS = 2_000
+
+
+@dataclass(slots=True)
+class Record:
+    where: str  # "line 12", "row 12" in a workbook, or "record 3"
+    fields: dict[str, Any]  # keys as written
+
+
+def filled(cells: Sequence[Any]) -> int:
+    return sum(1 for cell in cells if str(cell).strip())
+
+
+def header_likeness(cells: Sequence[Any], expected: Collection[str]) -> tuple[int, bool]:
+    """How many expected names a row holds; and, to settle ties, that it is not a lone title."""
+    names = {plain_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
+    count = len(names.intersection(expected))
+    return count, count > 0 and filled(cells) > 1
+
+
+def find_header(rows: Sequence[Sequence[Any]], expected: Collection[str]) -> int:
+    best = max(range(len(rows)), key=lambda index: header_likeness(rows[index], expected))
+    if header_likeness(rows[best], expected)[0]:
+        return best
+    widest = max(map(filled, rows))
+    return next(index for index, cells in enumerate(rows) if filled(cells) > widest / 2)
+
+
+def table_records(
+    rows: Iterable[Row], unit: str, expected: Collection[str], report: Report
+) -> Iterator[Record]:
+    rows = iter(rows)
+    sample = list(islice((row for row in rows if filled(row[1])), SAMPLE_ROWS))
+    if not sample:
+        return
+    at = find_header([cells for _, cells in sample], expected)
+    number, header = sample[at]
+    names = _column_names(header, expected, f"{unit} {number}")
+    width = len(names)
+    for number, cells in chain(sample[at + 1 :], rows):
+        if not (cells and str(cells[0]).strip()) and not filled(cells):
+            continue
+        if cells == header:  # files joined end to end repeat it
+            continue
+        if len(cells) != width:
+            if filled(cells[width:]):
+                report(
+                    f"{unit} {number}",
+                    f"has {len(cells)} cells but the header has {width}; "
+                    "a cell that holds the separator needs quotation marks around it",
+                )
+                continue
+            cells = [*cells, *[""] * (width - len(cells))]
+        yield Record(f"{unit} {number}", dict(zip(names, cells, strict=False)))
+
+
+def _column_names(header: Sequence[Any], expected: Collection[str], where: str) -> list[str]:
+    if len(header) > MOST_COLUMNS:
+        refuse(where, f"has more than the limit of {MOST_COLUMNS:,} columns")
+    names: list[str] = []
+    seen: set[str] = set()
+    for number, cell in enumerate(header, 1):
+        name = str(cell).strip()
+        plain = plain_name(name)
+        if plain in seen and plain in expected:
+            refuse(where, f"two columns are named {quoted(name)}; rename or remove one")
+        seen.add(plain)
+        names.append(name if name and name not in names else f"column {number}")
+    return names
