@@ -106,9 +106,9 @@ def _unwrap(document: Any, expected: Collection[str], depth: int = 0) -> list[An
     """The records in a document: an array, an array inside an object, or the object itself."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        if all(isinstance(row, list) for row in document["data"]):
-            return [document["columns"], *document["data"]]
+    match document:
+        case {"columns": list(header), "data": [list(), *_] as rows}:
+            return [header, *rows]
     nested = {key: value for key, value in document.items() if isinstance(value, list | dict)}
     named = {key for key in document if plain_name(key) in expected}
     if named - nested.keys() - {"id"}:

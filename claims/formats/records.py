@@ -61,7 +61,7 @@ def is_binary_table(file: BinaryIO) -> bool:
     for signature, kind in UNREADABLE.items():
         if start.startswith(signature):
             raise InputError(f"this file is {kind}")
-    return start.startswith(WORKBOOK) or start.startswith(PARQUET + b"\x15")
+    return start.startswith((WORKBOOK, PARQUET + b"\x15"))
 
 
 def binary_records(file: BinaryIO, expected: Collection[str], report: Report) -> Iterator[Record]:

@@ -1,0 +1,176 @@
+"""A table of ratings, as `factbench score` reads it."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claims.errors import InputError
+from claims.formats.columns import find_column
+from claims.formats.dates import EPOCH, find_day_first, read_time
+from claims.formats.files import Source
+from claims.formats.problems import Problems, quoted, summarise
+from claims.formats.records import Record, read_records
+from claims.formats.values import read_number, read_text
+from claims.formats.verdicts import is_six_step, read_verdict
+
+COLUMNS = {
+    "claim": ("claim", "claim_id", "task", "task_id", "item", "item_id"),
+    "agent": ("agent", "agent_id", "worker", "worker_id", "rater", "annotator"),
+    "value": ("value", "label", "rating", "truthiness", "verdict"),
+    "organisation": ("organisation", "organization", "org"),
+    "created_at": ("created_at", "timestamp", "time", "date"),
+}
+REQUIRED = ("claim", "agent", "value")
+MICROSECOND = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class RatingTable:
+    """One entry for each row. Names are numbered in sorted order, whatever the rows' order."""
+
+    claims: list[str]
+    agents: list[str]
+    claim: NDArray[np.int64]
+    agent: NDArray[np.int64]
+    organisation: NDArray[np.int64]  # an agent that names none has one to itself
+    value: NDArray[np.float64]  # 0 to 1; NaN for "unverifiable"
+    created_at: NDArray[np.int64] | None  # microseconds since 1970
+
+
+class Column:
+    """A column as its distinct cells and a code for each row, so that a cell is parsed once."""
+
+    def __init__(self) -> None:
+        self.cells: dict[str, int] = {}
+        self.codes = array("q")
+
+    def parsed(self, parse: Callable[[str], Any]) -> tuple[list[Any], dict[int, str]]:
+        """Each distinct cell's meaning, and by code what is wrong with those that have none."""
+        meanings, faults = [], {}
+        for cell, code in self.cells.items():
+            try:
+                meanings.append(parse(cell))
+            except InputError as error:
+                meanings.append(None)
+                faults[code] = str(error)
+        return meanings, faults
+
+    def spread(self, meanings: Sequence[Any]) -> NDArray[Any]:
+        return np.asarray(meanings)[np.asarray(self.codes)]
+
+
+def read_ratings(source: Source, *, scale: tuple[float, float] = (0, 1)) -> RatingTable:
+    """Read every rating, or raise an InputError that names the bad lines."""
+    problems = Problems()
+    places, columns = _read_columns(source, problems)
+    six_step = is_six_step(columns["value"].cells)
+    parsers: dict[str, Callable[[str], Any]] = {
+        "claim": _name,
+        "agent": _name,
+        "value": lambda cell: _value(cell, scale, six_step),
+    }
+    if any(columns["created_at"].cells):
+        day_first = find_day_first(columns["created_at"].cells)
+        parsers["created_at"] = lambda cell: _microseconds(cell, day_first)
+    meanings = {}
+    for role, parse in parsers.items():
+        meanings[role], faults = columns[role].parsed(parse)
+        for row in np.flatnonzero(np.isin(columns[role].codes, list(faults))):
+            problems.report(places[row], f"{role} {faults[columns[role].codes[row]]}")
+    if problems:
+        raise InputError(summarise(problems))
+
+    claims, claim = _numbered(columns["claim"])
+    agents, agent = _numbered(columns["agent"])
+    organisations, named = _numbered(columns["organisation"])
+    alone = named == (0 if organisations[0] == "" else -1)
+    times = meanings.get("created_at")
+    return RatingTable(
+        claims=claims,
+        agents=agents,
+        claim=claim,
+        agent=agent,
+        organisation=np.unique(np.where(alone, agent, len(agents) + named), return_inverse=True)[1],
+        value=columns["value"].spread(meanings["value"]),
+        created_at=columns["created_at"].spread(times) if times else None,
+    )
+
+
+def _read_columns(source: Source, problems: Problems) -> tuple[list[str], dict[str, Column]]:
+    places: list[str] = []
+    columns = {role: Column() for role in COLUMNS}
+    keys, plan = None, []
+    expect = chain.from_iterable(COLUMNS.values())
+    for record in read_records(source, expect=expect, report=problems.report):
+        fields = record.fields
+        if (current := tuple(fields)) != keys:  # JSON records may each have their own
+            keys = current
+            names = _find_columns(record, must=not places)
+            plan = [(names[role], column.cells, column.codes) for role, column in columns.items()]
+        places.append(record.where)
+        for name, cells, codes in plan:
+            cell = fields.get(name, "")
+            text = cell.strip() if type(cell) is str else _text(cell, record.where, problems)
+            codes.append(cells.setdefault(text, len(cells)))
+    if not places:
+        raise InputError(summarise(problems) if problems else "the file has no ratings")
+    return places, columns
+
+
+def _find_columns(record: Record, *, must: bool) -> dict[str, Any]:
+    names = {role: find_column(record.fields, *aliases) for role, aliases in COLUMNS.items()}
+    missing = [role for role in REQUIRED if names[role] is None]
+    if missing and must:
+        raise InputError(
+            f"{record.where}: no column is named {' or '.join(missing)}. The header needs claim, "
+            f"agent and value, and has {', '.join(map(quoted, list(record.fields)[:12]))}"
+        )
+    return names
+
+
+def _text(cell: Any, where: str, problems: Problems) -> str:
+    try:
+        return read_text(cell)
+    except InputError as error:
+        problems.report(where, str(error))
+        return "0"  # reported once is enough
+
+
+def _numbered(column: Column) -> tuple[list[str], NDArray[np.int64]]:
+    names = sorted(column.cells)
+    numbers = {name: number for number, name in enumerate(names)}
+    return names, column.spread([numbers[cell] for cell in column.cells])
+
+
+def _name(cell: str) -> str:
+    if not cell:
+        raise InputError("is empty")
+    return cell
+
+
+def _value(cell: str, scale: tuple[float, float], six_step: bool) -> float:
+    if verdict := read_verdict(_name(cell), six_step=six_step):
+        return np.nan if verdict.truthiness is None else verdict.truthiness
+    low, high = (0, 1) if cell.endswith(("%", "％")) else scale
+    try:
+        number = read_number(cell, decimal_comma=max(abs(low), abs(high)) < 1000 or None)
+    except InputError as error:
+        raise InputError(
+            str(error).replace("not a number", "not a number or a verdict word")
+        ) from None
+    value = round((number - low) / (high - low), 12)
+    if not 0 <= value <= 1:
+        raise InputError(
+            f"{quoted(cell)} is outside {low:g} to {high:g}; --scale LOW HIGH sets the range"
+        )
+    return value
+
+
+def _microseconds(cell: str, day_first: bool | None) -> int:
+    return (read_time(_name(cell), day_first=day_first) - EPOCH) // MICROSECOND
