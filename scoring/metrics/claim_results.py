@@ -1,0 +1,146 @@
+"""Score each claim. A result is a flat JSON object, and every metric follows from the results."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from claims.errors import InputError
+from scoring.metrics.free_text import read_free_verdict
+from scoring.metrics.grades import Case, Judge
+from scoring.metrics.hotspot import hotspot_weights
+from scoring.metrics.items import REACH_COUNTS, GoldItem, Prediction
+from scoring.metrics.labels import (
+    NOT_ENOUGH_INFO,
+    REFUTED,
+    SUPPORTED,
+    TRENDFACT_NUMBERS,
+    class_name,
+)
+from scoring.metrics.overlap import text_overlap, variants_for
+from scoring.metrics.progress import progress
+from scoring.metrics.retrieval import proves, retrieval_scores
+
+Result = dict[str, Any]
+Similarity = Callable[[Sequence[str], Sequence[str]], Sequence[float]]
+
+FILE_GRADES = "grades in the file"
+PENALTIES = {(SUPPORTED, REFUTED): -2.0, (NOT_ENOUGH_INFO, REFUTED): -1.0}  # (gold, called)
+
+
+class Sheet:
+    """The per-claim results of one run. Each `add_` fills the columns that it has inputs for."""
+
+    def __init__(self, gold: Sequence[GoldItem], answers: Sequence[Prediction | None]) -> None:
+        self.results: list[Result] = [
+            {"index": index, "id": item.id, "claim": item.claim, "gold": class_name(item.label)}
+            for index, item in enumerate(gold)
+        ]
+        self.gold = gold
+        self.answers = [answer or Prediction() for answer in answers]
+        self.rows = list(zip(self.results, gold, self.answers, strict=True))
+
+    def add_verdicts(self) -> None:
+        if all(answer.verdict is None for answer in self.answers):
+            return
+        classes = {result["gold"] for result in self.results}
+        for result, item, answer in self.rows:
+            written = (answer.verdict or "").strip()
+            verdict = _verdict(written, classes, item.numbered)
+            status = "answered" if verdict else "unreadable" if written else "missing"
+            result.update(verdict=verdict, status=status, correct=verdict == result["gold"])
+        written_labels = {class_name(answer.verdict) for answer in self.answers if answer.verdict}
+        if written_labels and all(label.lstrip("-").isdecimal() for label in written_labels):
+            if not any(result["verdict"] for result in self.results):
+                raise InputError(
+                    "The verdicts are numbers whose meaning is not known. Write them as words, "
+                    "or say what they mean, as in --label 1=supported --label 0=refuted."
+                )
+
+    def add_retrieval(self, rankings: Sequence[Prediction | None]) -> None:
+        if all(ranking is None or ranking.evidence is None for ranking in rankings):
+            return
+        has_proofs = any(item.proofs for item in self.gold)
+        for result, item, ranking in zip(self.results, self.gold, rankings, strict=True):
+            ranked = (ranking and ranking.evidence) or ()
+            result.update(retrieval_scores(item.evidence, ranked))
+            if has_proofs and "correct" in result:
+                result["fever_score"] = float(result["correct"] and proves(item.proofs, ranked))
+
+    def add_overlap(self) -> list[str]:
+        """Returns the variants used."""
+        rows = self._explained()
+        variants = variants_for([item.explanation for _, item, _ in rows])
+        for (result, item, answer), variant in zip(
+            progress(rows, "Overlap"), variants, strict=True
+        ):
+            result.update(text_overlap(item.explanation, answer.explanation, variant)._asdict())
+        return sorted(set(variants))
+
+    def add_bertscore(self, similarity: Similarity) -> None:
+        if rows := self._explained():
+            references = [item.explanation for _, item, _ in rows]
+            scores = similarity(references, [answer.explanation for *_, answer in rows])
+            for (result, *_), score in zip(rows, scores, strict=True):
+                result["bertscore"] = score
+
+    def add_file_grades(self) -> None:
+        """An answer with no grade earns nothing, so leaving one out never helps."""
+        if any(answer.grade for answer in self.answers):
+            for result, _, answer in self.rows:
+                grade = None if result.get("status") == "missing" else answer.grade
+                result.update(judge=FILE_GRADES, ecs=(grade or 0) / 5)
+
+    def add_grades(self, judge: Judge) -> None:
+        asked: list[tuple[Result, str, Case]] = []
+        for result, item, answer in self._explained():
+            result["ecs"] = 0.0
+            if answer.explanation.strip():
+                verdicts = result.get("verdict") or "", result["gold"]
+                texts = item.claim, item.explanation, answer.explanation
+                asked.append((result, "ecs", Case("gold", *texts, *verdicts, answer.reasoning)))
+        reasons = any(answer.reasoning and answer.explanation for answer in self.answers)
+        for result, item, answer in self.rows:
+            result["judge"] = judge.name
+            if reasons:
+                result["ecs_reasoning"] = 0.0
+            if answer.reasoning.strip() and answer.explanation.strip():
+                case = Case("reasoning", item.claim, answer.reasoning, answer.explanation)
+                asked.append((result, "ecs_reasoning", case))
+        grades = judge.grade([case for *_, case in asked]) if asked else []
+        for (result, key, _), grade in zip(asked, grades, strict=True):
+            result[key] = grade / 5
+
+    def add_hotspot(self) -> None:
+        """Needs the verdicts and grades."""
+        if not any(item.reach for item in self.gold):
+            return
+        fields = (*REACH_COUNTS, "influence")
+        reach = np.array([[item.reach.get(name) for name in fields] for item in self.gold], float)
+        weights = hotspot_weights(reach[:, :4], reach[:, 4])
+        for result, weight in zip(self.results, weights.tolist(), strict=True):
+            result["weight"] = weight
+            if "ecs" in result and "correct" in result:
+                penalty = PENALTIES.get((result["gold"], result["verdict"]), 0.0)
+                result["credit"] = result["ecs"] if result["correct"] else penalty
+
+    def add_effort(self) -> None:
+        efforts = np.array([answer.effort or 0.0 for answer in self.answers], dtype=float)
+        if efforts.any():
+            scaled = efforts / efforts.max()
+            for result, effort, share in zip(
+                self.results, efforts, scaled / scaled.sum(), strict=True
+            ):
+                result.update(effort=float(effort), effort_share=float(share))
+
+    def _explained(self) -> list[tuple[Result, GoldItem, Prediction]]:
+        """The claims that have a gold explanation, if the run offers any of its own."""
+        if not any(answer.explanation.strip() for answer in self.answers):
+            return []
+        return [row for row in self.rows if row[1].explanation.strip()]
+
+
+def _verdict(written: str, classes: Collection[str], numbered: bool) -> str | None:
+    if numbered and len(written) < 10 and class_name(written) in TRENDFACT_NUMBERS:
+        return TRENDFACT_NUMBERS[class_name(written)]
+    return read_free_verdict(written, classes)

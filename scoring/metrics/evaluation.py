@@ -1,0 +1,125 @@
+"""From a test set and a system's answers to every metric."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from claims.errors import InputError
+from scoring.metrics import breakdowns
+from scoring.metrics.claim_results import Result, Sheet
+from scoring.metrics.grades import Judge
+from scoring.metrics.items import GoldItem, Prediction
+from scoring.metrics.matching import match
+from scoring.metrics.statistics import (
+    METRICS,
+    OVERLAP,
+    RETRIEVAL,
+    VERDICTS,
+    Scores,
+    interval,
+    resamples,
+)
+
+
+class Evaluation(NamedTuple):
+    """Both parts are plain JSON. `claims` holds the gold labels; `report` only counts of them."""
+
+    report: dict[str, Any]
+    claims: list[Result]
+
+
+def evaluate(
+    gold: Sequence[GoldItem],
+    predictions: Sequence[Prediction],
+    *,
+    retrieval: Sequence[Prediction] | None = None,
+    judge: Judge | None = None,
+    trust_grades: bool = True,
+    bertscore: bool | str = False,
+) -> Evaluation:
+    """Score a run. A missing or unreadable answer is wrong; a mismatched one raises InputError.
+
+    `retrieval` replaces the predictions' evidence. A `judge` replaces the grades that came with
+    them, which `trust_grades=False` ignores in any case. `bertscore` is True, or a model's name.
+    """
+    if not gold:
+        raise InputError("The test set has no claims.")
+    answers, method = match(gold, predictions)
+    if retrieval is not None and all(ranking.evidence is None for ranking in retrieval):
+        raise InputError("The retrieval run has no evidence in it.")
+    sheet = Sheet(gold, answers)
+    sheet.add_verdicts()
+    sheet.add_retrieval(answers if retrieval is None else match(gold, retrieval)[0])
+    variants = sheet.add_overlap()
+    bert_model = _add_bertscore(sheet, bertscore) if bertscore else None
+    if judge:
+        sheet.add_grades(judge)
+    elif trust_grades:
+        sheet.add_file_grades()
+    sheet.add_hotspot()
+    sheet.add_effort()
+
+    results, scores = sheet.results, Scores(sheet.results)
+    values = scores.whole()
+    reasons = {key: _why_skipped(key, sheet, bool(judge)) for key in METRICS if key not in values}
+    if not values:
+        raise InputError(
+            f"There is nothing to score: {reasons['accuracy']}, and no evidence or "
+            "explanation that the test set also has."
+        )
+    statuses = Counter(result.get("status") for result in results)
+    has_verdicts, weighted = "accuracy" in values, "weight" in results[0]
+    report = {
+        **{key: values.get(key) for key in METRICS},
+        "intervals": {key: interval(row) for key, row in scores.over(resamples(len(gold))).items()},
+        "skipped": reasons,
+        "claims": len(gold),
+        "missing": statuses["missing"] if has_verdicts else answers.count(None),
+        "unreadable": statuses["unreadable"],
+        "ungraded": sum(result.get("ecs") == 0 for result in results),
+        "matched_by": method,
+        "judge": results[0].get("judge"),
+        "text_variant": "+".join(variants) or None,
+        "bertscore_model": bert_model if "bertscore" in values else None,
+        "per_class": breakdowns.per_class(scores) if has_verdicts else {},
+        "confusion": breakdowns.confusion(results) if has_verdicts else {},
+        "by_influence": breakdowns.by_influence(results) if has_verdicts and weighted else [],
+    }
+    return Evaluation(report, results)
+
+
+def _add_bertscore(sheet: Sheet, choice: bool | str) -> str:
+    from scoring.metrics.bertscore import bert_scores, model_for
+
+    model = choice if isinstance(choice, str) else model_for([i.explanation for i in sheet.gold])
+    sheet.add_bertscore(lambda wanted, given: [s.f1 for s in bert_scores(wanted, given, model)])
+    return model
+
+
+def _why_skipped(key: str, sheet: Sheet, has_judge: bool) -> str:
+    """The first of the metric's inputs that is lacking."""
+    gold, answers, first = sheet.gold, sheet.answers, sheet.results[0]
+    verdicts = "correct" in first, "the predictions have no verdicts"
+    reach = "weight" in first, "the test set has no reach or influence"
+    explained = any(a.explanation.strip() for a in answers), "the predictions have no explanations"
+    reference = any(i.explanation.strip() for i in gold), "the test set has no explanations"
+    ranked = False, "the predictions have no evidence"
+    graded = [reference, explained, (False, "it needs a judge")]
+    needs = {
+        **dict.fromkeys(VERDICTS, (verdicts, (False, "the test set has no supported claims"))),
+        **dict.fromkeys(
+            RETRIEVAL, ((any(i.evidence for i in gold), "the test set has no evidence"), ranked)
+        ),
+        **dict.fromkeys(OVERLAP, (reference, (False, explained[1]))),
+        "fever_score": [(any(i.proofs for i in gold), "it is for FEVER files"), verdicts, ranked],
+        "bertscore": [reference, explained, (False, "it runs only when asked for")],
+        "ecs": graded,
+        "ecs_reasoning": [
+            explained,
+            (has_judge or not any(a.reasoning for a in answers), "it needs a judge"),
+            (False, "the predictions have no reasoning"),
+        ],
+        "hcpi": [reach, verdicts, *graded],
+        "hcpi_effort": [reach, verdicts, (False, "the predictions have no effort")],
+    }
+    return next(reason for met, reason in needs[key] if not met)

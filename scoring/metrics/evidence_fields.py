@@ -1,0 +1,134 @@
+"""Evidence in the shapes that test sets and systems write it."""
+
+import ast
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from claims.errors import InputError
+from claims.formats.columns import lookup
+from claims.formats.values import is_missing, read_text
+from scoring.metrics.items import Evidence
+from scoring.metrics.labels import CONFLICTING, NOT_ENOUGH_INFO, class_name
+
+PASSAGE_IDS = ("target_idx", "evidence_id", "passage_id", "doc_id", "id", "_id")
+PASSAGE_TEXTS = ("text", "evidence", "passage", "content", "contents", "sentence", "abstract")
+
+_ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
+
+
+def read_evidence(value: Any) -> tuple[Evidence, ...]:
+    """Passages in order, from a JSON value or a cell that holds one."""
+    return tuple(item for item in _passages(_unpacked(value)) if item.id or item.text)
+
+
+def read_gold_evidence(value: Any) -> tuple[Evidence, ...]:
+    """As `read_evidence`, less repeats and the sentences that Climate-FEVER rates as no help."""
+    value = _unpacked(value)
+    if isinstance(value, list):
+        value = [item for item in value if not _is_no_help(item)]
+    return tuple(dict.fromkeys(read_evidence(value)))
+
+
+def read_proofs(value: Any) -> tuple[tuple[str, ...], ...]:
+    """FEVER's alternative groups of sentences."""
+    value = _unpacked(value)
+    groups = [
+        tuple(item.id for item in read_evidence(group))
+        for group in (value if isinstance(value, list) else ())
+        if isinstance(group, list) and all(map(_is_wiki_sentence, group))
+    ]
+    return tuple(dict.fromkeys(group for group in groups if group))
+
+
+def read_rationale_verdict(value: Any) -> str | None:
+    """SciFact's verdict, which sits inside its evidence; None for evidence of another shape."""
+    value = _unpacked(value)
+    if not _is_rationales(value):
+        return None
+    labels = Counter(class_name(read_text(_listed(item)[0]["label"])) for item in value.values())
+    ranked = labels.most_common(2)
+    if len(ranked) == 2 and ranked[0][1] == ranked[1][1]:
+        return CONFLICTING
+    return ranked[0][0] if ranked else NOT_ENOUGH_INFO
+
+
+def _passages(value: Any) -> Iterator[Evidence]:
+    if _is_wiki_sentence(value):
+        if value[-2] is not None:
+            yield Evidence(id=f"{value[-2]}:{value[-1]}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from _passages(item)
+    elif isinstance(value, dict):
+        yield from _from_object(value)
+    elif not is_missing(value):
+        text = read_text(value)  # a bare value may be an id or the passage itself
+        yield Evidence(id=_page(text), text=text)
+
+
+def _from_object(fields: dict[str, Any]) -> Iterator[Evidence]:
+    if _is_rationales(fields):
+        yield from (Evidence(id=document) for document in fields)
+    elif all(key.isdecimal() and len(key) < 10 for key in fields):
+        yield from _passages([fields[key] for key in sorted(fields, key=int)])
+    elif "answers" in fields:
+        yield from _passages(fields["answers"])
+    else:
+        identity, text = lookup(fields, *PASSAGE_IDS), lookup(fields, *PASSAGE_TEXTS)
+        url = read_text(lookup(fields, "url", "source_url"))
+        if "answer" in fields:  # AVeriTeC words its evidence freely, so only the source can match
+            yield Evidence(id=_page(url), text="" if url else read_text(fields["answer"]))
+        elif lookup(dict.fromkeys(fields, True), *PASSAGE_IDS, *PASSAGE_TEXTS, "url"):
+            text = read_text(text)
+            yield Evidence(id=read_text(identity) or ("" if text else _page(url)), text=text)
+        else:
+            raise InputError("a piece of evidence needs an id, a text or a url")
+
+
+def _is_wiki_sentence(value: Any) -> bool:
+    """FEVER's [page, line], or [annotation, evidence, page, line] with nulls for "none"."""
+    if not isinstance(value, list) or len(value) not in (2, 4):
+        return False
+    page, line = value[-2:]
+    return (isinstance(page, str) and isinstance(line, int)) or (page is None and line is None)
+
+
+def _is_rationales(value: Any) -> bool:
+    return isinstance(value, dict) and all(
+        (first := _listed(item)[:1])
+        and isinstance(first[0], dict)
+        and {"label", "sentences"} <= first[0].keys()
+        for item in value.values()
+    )
+
+
+def _is_no_help(item: Any) -> bool:
+    label = item.get("evidence_label") if isinstance(item, dict) else None
+    return isinstance(label, str) and class_name(label) == NOT_ENOUGH_INFO
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _page(text: str) -> str:
+    """An address without the Wayback Machine's prefix; any other text as it is."""
+    if not text.startswith(("http://", "https://")):
+        return text
+    return re.sub(r"^https?://(?:www\.)?", "", _ARCHIVED.sub("", text)).rstrip("/")
+
+
+def _unpacked(value: Any) -> Any:
+    """A cell may hold JSON, or a list as pandas prints it."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        if value.count("[") + value.count("{") > 200:
+            raise InputError("a cell holds more than the limit of 200 lists and objects")
+        for parse in (json.loads, lambda text: json.loads(json.dumps(ast.literal_eval(text)))):
+            try:
+                return parse(value.strip())
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    return value

@@ -1,0 +1,141 @@
+"""Test sets as published (TrendFact, AVeriTeC, FEVER, SciFact, Climate-FEVER, LIAR), or any table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from claims.errors import InputError
+from claims.formats.dates import find_day_first, read_date
+from claims.formats.files import Source
+from claims.formats.records import Record, read_records
+from claims.formats.values import is_missing, read_count, read_number
+from scoring.metrics.evidence_fields import read_gold_evidence, read_proofs, read_rationale_verdict
+from scoring.metrics.fields import CLAIMS, IDS, Columns, file_name, header_names, naming
+from scoring.metrics.items import REACH_COUNTS, GoldItem
+from scoring.metrics.labels import LONGEST_LABEL, TRENDFACT_NUMBERS, class_name
+
+GOLD_LABELS = ("gold_label", "true_label", "claim_label", "gold", "label", "ground_truth")
+GOLD_COLUMNS = {
+    "id": IDS,
+    "claim": CLAIMS,
+    "label": (*GOLD_LABELS, "gold_verdict", "verdict", "veracity", "rating"),
+    "explanation": ("gold_explanation", "explanation", "justification"),
+    "evidence": ("gold_evidence", "evidence", "evidences", "evidence_ids", "questions"),
+    "claimed_on": ("claimed_on", "claim_date"),
+    "influence": ("influence_score", "influence"),
+    "views": ("views",),
+    "discussions": ("discussions", "discussion"),
+    "engagements": ("engagements", "engagement", "engagemen"),
+    "posts": ("posts", "post"),
+}
+MOST_CLASSES = 50
+
+
+def read_gold(
+    source: Source,
+    *,
+    name: str = "",
+    columns: Mapping[str, str] | None = None,
+    labels: Mapping[str, str] | None = None,
+) -> list[GoldItem]:
+    """Read a test set from a path or bytes.
+
+    `columns` names the column for a field, as in `{"label": "ruling"}`, and `labels` says what
+    the file's labels mean, as in `{"1": "supported"}`.
+    """
+    with naming(file_name(source, name, "the test set")):
+        expect = header_names(GOLD_COLUMNS, columns or {})
+        records = list(read_records(source, name=name, expect=expect))
+        found = Columns(records, GOLD_COLUMNS, columns or {})
+        items = _items(records, found, labels or {})
+        _check(records, items)
+    return items
+
+
+def _items(records: Sequence[Record], found: Columns, labels: Mapping[str, str]) -> list[GoldItem]:
+    if not found.names["claim"] and not found.names["id"]:
+        raise InputError(f"it has no column of claims; name one of {found.listed()} as claim")
+    written = [_label(record, found) for record in records]
+    numbered = not labels and _is_trendfact(found) and set(written) <= TRENDFACT_NUMBERS.keys()
+    meanings = TRENDFACT_NUMBERS if numbered else label_meanings(labels)
+    day_first = find_day_first(found.read(record, "claimed_on", str) for record in records)
+    return [
+        GoldItem(
+            id=found.text(record, "id"),
+            claim=found.text(record, "claim"),
+            label=meanings.get(label, label),
+            explanation=found.prose(record, "explanation"),
+            evidence=found.read(record, "evidence", read_gold_evidence),
+            proofs=found.read(record, "evidence", read_proofs),
+            reach=_reach(record, found),
+            claimed_on=found.read(record, "claimed_on", lambda value: _day(value, day_first)),
+            numbered=numbered,
+        )
+        for record, label in zip(records, written, strict=True)
+    ]
+
+
+def label_meanings(labels: Mapping[str, str]) -> dict[str, str]:
+    return {class_name(str(label)): class_name(meaning) for label, meaning in labels.items()}
+
+
+def _label(record: Record, found: Columns) -> str:
+    if not found.names["label"]:
+        if verdict := found.read(record, "evidence", read_rationale_verdict):
+            return verdict
+        raise InputError(f"it has no column of labels; name one of {found.listed()} as label")
+    label = found.text(record, "label")
+    if is_missing(label) or not class_name(label):
+        raise InputError(f"{record.where}: it has no {found.names['label']}")
+    if len(label) > LONGEST_LABEL:
+        raise InputError(f"{record.where}: {found.names['label']} is too long to be a label")
+    return class_name(label)
+
+
+def _is_trendfact(found: Columns) -> bool:
+    """Elsewhere 0 more often means false, so numbers are read only beside TrendFact's fields."""
+    if found.find("influence_score", "Engagemen", "llm_response"):
+        return True
+    return {"claim", "label", "explanation"} <= set(found.present) and not found.names["id"]
+
+
+def _reach(record: Record, found: Columns) -> dict[str, float]:
+    reach = {field: found.read(record, field, _count) for field in REACH_COUNTS}
+    reach["influence"] = found.read(record, "influence", read_amount)
+    return {field: value for field, value in reach.items() if value is not None}
+
+
+def read_amount(value: Any) -> float | None:
+    if is_missing(value):
+        return None
+    if (amount := read_number(value)) < 0:
+        raise InputError(f"{amount:g} is below zero")
+    return amount
+
+
+def _count(value: Any) -> float | None:
+    """Scraped counts hold notes such as 暂无, which TrendFact takes as missing."""
+    for reader in (read_count, read_amount):
+        try:
+            return reader(value)
+        except InputError:
+            continue
+    return None
+
+
+def _day(value: Any, day_first: bool | None) -> str:
+    """No metric reads the date, so one that is unclear is left out."""
+    try:
+        return read_date(value, day_first=day_first).isoformat()
+    except InputError:
+        return ""
+
+
+def _check(records: Sequence[Record], items: Sequence[GoldItem]) -> None:
+    seen: dict[str, str] = {}
+    for record, item in zip(records, items, strict=True):
+        if item.id in seen:
+            raise InputError(f"{record.where}: the id {item.id!r} is also that of {seen[item.id]}")
+        if item.id:
+            seen[item.id] = record.where
+    if len({item.label for item in items}) > MOST_CLASSES:
+        raise InputError(f"it has over {MOST_CLASSES} different labels; is that the right column?")

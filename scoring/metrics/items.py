@@ -1,0 +1,65 @@
+"""A test set's items, and a system's answers to them."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+REACH_COUNTS = ("views", "discussions", "engagements", "posts")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A passage, known by its id, its text or both."""
+
+    id: str = ""
+    text: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoldItem:
+    """A claim and its right answer. `reach` may hold the four counts and `influence`."""
+
+    claim: str
+    label: str
+    id: str = ""
+    explanation: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    reach: Mapping[str, float] = field(default_factory=dict)
+    claimed_on: str = ""  # an ISO date
+    proofs: tuple[tuple[str, ...], ...] = ()  # FEVER: sets of evidence ids, each enough alone
+    numbered: bool = False  # the file wrote labels as TrendFact's 0, 1 and 2, so answers may too
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {
+            "evidence": [asdict(passage) for passage in self.evidence],
+            "proofs": [list(proof) for proof in self.proofs],
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        nested = {
+            "evidence": tuple(Evidence(**passage) for passage in stored.get("evidence", ())),
+            "proofs": tuple(tuple(proof) for proof in stored.get("proofs", ())),
+        }
+        return cls(**{**stored, **nested})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    """One answer. `verdict` is a label or prose that ends in one; None means "not attempted"."""
+
+    id: str = ""
+    claim: str = ""
+    verdict: str | None = None
+    explanation: str = ""
+    reasoning: str = ""
+    evidence: tuple[Evidence, ...] | None = None  # best first
+    effort: float | None = None  # tokens or seconds, the same unit throughout a run
+    grade: int | None = None  # an ECS grade, from 1 to 5, that came with the file
+    where: str = ""  # its place in the file, for error messages
+
+
+def text_key(text: str) -> str:
+    """What two texts share when they differ only in case, spacing or Unicode form."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -1,0 +1,111 @@
+"""Pair each gold item with its answer. Errors quote the predictions, never the gold."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+
+from claims.errors import InputError
+from scoring.metrics.items import GoldItem, Prediction, text_key
+
+_ANOTHER_SET = "Are these predictions for another test set?"
+
+
+def match(
+    gold: Sequence[GoldItem], predictions: Sequence[Prediction]
+) -> tuple[list[Prediction | None], str]:
+    """Each item's answer, or None; and whether they were matched by id, text or position."""
+    if not predictions:
+        raise InputError("There are no predictions to score.")
+    places, method = _places(gold, predictions)
+    answers: list[Prediction | None] = [None] * len(gold)
+    for number, (place, prediction) in enumerate(zip(places, predictions, strict=True)):
+        if answers[place] is not None:
+            raise _fault(predictions, number, f"the id {prediction.id!r} is repeated.")
+        if not _same_claim(gold[place], prediction):
+            raise _fault(
+                predictions,
+                number,
+                f"{_excerpt(prediction.claim)} is not the test set's claim with that {method}. "
+                + _ANOTHER_SET,
+            )
+        answers[place] = prediction
+    return answers, method
+
+
+def _places(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> tuple[list[int], str]:
+    gold_has_ids = all(item.id for item in gold)
+    identified = [bool(prediction.id) for prediction in predictions]
+    if gold_has_ids and all(identified):
+        return _by_id(gold, predictions), "id"
+    if all(identified) and (rows := _ids_as_rows(gold, predictions)):
+        return rows, "id"
+    if any(prediction.claim for prediction in predictions) and any(item.claim for item in gold):
+        return _by_text(gold, predictions), "text"
+    if gold_has_ids and any(identified):
+        raise _fault(predictions, identified.index(False), "it has no id, though others do.")
+    if len(predictions) != len(gold):
+        raise InputError(
+            f"There are {len(predictions):,} predictions for {len(gold):,} claims, and they share "
+            "no id or claim text to match them by. Add either to each prediction."
+        )
+    return list(range(len(gold))), "position"
+
+
+def _by_id(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> list[int]:
+    places = {item.id: place for place, item in enumerate(gold)}
+    for number, prediction in enumerate(predictions):
+        if prediction.id not in places:
+            cause = f"the test set has no id {_excerpt(prediction.id)}. {_ANOTHER_SET}"
+            raise _fault(predictions, number, cause)
+    return [places[prediction.id] for prediction in predictions]
+
+
+def _ids_as_rows(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> list[int]:
+    """Ids that number the gold's rows, as AVeriTeC's do, if the claims or the range bear it out."""
+    if not all(item.id.isdecimal() and len(item.id) < 12 for item in predictions):
+        return []
+    numbers = [int(prediction.id) for prediction in predictions]
+    for first in (0, 1):
+        rows = [number - first for number in numbers]
+        if min(rows) < 0 or max(rows) >= len(gold):
+            continue
+        if all(prediction.claim for prediction in predictions):
+            if all(map(_same_claim, (gold[row] for row in rows), predictions)):
+                return rows
+        elif 0 in numbers or len(gold) in numbers:
+            return rows
+    return []
+
+
+def _by_text(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> list[int]:
+    waiting: dict[str, deque[int]] = defaultdict(deque)
+    for place, item in enumerate(gold):
+        waiting[text_key(item.claim)].append(place)
+    places = []
+    for number, prediction in enumerate(predictions):
+        queue, claim = waiting.get(text_key(prediction.claim)), _excerpt(prediction.claim)
+        if queue is None:
+            unknown = f"the test set has no claim {claim}. {_ANOTHER_SET}"
+            raise _fault(predictions, number, unknown if prediction.claim else "it has no claim.")
+        if not queue:
+            raise _fault(predictions, number, f"{claim} has been answered already.")
+        places.append(queue.popleft())
+    return places
+
+
+def _same_claim(item: GoldItem, prediction: Prediction) -> bool:
+    if not item.claim or not prediction.claim or item.claim == prediction.claim:
+        return True
+    return _letters(item.claim) == _letters(prediction.claim)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text_key(text)))
+
+
+def _excerpt(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def _fault(predictions: Sequence[Prediction], number: int, cause: str) -> InputError:
+    where = predictions[number].where or f"Prediction {number + 1}"
+    return InputError(f"{where}: {cause}", index=number)

@@ -1,0 +1,121 @@
+"""Every metric of a run, computed from its per-claim results for many resamples at once."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from scoring.metrics.hotspot import Floats
+from scoring.metrics.labels import SUPPORTED
+from scoring.metrics.retrieval import DEPTHS
+
+ClaimResult = Mapping[str, Any]
+
+RETRIEVAL = tuple(f"{kind}_at_{depth}" for kind in ("recall", "hit") for depth in DEPTHS)
+VERDICTS = ("f1_macro", "accuracy", "precision_macro", "recall_macro", "f1_true")
+OVERLAP = ("bleu_4", "rouge_1", "rouge_2", "rouge_l")
+JUDGED = ("ecs", "ecs_reasoning", "hcpi")
+METRICS = (*VERDICTS, "fever_score", *RETRIEVAL, *OVERLAP, "bertscore", *JUDGED, "hcpi_effort")
+_MEANS = ("fever_score", *RETRIEVAL, *OVERLAP, "bertscore", "ecs", "ecs_reasoning")
+
+RESAMPLES = 2000
+_CELLS_AT_ONCE = 1_000_000
+
+
+class Scores:
+    """Per-claim results as arrays. A sample is a row that says how often each claim is drawn."""
+
+    def __init__(self, results: Sequence[ClaimResult]) -> None:
+        def column(key: str) -> Floats:
+            return np.array([result.get(key) for result in results], dtype=np.float64)
+
+        self.size = len(results)
+        self.classes = sorted({result["gold"] for result in results})
+        self.gold = self._indicators(result["gold"] for result in results)
+        self.called = self._indicators(result.get("verdict") for result in results)
+        self.correct, self.credit = column("correct"), column("credit")
+        self.weight, self.effort = column("weight"), column("effort_share")
+        self.means = {key: values for key in _MEANS if _any(values := column(key))}
+
+    def whole(self) -> dict[str, float]:
+        """Each metric that has inputs, over all the claims."""
+        return {key: float(row[0]) for key, row in self.over([np.ones((1, self.size))]).items()}
+
+    def over(self, batches: Iterable[Floats]) -> dict[str, Floats]:
+        """Each metric for each sample; NaN where a sample holds none of its inputs."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            parts = [self._measure(samples) for samples in batches]
+        return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+    def per_class(self, samples: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Precision, recall, F1 and support, each samples × classes."""
+        support, called = samples @ self.gold, samples @ self.called
+        right = samples @ (self.gold * self.called)
+        f1 = 2 * right / np.maximum(support + called, 1)
+        return right / np.maximum(called, 1), right / np.maximum(support, 1), f1, support
+
+    def _measure(self, samples: Floats) -> dict[str, Floats]:
+        metrics = {key: _mean(samples, values) for key, values in self.means.items()}
+        if _any(self.correct):
+            metrics |= self._verdicts(samples)
+        if _any(self.credit * self.weight):
+            metrics["hcpi"] = _mean(samples * self.weight, self.credit)
+        if _any(self.correct * self.effort * self.weight):
+            influence, effort = _shares(samples * self.weight), _shares(samples * self.effort)
+            alignment = 1 - np.abs(effort - influence).sum(axis=1) / 2
+            metrics["hcpi_effort"] = (influence @ self.correct) * alignment
+        return metrics
+
+    def _verdicts(self, samples: Floats) -> dict[str, Floats]:
+        precision, recall, f1, support = self.per_class(samples)
+        present = _shares((support > 0).astype(np.float64))
+        metrics = {
+            "accuracy": _mean(samples, self.correct),
+            "precision_macro": (precision * present).sum(axis=1),
+            "recall_macro": (recall * present).sum(axis=1),
+            "f1_macro": (f1 * present).sum(axis=1),
+        }
+        if SUPPORTED in self.classes:
+            place = self.classes.index(SUPPORTED)
+            metrics["f1_true"] = np.where(support[:, place] > 0, f1[:, place], np.nan)
+        return metrics
+
+    def _indicators(self, labels: Iterable[str | None]) -> Floats:
+        return np.array([[label == name for name in self.classes] for label in labels], dtype=float)
+
+
+def resamples(size: int) -> Iterator[Floats]:
+    """Bootstrap samples, in batches. They depend on the size alone, so two runs are paired."""
+    random = np.random.default_rng(size)
+    for count in _batch_sizes(size):
+        draws = random.integers(size, size=(count, size)) + size * np.arange(count)[:, None]
+        yield np.bincount(draws.ravel(), minlength=count * size).reshape(count, size).astype(float)
+
+
+def coin_tosses(size: int) -> Iterator[Floats]:
+    """Rows of zeros and ones, in batches, for a permutation test."""
+    random = np.random.default_rng(size)
+    for count in _batch_sizes(size):
+        yield random.integers(2, size=(count, size)).astype(float)
+
+
+def interval(values: Floats) -> list[float]:
+    """The central 95% of a metric's resampled values."""
+    return [float(end) for end in np.nanpercentile(values, [2.5, 97.5])]
+
+
+def _batch_sizes(size: int) -> list[int]:
+    step = max(1, _CELLS_AT_ONCE // size)
+    return [min(step, RESAMPLES - done) for done in range(0, RESAMPLES, step)]
+
+
+def _any(values: Floats) -> bool:
+    return not np.isnan(values).all()
+
+
+def _mean(samples: Floats, values: Floats) -> Floats:
+    return (samples @ np.nan_to_num(values)) / (samples @ np.isfinite(values).astype(float))
+
+
+def _shares(rows: Floats) -> Floats:
+    return rows / rows.sum(axis=1, keepdims=True)
