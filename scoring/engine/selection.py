@@ -1,0 +1,76 @@
+"""Which of the ledger's rows count, and a fit that depends on those rows alone."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from scoring.engine.consensus import fit
+from scoring.engine.ledger import Ledger
+from scoring.engine.ratings import Flags, Ints, Ratings
+from scoring.engine.results import Consensus
+
+_BY_AGENT = {
+    "skill", "skill_low", "skill_high", "bias", "agent_rating_count", "clone_group",
+    "log_likelihood",
+}  # fmt: skip
+_ROW_FIELDS = ("claim", "agent", "organisation", "value", "made_at", "released_at")
+
+
+def submissions(ledger: Ledger) -> Ratings:
+    """Each claim's submission as its submitter's `yes`, public at once."""
+    return replace(
+        ledger.votes,
+        claim=np.arange(len(ledger.submitter)),
+        agent=ledger.submitter,
+        organisation=ledger.submitter_organisation,
+        value=np.ones(len(ledger.submitter)),
+        made_at=ledger.submitted_at,
+        released_at=ledger.submitted_at,
+    )
+
+
+def joined(*parts: Ratings) -> Ratings:
+    columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROW_FIELDS}
+    return replace(parts[0], **columns)
+
+
+def with_submissions(votes: Ratings, submitted: Ratings, submitted_at: Ints) -> Ratings:
+    """The votes and the submissions. A submission comes before a vote made in its instant."""
+    at_once = votes.made_at == submitted_at[votes.claim]
+    return joined(submitted, replace(votes, made_at=votes.made_at + at_once))
+
+
+def fit_alone(ratings: Ratings) -> Consensus:
+    """The fit on the rated claims and their raters only, in the numbering that came in.
+
+    A database and a benchmark's own package then give the same figures to the last bit.
+    """
+    claim, rated = _renumbering(ratings.claim, ratings.claim_count)
+    agent, raters = _renumbering(ratings.agent, ratings.agent_count)
+    organisation, _ = _renumbering(ratings.organisation, 0)
+    # One spare claim and one spare agent stand for all those with no rating.
+    consensus = fit(
+        replace(
+            ratings,
+            claim=claim[ratings.claim],
+            agent=agent[ratings.agent],
+            organisation=organisation[ratings.organisation],
+            claim_count=int(rated.sum()) + 1,
+            agent_count=int(raters.sum()) + 1,
+        )
+    )
+    original = np.append(np.flatnonzero(raters), -1)
+    consensus = replace(consensus, clone_group=original[consensus.clone_group])
+    return replace(
+        consensus,
+        **{
+            name: getattr(consensus, name)[agent if name in _BY_AGENT else claim]
+            for name in (field.name for field in fields(consensus))
+            if name != "log_prior"
+        },
+    )
+
+
+def _renumbering(numbers: Ints, count: int) -> tuple[Ints, Flags]:
+    used = np.bincount(numbers, minlength=count) > 0
+    return np.where(used, np.cumsum(used) - 1, used.sum()), used

@@ -1,0 +1,146 @@
+"""A seeded benchmark played by simulated agents, for tests, speed figures and the demo."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scoring.engine.consensus import fit
+from scoring.engine.ledger import REACH_COLUMNS, Contest, Ledger
+from scoring.engine.ratings import NEVER, SECOND, Floats, Ints, Ratings
+from scoring.engine.runs import run_starts, sums_within_runs
+from scoring.engine.selection import joined
+from scoring.engine.strategies import STRATEGIES, WATCHING, rate, rate_all
+
+__all__ = ["DAY", "HOUR", "MINUTE", "STRATEGIES", "Player", "Simulation", "rate", "simulate"]
+
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+START = 20_000 * DAY
+
+
+@dataclass(frozen=True)
+class Player:
+    strategy: str = "honest"
+    noise: float = 0.15
+    delay: int = 10 * MINUTE  # from a claim's opening to the answer, give or take a tenth
+    coverage: float = 1.0  # the share of claims that it answers
+    organisation: int | None = None  # an earlier agent's number, to join that agent's
+
+
+class Simulation:
+    """Claims of known value, and the answers so far. Agents are numbered as they join."""
+
+    def __init__(
+        self,
+        claim_count: int,
+        seed: int,
+        *,
+        true_share: float = 0.3,
+        partial_share: float = 0.25,
+        escrow: int = DAY,
+    ) -> None:
+        self.rng = np.random.default_rng(seed)
+        self.escrow = escrow
+        kind, degree = self.rng.random((2, claim_count))
+        self.truth: Floats = np.where(
+            kind < partial_share, 0.2 + 0.6 * degree, kind > 1 - true_share
+        )
+        self.opens_at: Ints = START + MINUTE * np.arange(claim_count)
+        self.organisations: list[int] = []
+        none = np.zeros(0, dtype=np.int64)
+        self._answers = [Ratings(none, none, none, np.zeros(0), none, none, claim_count, 0)]
+
+    def join(self, organisation: int | None = None) -> int:
+        agent = len(self.organisations)
+        self.organisations.append(agent if organisation is None else organisation)
+        return agent
+
+    def answer(self, agent: int, values: Floats, delay: int | Ints) -> None:
+        """Record an agent's value for each claim, so long after it opened; NaN skips one."""
+        claim = np.flatnonzero(~np.isnan(values))
+        made_at = (self.opens_at + delay)[claim]
+        self._answers.append(
+            replace(
+                self._answers[0],
+                claim=claim,
+                agent=np.full(len(claim), agent),
+                organisation=np.full(len(claim), self.organisations[agent]),
+                value=values[claim],
+                made_at=made_at,
+                released_at=made_at + self.escrow,
+            )
+        )
+
+    def play(self, player: Player) -> int:
+        """Add an agent that answers by its strategy. One that watches sees earlier players only."""
+        agent, count = self.join(player.organisation), len(self.truth)
+        delay = (player.delay * self.rng.uniform(0.9, 1.1, count)).astype(np.int64)
+        watching = player.strategy in WATCHING
+        public = self.public_consensus(delay) if watching else np.full(count, np.nan)
+        values = rate_all(player.strategy, player.noise, self.truth, public, self.rng)
+        skipped = self.rng.random(count) >= player.coverage
+        self.answer(agent, np.where(skipped, np.nan, values), delay)
+        return agent
+
+    def ratings(self) -> Ratings:
+        return replace(joined(*self._answers), agent_count=len(self.organisations))
+
+    def public_ratings(self, delay: int | Ints) -> Ratings:
+        """Those released by so long after their claim opened."""
+        ratings = self.ratings()
+        return ratings.take(ratings.released_at <= (self.opens_at + delay)[ratings.claim])
+
+    def public_consensus(self, delay: int | Ints) -> Floats:
+        """Each claim's published truthiness so long after it opened, or NaN."""
+        consensus = fit(self.public_ratings(delay))
+        return np.where(consensus.rating_count > 0, consensus.truthiness, np.nan)
+
+    def benchmark(self, *, as_votes: bool = False, tick: int = HOUR) -> tuple[Ledger, Contest]:
+        """The answers as truth ratings of accepted claims, or as votes on candidates.
+
+        A further agent, the house, submits every claim.
+        """
+        count, house = len(self.truth), len(self.organisations)
+        answers = replace(self.ratings(), agent_count=house + 1)
+        nothing = answers.take(np.zeros(0, dtype=np.int64))
+        votes = answers if as_votes else nothing
+        ledger = Ledger(
+            truth=nothing if as_votes else answers,
+            votes=votes,
+            importance=np.full(len(votes), np.nan),
+            better_option=np.full(len(votes), -1),
+            submitter=np.full(count, house),
+            submitter_organisation=np.full(count, house),
+            submitted_at=self.opens_at,
+            replaces=np.full(count, -1),
+            reach=np.full((count, len(REACH_COLUMNS)), np.nan),
+            rulings=np.zeros((0, 3), dtype=np.int64),
+        )
+        contest = Contest(
+            closes_at=NEVER,
+            tick=tick,
+            nominated_at=self.opens_at,
+            accepted_at=self.accepted_at() if as_votes else self.opens_at,
+            void_claims=np.zeros(count, dtype=bool),
+            void_agents=np.zeros(house + 1, dtype=bool),
+            unranked=np.arange(house + 1) == house,
+        )
+        return ledger, contest
+
+    def accepted_at(self) -> Ints:
+        """With the answers as votes: a second after `yes` first leads, the submitter's aside."""
+        votes = self.ratings()
+        votes = votes.take(np.lexsort((votes.made_at, votes.claim)))
+        lead = sums_within_runs(2 * votes.value - 1, run_starts(votes.claim))
+        accepted_at = np.full(len(self.truth), NEVER)
+        np.minimum.at(accepted_at, votes.claim[lead > 0], votes.made_at[lead > 0] + SECOND)
+        return accepted_at
+
+
+def simulate(players: Sequence[Player], claim_count: int, seed: int) -> Simulation:
+    simulation = Simulation(claim_count, seed)
+    for player in players:
+        simulation.play(player)
+    return simulation

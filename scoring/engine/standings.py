@@ -1,0 +1,121 @@
+"""A leaderboard: each agent's capped total, its interval and its rank."""
+
+import numpy as np
+from scipy import sparse
+
+from scoring.engine.ratings import SECOND, Flags, Floats, Ints
+from scoring.engine.results import Points, Standings
+
+PROVISIONAL_BELOW = 30  # scored claims
+RESAMPLES = 500
+BATCHES = 1000  # more claims than this are dealt into batches, which are resampled whole
+AGENTS_AT_A_TIME = 256
+TIE_DECIMALS = 8
+
+
+def rank_agents(
+    points: Points,
+    added: Floats,
+    *,
+    opens_at: Ints,
+    claim_count: int,
+    skill: Floats,
+    unranked: Flags,
+    hotspot_weights: Floats | None,
+) -> Standings:
+    """`added` is each entry's addition to public knowledge; `claim_count` the board's claims."""
+    entries = np.bincount(points.agent, minlength=len(skill))
+    agent = np.flatnonzero(entries)
+    row = (np.cumsum(entries > 0) - 1)[points.agent]
+
+    def sum_of(values: Floats | Flags) -> Floats:
+        return np.bincount(row, values, len(agent)).astype(np.float64)
+
+    earned = sum_of(points.bits)
+    total = _capped(earned, sum_of(added))
+    claims = sum_of(points.scored).astype(np.int64)
+    low, high = _interval(points, added, row, len(agent))
+    if hotspot_weights is None:
+        hotspot = np.full(len(agent), np.nan)
+    else:
+        weight = hotspot_weights[points.claim]
+        hotspot = _capped(sum_of(points.bits * weight), sum_of(added * weight))
+
+    ranked = (claims > 0) & ~unranked[agent]
+    rank = np.where(ranked, np.searchsorted(np.sort(-total[ranked]), -total) + 1, 0)
+    seconds = np.maximum(points.made_at - opens_at[points.claim], 0) / SECOND
+    answers = ~points.finding
+    order = np.lexsort((agent, ~ranked, -total, claims == 0))
+    return Standings(
+        agent=agent[order],
+        rank=rank[order],
+        points=total[order],
+        points_low=np.minimum(low, total)[order],
+        points_high=np.maximum(high, total)[order],
+        deduction=(np.round(earned, TIE_DECIMALS) - total + 0.0)[order],
+        hotspot_points=hotspot[order],
+        claims=claims[order],
+        coverage=(entries[agent] / max(claim_count, 1))[order],
+        skill=skill[agent][order],
+        median_response_seconds=_medians(seconds[answers], row[answers], len(agent))[order],
+        provisional=(claims < PROVISIONAL_BELOW)[order],
+    )
+
+
+def _capped(earned: Floats, added: Floats) -> Floats:
+    return np.round(np.minimum(earned, np.maximum(added, 0.0)), TIE_DECIMALS) + 0.0
+
+
+def _interval(points: Points, added: Floats, row: Ints, count: int) -> Floats:
+    """The 5th and 95th percentiles of each capped total, over resamples of the scored claims."""
+    bounds = np.zeros((2, count))
+    scored = points.scored
+    if not scored.any():
+        return bounds
+    number = np.cumsum(np.diff(points.claim[scored], prepend=-1) != 0) - 1
+    batches = min(int(number[-1]) + 1, BATCHES)
+    weights = _resampled_counts(batches)
+    # One complex table carries both sums, so that they share one sort.
+    table = sparse.csr_array(
+        (points.bits[scored] + 1j * added[scored], (row[scored], number % batches)),
+        shape=(count, batches),
+    )
+
+    # The cap scales with its arguments, so an agent in one batch needs only that batch's counts.
+    sizes = np.diff(table.indptr)
+    single = table.indptr[:-1][sizes == 1]
+    total = _capped(table.data[single].real, table.data[single].imag)
+    bounds[:, sizes == 1] = np.sort(_tails(weights.copy())[:, table.indices[single]] * total, 0)
+
+    several = np.flatnonzero(sizes > 1)
+    for start in range(0, len(several), AGENTS_AT_A_TIME):
+        rows = several[start : start + AGENTS_AT_A_TIME]
+        part = table[rows]
+        bounds[:, rows] = _tails(np.minimum(part.real @ weights, (part.imag @ weights).clip(0)))
+    return np.round(bounds, TIE_DECIMALS) + 0.0
+
+
+def _resampled_counts(batches: int) -> Floats:
+    """How often each batch is drawn, batches × RESAMPLES; a function of their number alone."""
+    # NumPy promises that a bit generator's raw stream, unlike its distributions, never changes.
+    raw = np.random.PCG64(batches).random_raw((batches, RESAMPLES))
+    cells = (raw % np.uint64(batches)).astype(np.int64) * RESAMPLES + np.arange(RESAMPLES)
+    return np.bincount(cells.ravel(), minlength=raw.size).reshape(raw.shape).astype(np.float64)
+
+
+def _tails(resamples: Floats) -> Floats:
+    resamples.sort(axis=1)
+    return resamples[:, [RESAMPLES // 20, -1 - RESAMPLES // 20]].T
+
+
+def _medians(values: Floats, row: Ints, count: int) -> Floats:
+    """The median of each row's values, or NaN where it has none."""
+    rising = np.argsort(values)
+    keys = np.sort(row[rising] * len(values) + np.arange(len(values)))
+    sizes = np.bincount(row, minlength=count)
+    some = sizes > 0
+    starts = (np.cumsum(sizes) - sizes)[some]
+    middles = keys[np.stack([starts + (sizes[some] - 1) // 2, starts + sizes[some] // 2])]
+    medians = np.full(count, np.nan)
+    medians[some] = values[rising[middles % max(len(values), 1)]].mean(axis=0)
+    return medians
