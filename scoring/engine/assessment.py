@@ -7,11 +7,14 @@ import numpy as np
 from scoring.engine.duplicates import oldest_duplicates, standing_votes
 from scoring.engine.history import trace_history
 from scoring.engine.ledger import Contest, Ledger
-from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import GRID, NEVER, Flags, Floats, Ints, Ratings
 from scoring.engine.results import STATUSES, Assessment, Consensus
-from scoring.engine.selection import fit_alone, submissions, with_submissions
+from scoring.engine.selection import fit_alone, submissions, unseconded
 
 LEAST_DECLINES = 2  # organisations: one alone cannot put a claim out of sight
+# A submission is a vote that could only be `yes`. It says nothing of its maker's skill, and would
+# mislead the fit, so it is added afterwards as the vote of someone who is right two times in three.
+SUBMISSION_LIKELIHOOD = (1 + GRID) / 3
 
 
 def assess(ledger: Ledger, contests: Sequence[Contest]) -> Assessment:
@@ -21,17 +24,20 @@ def assess(ledger: Ledger, contests: Sequence[Contest]) -> Assessment:
     submitted = submissions(ledger)
     submitted = submitted.take(_not_void(submitted, contests))
     truth = fit_alone(ratings)
-    votes = fit_alone(with_submissions(ledger.votes.take(counted), submitted, ledger.submitted_at))
+    votes = fit_alone(ledger.votes.take(counted))
 
     rows = standing_votes(ledger, counted)
     standing = ledger.votes.take(rows)
-    voted = np.bincount(standing.claim, minlength=standing.claim_count) > 0
-    declined = _clearly_declined(standing, votes) & (truth.rating_count == 0)
+    with_submission = unseconded(submitted, standing)
+    posterior = votes.posterior * np.where(with_submission[:, None], SUBMISSION_LIKELIHOOD, 1.0)
+    worthiness = np.einsum("ij,j->i", posterior, GRID) / posterior.sum(axis=1)
+    declined = (worthiness < 0.5) & _clearly_declined(standing, votes, with_submission)
+    declined &= truth.rating_count == 0
     return Assessment(
         truth=truth,
         votes=votes,
         status=np.where(declined, STATUSES.index("not_check_worthy"), truth.status),
-        check_worthiness=np.where(voted, votes.truthiness, np.nan),
+        check_worthiness=np.where(votes.rating_count > 0, worthiness, np.nan),
         importance=_importance(standing, ledger.importance[rows]),
         duplicate_of=oldest_duplicates(ledger, counted),
         history=trace_history(ratings, truth),
@@ -47,12 +53,12 @@ def _not_void(responses: Ratings, contests: Sequence[Contest]) -> Flags:
     return kept
 
 
-def _clearly_declined(standing: Ratings, votes: Consensus) -> Flags:
-    """The estimate is against, and either it is sure or two organisations in three decline."""
+def _clearly_declined(standing: Ratings, votes: Consensus, with_submission: Flags) -> Flags:
+    """The model is sure, or two organisations in three decline."""
     claim, mean = _organisation_means(standing, standing.value)
     declines = np.bincount(claim[mean < 0.5], minlength=standing.claim_count)
-    clear = (votes.p_true < 0.1) | (3 * declines >= 2 * votes.organisation_count)
-    return (declines >= LEAST_DECLINES) & (votes.truthiness < 0.5) & clear
+    outvoted = 3 * declines >= 2 * (votes.organisation_count + with_submission)
+    return (declines >= LEAST_DECLINES) & (outvoted | (votes.p_true < 0.1))
 
 
 def _importance(standing: Ratings, importance: Floats) -> Floats:

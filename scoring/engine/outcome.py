@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from scoring.engine.duplicates import duplicate_links
+from scoring.engine.finding import award_finding_points, merged
 from scoring.engine.ledger import Contest, Ledger
-from scoring.engine.points import Submitters, award_points
+from scoring.engine.points import ORGANISATIONS_TO_SCORE, Rules, award_points
 from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
 from scoring.engine.results import Board, Outcome
 from scoring.engine.rings import find_rings
-from scoring.engine.selection import fit_alone, joined, submissions, with_submissions
+from scoring.engine.selection import fit_alone, submissions, unseconded
 from scoring.engine.standings import rank_agents
 from scoring.metrics.hotspot import hotspot_weights
 
@@ -19,27 +20,15 @@ def score_benchmark(ledger: Ledger, contest: Contest) -> Outcome:
     """Score one benchmark. Rows of the ledger that play no part in it change nothing."""
     accepted = (contest.accepted_at < NEVER) & ~contest.void_claims
     candidates = accepted | (contest.nominated_at < NEVER) & ~contest.void_claims
-    truth = ledger.truth.take(_counts(ledger.truth, contest, accepted))
+    ratings = ledger.truth.take(_counts(ledger.truth, contest, accepted))
     counted = _counts(ledger.votes, contest, candidates)
-    votes = ledger.votes.take(counted)
+    opens_at = np.where(accepted, contest.accepted_at, NEVER)
+    weights = _hotspot_weights(ledger, accepted)
+    responses = [ratings, ledger.votes.take(counted)]
     return Outcome(
-        truth=_board(
-            truth,
-            contest.accepted_at,
-            contest.tick,
-            claims=accepted,
-            unranked=contest.unranked,
-            weights=_hotspot_weights(ledger, accepted),
-        ),
-        check_worthiness=_board(
-            _votes_as_known(ledger, contest, votes, candidates),
-            ledger.submitted_at,
-            contest.tick,
-            claims=candidates,
-            unranked=contest.unranked,
-            submitters=_submitters(ledger, contest, counted),
-        ),
-        rings=find_rings(ledger, joined(truth, votes), candidates, contest.unranked),
+        truth=_truth_board(ratings, opens_at, contest.tick, contest.unranked, weights),
+        check_worthiness=_check_worthiness_board(ledger, contest, candidates, counted),
+        rings=find_rings(ledger, responses, candidates, contest.unranked),
     )
 
 
@@ -47,38 +36,41 @@ def score_ratings(ratings: Ratings, tick: int) -> Board:
     """A truth board from ratings alone: each claim counts as accepted at its first rating."""
     first_rated_at = np.full(ratings.claim_count, NEVER)
     np.minimum.at(first_rated_at, ratings.claim, ratings.made_at)
-    return _board(
-        ratings,
-        first_rated_at,
-        tick,
-        claims=first_rated_at < NEVER,
-        unranked=np.zeros(ratings.agent_count, dtype=bool),
-        weights=np.ones(ratings.claim_count),
-    )
+    unranked = np.zeros(ratings.agent_count, dtype=bool)
+    return _truth_board(ratings, first_rated_at, tick, unranked, np.ones(ratings.claim_count))
 
 
-def _board(
-    ratings: Ratings,
-    opens_at: Ints,
-    tick: int,
-    *,
-    claims: Flags,
-    unranked: Flags,
-    weights: Floats | None = None,
-    submitters: Submitters | None = None,
+def _truth_board(
+    ratings: Ratings, opens_at: Ints, tick: int, unranked: Flags, weights: Floats
 ) -> Board:
     consensus = fit_alone(ratings)
-    points, added = award_points(ratings, consensus, opens_at, tick, submitters)
-    standings = rank_agents(
-        points,
-        added,
-        opens_at=opens_at,
-        claim_count=int(claims.sum()),
-        skill=consensus.skill,
-        unranked=unranked,
-        hotspot_weights=weights,
+    scored = consensus.organisation_count >= ORGANISATIONS_TO_SCORE
+    award = award_points(
+        ratings, consensus, Rules(tick, opens_at, scored, np.full(len(scored), -1))
     )
-    return Board(consensus, points, standings)
+    standings = rank_agents(award, opens_at, consensus.skill, unranked, weights)
+    return Board(consensus, award.points, standings)
+
+
+def _check_worthiness_board(
+    ledger: Ledger, contest: Contest, candidates: Flags, counted: Flags
+) -> Board:
+    votes = _given_away(ledger.votes.take(counted), contest.accepted_at)
+    submitted = submissions(ledger).take(candidates & ~contest.void_agents[ledger.submitter])
+    # Every candidate has its submitter's `yes`, so the learned prior already allows for it.
+    consensus = fit_alone(votes)
+    scored = consensus.organisation_count + unseconded(submitted, votes) >= ORGANISATIONS_TO_SCORE
+    opens_at = np.where(candidates, ledger.submitted_at, NEVER)
+    # An organisation could otherwise submit junk in order to be the first to decline it.
+    rules = Rules(contest.tick, opens_at, scored, barred=ledger.submitter_organisation)
+    may_gain = _may_gain(ledger, contest, counted)
+    award = merged(
+        award_points(votes, consensus, rules),
+        award_finding_points(submitted, votes, consensus, scored, may_gain),
+        votes.agent_count,
+    )
+    standings = rank_agents(award, opens_at, consensus.skill, contest.unranked, None)
+    return Board(consensus, award.points, standings)
 
 
 def _counts(responses: Ratings, contest: Contest, claims: Flags) -> Flags:
@@ -86,23 +78,20 @@ def _counts(responses: Ratings, contest: Contest, claims: Flags) -> Flags:
     return claims[responses.claim] & in_time & ~contest.void_agents[responses.agent]
 
 
-def _votes_as_known(ledger: Ledger, contest: Contest, votes: Ratings, candidates: Flags) -> Ratings:
-    """The votes and submissions; an acceptance makes public the votes that came before it."""
-    accepted_at = contest.accepted_at[votes.claim]
-    given_away_at = np.where(votes.made_at <= accepted_at, accepted_at, NEVER)
-    return with_submissions(
-        replace(votes, released_at=np.minimum(votes.released_at, given_away_at)),
-        submissions(ledger).take(candidates & ~contest.void_agents[ledger.submitter]),
-        ledger.submitted_at,
-    )
+def _given_away(votes: Ratings, accepted_at: Ints) -> Ratings:
+    """An acceptance makes public the votes that came before it."""
+    at = accepted_at[votes.claim]
+    given_away_at = np.where(votes.made_at <= at, at, NEVER)
+    return replace(votes, released_at=np.minimum(votes.released_at, given_away_at))
 
 
-def _submitters(ledger: Ledger, contest: Contest, counted: Flags) -> Submitters:
+def _may_gain(ledger: Ledger, contest: Contest, counted: Flags) -> Flags:
+    """False for a duplicate, and for a claim that was replaced before the close."""
     may_gain = np.ones(len(ledger.submitter), dtype=bool)
     may_gain[duplicate_links(ledger, counted)[0]] = False
     corrections = (ledger.replaces >= 0) & (ledger.submitted_at < contest.closes_at)
     may_gain[ledger.replaces[corrections]] = False
-    return Submitters(ledger.submitter, ledger.submitter_organisation, may_gain)
+    return may_gain
 
 
 def _hotspot_weights(ledger: Ledger, claims: Flags) -> Floats:

@@ -6,110 +6,72 @@
 docs/points.md gives each rule and the hole that it closes.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 
-from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import Flags, Floats, Ints, Ratings
 from scoring.engine.results import Consensus, Points
-from scoring.engine.runs import least_to_end_of_run, prefix_sums, run_ends, run_starts
-from scoring.engine.timeline import Timeline, blocks, posterior_of
+from scoring.engine.runs import least_to_end_of_run, run_ends, run_starts
+from scoring.engine.states import States
+from scoring.engine.timeline import Timeline, blocks
 
 ORGANISATIONS_TO_SCORE = 3
 DECIMALS = 10  # of a bit; below that is rounding error
 
-_BELL = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.15) ** 2)
-KERNEL = 0.5 / len(GRID) + 0.5 * _BELL / _BELL.sum(axis=0)  # the rating × the truth
+
+@dataclass(frozen=True)
+class Award:
+    points: Points
+    added: Floats  # for each entry: the bits that it added to public knowledge
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        columns = (
+            np.concatenate([getattr(part.points, field.name) for part in parts])
+            for field in fields(Points)
+        )
+        return cls(Points(*columns), np.concatenate([part.added for part in parts]))
 
 
 @dataclass(frozen=True)
-class Submitters:
-    """Who submitted each claim. Given with votes, it makes a submitter's entry finding points."""
+class Rules:
+    """How one board scores. The arrays have an entry for each claim."""
 
-    agent: Ints
-    organisation: Ints
-    may_gain: Flags  # False for a duplicate, and for a claim that was replaced
-
-
-def award_points(
-    ratings: Ratings,
-    consensus: Consensus,
-    opens_at: Ints,
-    tick: int,
-    submitters: Submitters | None = None,
-) -> tuple[Points, Floats]:
-    """Each agent's points on each claim, and beside them what it added to public knowledge.
-
-    `opens_at` is the instant, for each claim, from which its ticks are counted.
-    """
-    circles = _circles(ratings, consensus.clone_group)
-    parts = [
-        _award_block(_States(Timeline(block), consensus, circles), opens_at, tick, submitters)
-        for block in blocks(ratings)
-    ]
-    columns = {
-        field.name: np.concatenate([getattr(points, field.name) for points, _ in parts])
-        for field in fields(Points)
-    }
-    return Points(**columns), np.concatenate([added for _, added in parts])
+    tick: int
+    opens_at: Ints  # ticks are counted from here
+    scored: Flags  # enough organisations have answered
+    barred: Ints  # an organisation that earns nothing on the claim, or -1
 
 
-def _circles(ratings: Ratings, clone_group: Ints) -> Ints:
+def award_points(ratings: Ratings, consensus: Consensus, rules: Rules) -> Award:
+    """Each agent's points on each claim that it rated."""
+    circles = circles_of(ratings, consensus.clone_group, ratings.organisation.max(initial=0) + 1)
+    model = consensus.log_prior, consensus.log_likelihood
+    return Award.joined(
+        [_award_block(States(Timeline(block), *model, circles), rules) for block in blocks(ratings)]
+    )
+
+
+def circles_of(ratings: Ratings, clone_group: Ints, organisation_count: int) -> Ints:
     """A label for each organisation, shared by those whose agents are suspected clones.
 
     An organisation joins one group only. If groups could chain, one that cloned every rival would
     put them all in one circle, and leave nobody to confirm anybody.
     """
-    count = ratings.organisation.max(initial=0) + 1
-    circles = np.arange(count) + len(clone_group)
+    circles = np.arange(organisation_count) + len(clone_group)
     cloned = clone_group[ratings.agent] >= 0
     np.minimum.at(circles, ratings.organisation[cloned], clone_group[ratings.agent[cloned]])
     return circles
 
 
-class _States:
-    """The consensus on a claim as it stood before any index in a timeline."""
-
-    def __init__(self, timeline: Timeline, consensus: Consensus, circles: Ints) -> None:
-        self.timeline = timeline
-        self.log_prior = consensus.log_prior
-        changes = timeline.changes(consensus.log_likelihood)
-        self.total = prefix_sums(changes)
-
-        by_circle, starts = timeline.grouped_by(circles[timeline.organisation])
-        self.circle_total = prefix_sums(changes[by_circle])
-        self.circle_start = np.empty_like(by_circle)
-        self.circle_start[by_circle] = np.flatnonzero(starts)[np.cumsum(starts) - 1]
-        self.circle_keys = self.circle_start[by_circle] * (len(changes) + 1) + by_circle
-        # What the running totals hold before each rating's claim, and its circle, begin.
-        self.offset = self.total[timeline.claim_start] - self.circle_total[self.circle_start]
-
-    def chance(self, rows: Ints, before: Ints, log_prior: Floats | None = None) -> Floats:
-        """P(each row's rating | the ratings before an index, less those of its own circle)."""
-        keys = self.circle_start[rows] * len(self.total) + before
-        own = self.circle_total[np.searchsorted(self.circle_keys, keys)]
-        state = self.total[before] - own - self.offset[rows]
-        state += self.log_prior if log_prior is None else log_prior
-        return np.einsum("ij,ij->i", posterior_of(state), KERNEL[self.timeline.cell[rows]])
-
-    def best_chance(self, rows: Ints, before: Ints, shown: Flags) -> Floats:
-        """The highest P(each row's rating) in the prior, or in any state shown before an index."""
-        timeline = self.timeline
-        cell, start = timeline.cell[rows], timeline.claim_start[rows]
-        best = (KERNEL @ posterior_of(self.log_prior[None])[0])[cell]
-        if np.all(before == start):
-            return best
-        states = self.total[1:] - self.total[timeline.claim_start] + self.log_prior
-        chances = KERNEL @ posterior_of(states).T * shown
-        # Chances are below 1, so adding the claim's number restarts the running maximum.
-        number = np.cumsum(timeline.starts_claim)
-        highest = np.maximum.accumulate(chances + number, axis=1)[cell, before - 1] - number[rows]
-        return np.where(before > start, np.maximum(best, highest), best)
+def settled(bits: Floats, scored: Flags) -> Floats:
+    return np.where(scored, np.round(bits, DECIMALS), 0.0) + 0.0  # adding 0 turns -0.0 into 0.0
 
 
-def _award_block(
-    states: _States, opens_at: Ints, tick: int, submitters: Submitters | None
-) -> tuple[Points, Floats]:
+def _award_block(states: States, rules: Rules) -> Award:
     timeline = states.timeline
     ratings, rows = timeline.ratings, timeline.by_pair
     public_at = least_to_end_of_run(ratings.released_at, timeline.starts_claim)
@@ -117,12 +79,12 @@ def _award_block(
         timeline.count_before(public_at, ratings.made_at, inclusive=True),
         timeline.count_before(ratings.made_at, ratings.made_at),
     )
-    before = np.maximum(public, _before_tick(timeline, opens_at[ratings.claim], tick))[rows]
+    before = np.maximum(public, _before_tick(timeline, rules))[rows]
 
     firsts, is_last = np.flatnonzero(timeline.starts_pair), run_ends(timeline.starts_pair)
     then = states.chance(rows, before)
     now = states.chance(rows, timeline.claim_end[rows])
-    until = now.copy()
+    until = now.copy()  # a revised rating earns until the next one's "then"
     until[~is_last] = states.chance(rows[~is_last], before[1:][~is_last[:-1]])
     bits = np.minimum(
         np.add.reduceat(np.log2(until / then), firsts),
@@ -131,46 +93,28 @@ def _award_block(
 
     first, last = rows[firsts], rows[is_last]
     shown = run_ends(run_starts(ratings.claim, public_at))
-    added = np.log2(now[firsts] / states.best_chance(first, public[first], shown))
+    known = states.best_chance(first, public[first], shown)
 
-    claim, agent = ratings.claim[first], ratings.agent[first]
-    rating, then, now, revised = ratings.value[last], then[is_last], now[is_last], first != last
-    scored = timeline.organisation_count()[first] >= ORGANISATIONS_TO_SCORE
-    finding = np.zeros(len(first), dtype=bool)
-    if submitters is not None:
-        # A submitter is held to its `yes`, and its colleagues earn nothing: they could
-        # otherwise submit junk in order to be first to decline it.
-        finding = agent == submitters.agent[claim]
-        scored &= finding | (timeline.organisation[first] != submitters.organisation[claim])
-        found = first[finding]
-        rating[finding], revised[finding], then[finding] = 1.0, False, KERNEL[-1].mean()
-        timeline.cell[found] = len(GRID) - 1
-        now[finding] = states.chance(found, timeline.claim_end[found], np.zeros(len(GRID)))
-        most = np.where(submitters.may_gain[claim[finding]], np.inf, 0.0)
-        bits[finding] = added[finding] = np.minimum(np.log2(now / then)[finding], most)
-
+    claim = ratings.claim[first]
+    scored = rules.scored[claim] & (timeline.organisation[first] != rules.barred[claim])
     points = Points(
         claim=claim,
-        agent=agent,
-        rating=rating,
+        agent=ratings.agent[first],
+        rating=ratings.value[last],
         made_at=ratings.made_at[first],
-        then=then,
-        now=now,
-        bits=_settled(bits, scored),
+        then=then[is_last],
+        now=now[is_last],
+        bits=settled(bits, scored),
         scored=scored,
-        revised=revised,
-        finding=finding,
+        revised=first != last,
+        finding=np.zeros(len(first), dtype=bool),
     )
-    return points, _settled(added, scored)
+    return Award(points, settled(np.log2(now[firsts] / known), scored))
 
 
-def _before_tick(timeline: Timeline, opens_at: Ints, tick: int) -> Ints:
-    """For each rating, the index just past those that were made before its tick began."""
-    made_at = timeline.ratings.made_at
-    ticks = np.maximum(made_at - opens_at, 0) // tick
-    earlier = timeline.count_before(made_at, opens_at + ticks * tick)
+def _before_tick(timeline: Timeline, rules: Rules) -> Ints:
+    """For each rating, the state that holds those made before its tick began."""
+    made_at, opens_at = timeline.ratings.made_at, rules.opens_at[timeline.ratings.claim]
+    ticks = np.maximum(made_at - opens_at, 0) // rules.tick
+    earlier = timeline.count_before(made_at, opens_at + ticks * rules.tick)
     return np.where(ticks > 0, earlier, timeline.claim_start)
-
-
-def _settled(bits: Floats, scored: Flags) -> Floats:
-    return np.where(scored, np.round(bits, DECIMALS), 0.0) + 0.0  # adding 0 turns -0.0 into 0.0

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from scoring.engine.ledger import Ledger
 from scoring.engine.ratings import Flags, Ints, Ratings
+from scoring.engine.selection import joined
 
 LEAST_CLAIMS = 3  # that one organisation answered of another's, and that a ring passed over
 LEAST_ATTENTION = 0.25  # the share of another's claims that makes an organisation its follower
@@ -13,13 +14,13 @@ LEAST_INSIDE = 0.8  # the share of a ring's answers that go to its own claims
 MOST_OUTSIDE = 0.25  # its coverage of others' claims, as a share of its coverage of its own
 
 
-def find_rings(ledger: Ledger, responses: Ratings, claims: Flags, unranked: Flags) -> list[Ints]:
-    """The agents of each ring among one board's responses and claims.
+def find_rings(ledger: Ledger, boards: list[Ratings], claims: Flags, unranked: Flags) -> list[Ints]:
+    """The agents of each ring among a benchmark's candidates and both boards' responses.
 
     A ring is a set of organisations that each follow the others, directly or through one
     another, and that pass over the rest of the board. The house's claims belong to no ring.
     """
-    owner = ledger.submitter_organisation
+    responses, owner = joined(*boards), ledger.submitter_organisation
     count = max(owner.max(initial=0), responses.organisation.max(initial=0)) + 2
     owner = np.where(unranked[ledger.submitter], count - 1, owner)
     owned = np.bincount(owner[claims], minlength=count)

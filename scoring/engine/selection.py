@@ -34,10 +34,13 @@ def joined(*parts: Ratings) -> Ratings:
     return replace(parts[0], **columns)
 
 
-def with_submissions(votes: Ratings, submitted: Ratings, submitted_at: Ints) -> Ratings:
-    """The votes and the submissions. A submission comes before a vote made in its instant."""
-    at_once = votes.made_at == submitted_at[votes.claim]
-    return joined(submitted, replace(votes, made_at=votes.made_at + at_once))
+def unseconded(submitted: Ratings, votes: Ratings) -> Flags:
+    """For each claim: whether its submission is the only vote of the submitter's organisation."""
+    organisation = np.full(votes.claim_count, -1)
+    organisation[submitted.claim] = submitted.organisation
+    alone = organisation >= 0
+    alone[votes.claim[votes.organisation == organisation[votes.claim]]] = False
+    return alone
 
 
 def fit_alone(ratings: Ratings) -> Consensus:

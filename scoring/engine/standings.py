@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from scoring.engine.ratings import SECOND, Flags, Floats, Ints
+from scoring.engine.points import Award
+from scoring.engine.ratings import NEVER, SECOND, Flags, Floats, Ints
 from scoring.engine.results import Points, Standings
 
 PROVISIONAL_BELOW = 30  # scored claims
@@ -14,16 +15,10 @@ TIE_DECIMALS = 8
 
 
 def rank_agents(
-    points: Points,
-    added: Floats,
-    *,
-    opens_at: Ints,
-    claim_count: int,
-    skill: Floats,
-    unranked: Flags,
-    hotspot_weights: Floats | None,
+    award: Award, opens_at: Ints, skill: Floats, unranked: Flags, hotspot_weights: Floats | None
 ) -> Standings:
-    """`added` is each entry's addition to public knowledge; `claim_count` the board's claims."""
+    """The board's claims are those that open before NEVER."""
+    points, added = award.points, award.added
     entries = np.bincount(points.agent, minlength=len(skill))
     agent = np.flatnonzero(entries)
     row = (np.cumsum(entries > 0) - 1)[points.agent]
@@ -55,7 +50,7 @@ def rank_agents(
         deduction=(np.round(earned, TIE_DECIMALS) - total + 0.0)[order],
         hotspot_points=hotspot[order],
         claims=claims[order],
-        coverage=(entries[agent] / max(claim_count, 1))[order],
+        coverage=(entries[agent] / max(np.count_nonzero(opens_at < NEVER), 1))[order],
         skill=skill[agent][order],
         median_response_seconds=_medians(seconds[answers], row[answers], len(agent))[order],
         provisional=(claims < PROVISIONAL_BELOW)[order],

@@ -69,16 +69,13 @@ class Timeline:
         order = np.argsort(self.claim_start * (group.max(initial=0) + 1) + group, stable=True)
         return order, run_starts(self.claim_start, group[order])
 
-    def organisation_count(self) -> Ints:
-        """For each rating, how many organisations have rated its claim."""
-        return np.bincount(self.claim_start, self.starts_voice).astype(np.int64)[self.claim_start]
-
     def changes(self, log_likelihood: Floats) -> Floats:
         """What each rating adds to its claim's log posterior.
 
         That is its change to the mean log-likelihood of its organisation's standing ratings.
         """
-        own = log_likelihood[self.ratings.agent, self.cell]
+        cells = log_likelihood.shape[1]
+        own = log_likelihood.reshape(-1, cells).take(self.ratings.agent * cells + self.cell, axis=0)
         changes = _exact(np.maximum(own, LEAST_LOG_LIKELIHOOD))
         shared = ~(self.starts_voice & run_ends(self.starts_voice))
         rows, starts = self.by_voice[shared], self.starts_voice[shared]
