@@ -14,6 +14,13 @@ from claims.formats.problems import quoted
 YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d./])")
 ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
 ZONE_HOURS |= {"CEST": 2, "JST": 9, "UT": 0}
+# Short month names in Portuguese, Spanish, French, German, Italian and Dutch, where they differ.
+MONTHS = {"ene": "jan", "gen": "jan", "janv": "jan", "fev": "feb", "févr": "feb", "mär": "mar"}
+MONTHS |= {"mrt": "mar", "abr": "apr", "avr": "apr", "mai": "may", "mag": "may", "mei": "may"}
+MONTHS |= {"giu": "jun", "juin": "jun", "lug": "jul", "juil": "jul", "ago": "aug", "août": "aug"}
+MONTHS |= {"set": "sep", "out": "oct", "okt": "oct", "ott": "oct", "dez": "dec", "dic": "dec"}
+MONTHS |= {"déc": "dec"}
+MAIL_DATE = re.compile(r"^(?:[^\W\d]+\.?, *)?(\d{1,2})\.? ([^\W\d]+)\.? (?=\d{4})")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
@@ -41,6 +48,18 @@ def read_time(value: Any, *, day_first: bool | None = None) -> datetime:
 def read_date(value: Any, *, day_first: bool | None = None) -> date:
     """The day as it was written, whatever the zone."""
     return _read(value, day_first).date()
+
+
+def published_time(text: str) -> datetime | None:
+    """A publisher's own time stamp, which the user cannot mend: None if it is unusable."""
+    try:
+        return read_time(text)
+    except InputError:
+        return None
+
+
+def published_date(text: str) -> date | None:
+    return read_date(text) if published_time(text) else None
 
 
 def _read(value: Any, day_first: bool | None) -> datetime:
@@ -74,6 +93,7 @@ def _parse(text: str, day_first: bool | None) -> datetime:
     if len(text) > 100:
         raise ValueError
     text = re.sub(r"(\d{4})\s*年\s*(\d+)\s*月\s*(\d+)\s*日", r"\1-\2-\3 ", text)
+    text = MAIL_DATE.sub(lambda day: f"{day[1]} {MONTHS.get(day[2].lower(), day[2])} ", text)
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)  # dateutil would reverse the sign
     if found := YEAR_LAST.search(text):
         text = f"{text[: found.start()]}{_year_first(found, day_first)}{text[found.end() :]}"

@@ -22,7 +22,7 @@ def delimited_rows(text: Text, expected: Collection[str], report: Report) -> Ite
     declared = DECLARED.match(start)
     separator = declared[1] if declared else find_separator(start, expected)
     if separator is None:
-        rows = _single_column(text)
+        rows = single_column(text)
     elif separator == "\t" and not _is_quoted(text):
         rows = split_rows(text.lines(), separator)
     else:
@@ -91,7 +91,7 @@ def _is_quoted(text: Text, separator: str = "\t") -> bool:
     return len(widths) > 1 or widths == {0}
 
 
-def _single_column(text: Text) -> Iterator[Row]:
+def single_column(text: Text) -> Iterator[Row]:
     if _is_quoted(text, "\0"):
         return _quoted_rows(text.lines(), "\0", lambda where, message: None)
     return split_rows(text.lines(), "\0")

@@ -111,11 +111,12 @@ def _unwrap(document: Any, expected: Collection[str], depth: int = 0) -> list[An
             return [header, *rows]
     nested = {key: value for key, value in document.items() if isinstance(value, list | dict)}
     named = {key for key in document if plain_name(key) in expected}
-    if named - nested.keys() - {"id"}:
-        return [document]
+    is_record = bool(named - nested.keys() - {"id", "title"})
     for key, value in nested.items():
-        if plain_name(key) in WRAPPERS and depth < 3:
+        if plain_name(key) in WRAPPERS and depth < 3 and not is_record:
             return _unwrap(value, expected, depth + 1)
+    if is_record:
+        return [document]
     arrays = [
         value
         for value in nested.values()

@@ -56,6 +56,10 @@ def read_verdict(word: str, *, six_step: bool = False) -> Verdict | None:
     return SIX_STEP_FALSE if six_step and plain == "false" else _WORDS.get(plain)
 
 
+def verdict_at(truthiness: float) -> Verdict:
+    return Verdict({0.0: "false", 1.0: "true"}.get(truthiness, "partial"), truthiness)
+
+
 def is_six_step(words: Iterable[str]) -> bool:
     """Whether a file's words include one that only PolitiFact's scale has."""
     return any(_plain(str(word)[:100]) in SIX_STEP_WORDS for word in words)

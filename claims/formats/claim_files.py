@@ -1,0 +1,155 @@
+"""Files of claims: the published data sets, ClaimReview, any table, or a plain list."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import chain, islice
+
+from claims.errors import InputError
+from claims.formats.claim_fields import TAG_SEPARATOR, ClaimFields
+from claims.formats.claim_records import claim_records
+from claims.formats.claim_reviews import find_reviews
+from claims.formats.columns import find_column, lookup, plain_name
+from claims.formats.dates import find_day_first
+from claims.formats.files import Source, open_source, peek, suffix
+from claims.formats.found import FoundClaim
+from claims.formats.layouts import LIAR, LIST, TABLE, Layout, recognise
+from claims.formats.markup import LARGEST_MARKUP, is_feed, is_page
+from claims.formats.pages import read_page
+from claims.formats.problems import Problem, Problems, quoted, summarise
+from claims.formats.tables import SAMPLE_ROWS, Record
+from claims.formats.verdicts import Verdict, is_six_step, read_verdict, verdict_at
+
+CLAIM_REVIEW = "ClaimReview"
+
+
+@dataclass(frozen=True)
+class ClaimFile:
+    format: str  # a data set's name, "ClaimReview", "table" or "list"
+    claims: list[FoundClaim]  # the good records, in order, repeats included
+    problems: list[Problem]  # every bad one
+
+    def check(self) -> None:
+        """Refuse the whole file if any record is bad, naming each."""
+        if self.problems:
+            raise InputError(summarise(self.problems, most=len(self.problems)))
+
+    def verdict_of(self, claim: FoundClaim) -> Verdict | None:
+        """The file's own verdict. None if it gives none, or gives a word not in the table."""
+        if claim.truthiness is not None:
+            return verdict_at(claim.truthiness)
+        return read_verdict(claim.verdict, six_step=self._six_step)
+
+    @cached_property
+    def _six_step(self) -> bool:
+        return self.format == LIAR.name or is_six_step({claim.verdict for claim in self.claims})
+
+
+def read_claims(source: Source, *, name: str = "", column: str | None = None) -> ClaimFile:
+    """Read a file of claims, whose structure tells its format. `column` names the texts' column.
+
+    Bad records are listed in `problems`: show them, or call `check()`. A file that cannot be read
+    at all, or has no claims, raises InputError.
+    """
+    problems = Problems()
+    with open_source(source) as file:
+        start = peek(file, 8192)
+        if is_feed(start):
+            raise InputError("this is a news feed; `factbench discover` makes leads of its items")
+        if is_page(start):
+            kind, found = CLAIM_REVIEW, iter(read_page(peek(file, LARGEST_MARKUP + 1)).reviews)
+        else:
+            expected = set(map(plain_name, [column] if column else TABLE.text))
+            layout, records = claim_records(file, suffix(source, name), expected, problems)
+            kind, found = _claims(layout, records, column, problems)
+        claims = list(_within_limits(found, problems))
+    if not claims and not problems:
+        raise InputError(
+            "the page has no ClaimReview" if is_page(start) else "the file has no claims"
+        )
+    problems.sort(key=lambda problem: int(problem.where.split()[-1]))
+    return ClaimFile(kind, claims, list(problems))
+
+
+def _claims(
+    layout: Layout | None, records: Iterator[Record], column: str | None, problems: Problems
+) -> tuple[str, Iterator[FoundClaim]]:
+    sample = list(islice(records, SAMPLE_ROWS))
+    records = chain(sample, records)
+    if not sample:
+        return TABLE.name, iter(())
+    if not column and any(map(_holds_review, sample)):
+        reviews = (find_reviews(record.fields, record.where) for record in records)
+        return CLAIM_REVIEW, chain.from_iterable(reviews)
+    if layout is LIST and column:
+        raise InputError(f"no column is named {quoted(column)}; the file has no header row")
+    columns = list(dict.fromkeys(chain.from_iterable(record.fields for record in sample)))
+    layout = layout or recognise(columns)
+    if column or layout is TABLE:
+        layout = replace(layout, text=(_text_column(sample, columns, column),))
+    return layout.name, _read(layout, records, columns, problems)
+
+
+def _holds_review(record: Record) -> bool:
+    structured = any(isinstance(value, list | dict) for value in record.fields.values())
+    return structured and any(find_reviews(record.fields, ""))
+
+
+def _text_column(sample: list[Record], columns: list[str], asked: str | None) -> str:
+    def cells(column: str) -> list[str]:
+        values = (record.fields.get(column) for record in sample)
+        return [value for value in values if isinstance(value, str) and value.strip()]
+
+    if asked:
+        found = [find_column(columns, asked)]
+    else:
+        named = list(filter(None, (find_column(columns, name) for name in TABLE.text)))
+        prose = [column for column in columns if _is_prose(cells(column))]
+        # A column named claim may hold ids or flags, with the words in another.
+        found = [*(column for column in named if column in prose), *named]
+        found += prose if len(prose) == 1 else []
+    if found and found[0]:
+        return found[0]
+    raise InputError(
+        f"no column is named {quoted(asked or 'claim')}; the file has "
+        f"{', '.join(map(quoted, columns[:12]))}. Rename or choose the one that holds the claims"
+    )
+
+
+def _is_prose(cells: list[str]) -> bool:
+    wordy = sum(cell.count(" ") >= 2 or (len(cell) > 6 and max(cell) > "\u2e80") for cell in cells)
+    return wordy > len(cells) / 2
+
+
+def _read(
+    layout: Layout, records: Iterable[Record], columns: list[str], problems: Problems
+) -> Iterator[FoundClaim]:
+    spaced_tags = False
+    if layout.name == TABLE.name:  # how it writes dates and tags shows only in the whole column
+        records = list(records)
+        if dates := find_column(columns, *layout.claimed_on):
+            day_first = find_day_first(record.fields.get(dates) for record in records)
+            layout = replace(layout, day_first=day_first)
+        if find_column(columns, "tags"):
+            tags = (str(lookup(record.fields, "tags")) for record in records)
+            spaced_tags = not any(map(TAG_SEPARATOR.search, tags))
+
+    @lru_cache(maxsize=64)
+    def reader(keys: tuple[str, ...]) -> ClaimFields:
+        return ClaimFields(layout, keys, spaced_tags)
+
+    for record in records:
+        try:
+            yield reader(tuple(record.fields)).read(record)
+        except InputError as error:
+            problems.report(record.where, str(error))
+
+
+def _within_limits(claims: Iterable[FoundClaim], problems: Problems) -> Iterator[FoundClaim]:
+    for claim in claims:
+        try:
+            claim.draft().check()
+        except InputError as error:
+            problems.report(claim.where, str(error))
+        else:
+            yield claim

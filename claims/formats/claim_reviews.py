@@ -1,0 +1,105 @@
+"""schema.org ClaimReview, wherever it sits in a JSON value, and Google's Fact Check API's form."""
+
+import html
+from collections.abc import Iterator
+from typing import Any
+
+from claims import limits
+from claims.drafts import LANGUAGE_TAG
+from claims.formats.dates import published_date
+from claims.formats.found import FoundClaim, sources_of
+from claims.formats.markup import one_line, web_address
+
+Node = dict[str, Any]
+
+
+def find_reviews(value: Any, where: str) -> Iterator[FoundClaim]:
+    """Each reviewed claim. Publishers' markup is loose, so a detail that is unusable is left out."""
+    for node in nodes(value):
+        if "claimReviewed" in node:
+            yield _from_schema(node, where)
+        elif "claimReview" in node and "text" in node:
+            yield _from_google(node, where)
+
+
+def nodes(value: Any) -> Iterator[Node]:
+    """Every object in a JSON value, in the order written."""
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, dict):
+            yield item
+            waiting.extend(reversed(item.values()))
+        elif isinstance(item, list):
+            waiting.extend(reversed(item))
+
+
+def text_of(value: Any, key: str = "name") -> str:
+    """A property's text. JSON-LD lets any value be a list, or an object that holds it."""
+    value = _first(value)
+    if isinstance(value, dict):
+        value = _first(value.get(key, value.get("@value")))
+    return "" if value is None or isinstance(value, list | dict) else one_line(str(value))
+
+
+def _from_schema(review: Node, where: str) -> FoundClaim:
+    claim, rating = _object(review.get("itemReviewed")), _object(review.get("reviewRating"))
+    first = _object(claim.get("firstAppearance"))
+    speaker = _words(claim.get("author") or first.get("author"))[: limits.SPEAKER]
+    places = [claim.get("url"), claim.get("firstAppearance"), *_each(claim.get("appearance"))]
+    urls = [web_address(text_of(place, "url")) for place in places]
+    review_url = web_address(text_of(review.get("url")))
+    urls = [url for url in urls if url != review_url and len(url) <= limits.URL]
+    return FoundClaim(
+        where=where,
+        text=_words(review["claimReviewed"], "text"),
+        speaker=speaker,
+        claimed_on=published_date(
+            text_of(claim.get("datePublished") or first.get("datePublished"))
+        ),
+        language=language_tag(text_of(review.get("inLanguage"), "alternateName")),
+        sources=sources_of(urls, speaker)[: limits.SOURCES],
+        verdict=_words(rating.get("alternateName") or rating.get("name")),
+        review_url=review_url,
+        reviewer=_words(review.get("author")),
+    )
+
+
+def _from_google(claim: Node, where: str) -> FoundClaim:
+    review = _object(claim["claimReview"])
+    publisher = _object(review.get("publisher"))
+    speaker = _words(claim.get("claimant"))[: limits.SPEAKER]
+    return FoundClaim(
+        where=where,
+        text=_words(claim["text"]),
+        speaker=speaker,
+        claimed_on=published_date(text_of(claim.get("claimDate"))),
+        language=language_tag(text_of(review.get("languageCode"))),
+        sources=sources_of([], speaker),
+        verdict=_words(review.get("textualRating")),
+        review_url=web_address(text_of(review.get("url"))),
+        reviewer=_words(publisher.get("name") or publisher.get("site")),
+    )
+
+
+def language_tag(text: str) -> str:
+    tag = text.strip().replace("_", "-")
+    return tag if LANGUAGE_TAG.fullmatch(tag) else ""
+
+
+def _words(value: Any, key: str = "name") -> str:
+    text = text_of(value, key)
+    return one_line(html.unescape(text)) if len(text) <= limits.CLAIM_TEXT * 2 else text
+
+
+def _each(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _first(value: Any) -> Any:
+    return next(iter(_each(value)), None)
+
+
+def _object(value: Any) -> Node:
+    first = _first(value)
+    return first if isinstance(first, dict) else {}

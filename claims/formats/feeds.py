@@ -1,0 +1,98 @@
+"""RSS and Atom feeds, from their bytes. Nothing is fetched or opened."""
+
+import io
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlsplit, urlunsplit
+
+import feedparser
+
+from claims.errors import InputError
+from claims.formats.claim_reviews import language_tag
+from claims.formats.dates import published_time
+from claims.formats.markup import (
+    decode_markup,
+    is_feed,
+    one_line,
+    paragraphs,
+    parse_html,
+    web_address,
+)
+
+TRACKING = ("utm_", "wt_mc=", "fbclid=", "gclid=", "mc_cid=", "mc_eid=")
+READ_MORE = ("continue reading", "read more")
+
+
+@dataclass(frozen=True)
+class FeedItem:
+    key: str  # the same each time the item is seen: its id, or else its link or title
+    title: str
+    summary: str  # plain text
+    url: str  # without tracking parameters; empty unless http or https
+    author: str
+    published_at: datetime | None
+
+
+@dataclass(frozen=True)
+class Feed:
+    title: str
+    language: str
+    items: list[FeedItem]
+
+
+def read_feed(content: bytes, *, url: str = "", charset: str = "") -> Feed:
+    """`url` is where the feed came from, and `charset` the encoding that its server named."""
+    text = decode_markup(content, charset)
+    if not is_feed(content):
+        raise InputError("this is not an RSS or Atom feed")
+    if "<!ENTITY" in text:
+        raise InputError("the feed declares XML entities, which are refused")
+    try:
+        # Given a stream, feedparser only reads it; it would take bytes for a path to open.
+        parsed = feedparser.parse(
+            io.BytesIO(text.encode()), sanitize_html=False, resolve_relative_uris=False
+        )
+    except Exception as error:  # its lenient parser lets many kinds through
+        raise InputError(f"the feed is damaged ({type(error).__name__})") from None
+    items = [item for entry in parsed.entries if (item := _item(entry, url)).title]
+    if parsed.bozo and not items:
+        raise InputError("the feed is not well-formed XML, and no item could be read")
+    return Feed(
+        title=_plain(parsed.feed, "title"),
+        language=language_tag(parsed.feed.get("language") or ""),
+        items=items,
+    )
+
+
+def _item(entry: Any, base: str) -> FeedItem:
+    summary = _plain(entry, "summary")
+    title = _plain(entry, "title") or summary
+    url = _without_tracking(web_address(entry.get("link") or "", base))
+    return FeedItem(
+        key=one_line(
+            _without_tracking(web_address(entry.get("id") or "")) or entry.get("id") or url or title
+        ),
+        title=title,
+        summary=summary,
+        url=url,
+        author=one_line(entry.get("author") or ""),
+        published_at=published_time(entry.get("published") or dict.get(entry, "updated") or ""),
+    )
+
+
+def _plain(entry: Any, name: str) -> str:
+    value = entry.get(name) or ""
+    if entry.get(f"{name}_detail", {}).get("type") == "text/plain":
+        return one_line(value)
+    root = parse_html(value)
+    for link in root.iter("a"):
+        if (link.text or "").strip().lower().startswith(READ_MORE):
+            link.text = ""
+    return " ".join(paragraphs(root))
+
+
+def _without_tracking(url: str) -> str:
+    parts = urlsplit(url)
+    kept = [pair for pair in parts.query.split("&") if not pair.lower().startswith(TRACKING)]
+    return urlunsplit(parts._replace(query="&".join(kept)))
