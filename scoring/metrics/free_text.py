@@ -119,8 +119,12 @@ def _plain(answer: str) -> str:
 
 
 def _from_prose(text: str, label: Callable[[str], str | None]) -> str | None:
-    # Someone else's words are no verdict, but "the claim is 'false'" is.
-    text = _QUOTATION.sub(lambda quote: quote[0][1:-1] if label(quote[0]) else "…", text)
+    def unquoted(quote: re.Match[str]) -> str:
+        """Someone else's words are no verdict, but "the claim is 'false'" is."""
+        before = quote.string[: quote.start()].rstrip()
+        return quote[0][1:-1] if before.endswith((" is", "是", "为")) and label(quote[0]) else "…"
+
+    text = _QUOTATION.sub(unquoted, text)
     readings = [
         reading._replace(concluding=bool(_CONCLUDING.search(sentence)))
         for sentence in _SENTENCE.findall(text)

@@ -85,7 +85,7 @@ class EndpointJudge:
         ]
         for _ in range(ASKS):
             if grade := read_grade(final_answer(client.complete(messages)).strip()):
-                return _within_the_scale(case, grade)
+                return grade
         # The reply is not quoted: it may repeat a hidden gold explanation.
         raise ChatError(
             f"Asked {ASKS} times about the claim {case.claim[:60]!r}, the judge {self.name} "
@@ -120,8 +120,3 @@ class LocalJudge:
         if differs:
             return 2 if contradicts or any(entailed) else 1
         return 3 + sum(entailed)
-
-
-def _within_the_scale(case: Case, grade: int) -> int:
-    """No wording can talk a wrong verdict into a grade that is kept for right ones."""
-    return min(grade, 2) if case.verdict and case.verdict != case.gold_verdict else grade

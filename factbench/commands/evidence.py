@@ -1,0 +1,144 @@
+"""Index passages, search them, and write a retrieval run for a test set."""
+
+import json
+import textwrap
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import date
+from pathlib import Path
+
+from claims.errors import InputError
+from claims.formats.dates import read_date
+from factbench.commands.evaluate import add_column_option
+from scoring.evidence.library import Library
+from scoring.evidence.passages import PASSAGE_COLUMNS, read_passages
+from scoring.metrics.gold_files import GOLD_COLUMNS, read_gold
+from scoring.metrics.items import GoldItem
+from scoring.metrics.outputs import check_outputs, write_rows
+from scoring.metrics.progress import progress
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="{index,search,run}")
+
+    def action(name: str, work: Callable[[Namespace], None], summary: str) -> ArgumentParser:
+        child = actions.add_parser(name, help=summary, description=summary)
+        child.set_defaults(work=work)
+        child.add_argument(
+            "--library",
+            type=Path,
+            default=Path("evidence-library"),
+            metavar="DIR",
+            help="the library's folder (default: ./evidence-library)",
+        )
+        child.add_argument("--json", action="store_true", help="print one JSON object")
+        return child
+
+    index = action("index", _index, "Add files of passages to a library, making it if need be")
+    index.add_argument("files", type=Path, nargs="+", metavar="FILE")
+    add_column_option(index, "--column", PASSAGE_COLUMNS)
+
+    search = action("search", _search, "Find the passages that best match a text")
+    search.add_argument("query", nargs="+")
+
+    baseline = action("run", _run, "Search for each claim of a test set, and write the rankings")
+    baseline.add_argument("--gold", type=Path, required=True, metavar="FILE", help="the test set")
+    baseline.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="for `factbench evaluate --retrieval`",
+    )
+    baseline.add_argument(
+        "--before-claim",
+        action="store_true",
+        help="only passages published before each claim's date",
+    )
+    add_column_option(baseline, "--gold-column", GOLD_COLUMNS)
+
+    for child in (search, baseline):
+        child.add_argument("--top", type=int, default=5, metavar="N", help="passages (default: 5)")
+        child.add_argument(
+            "--before", metavar="DATE", help="only passages published before this day"
+        )
+
+
+def run(options: Namespace) -> None:
+    options.work(options)
+
+
+def _index(options: Namespace) -> None:
+    library, columns = Library(options.library, create=True), dict(options.column)
+    passages = (item for path in options.files for item in read_passages(path, columns=columns))
+    counts = asdict(library.add(progress(passages, "Indexing")))
+    if options.json:
+        print(json.dumps(counts | {"passages": len(library)}))
+        return
+    words = {
+        "repeated": "already there",
+        "empty": "with no text, skipped",
+        "undated": "with no clear date",
+    }
+    told = [f"{n:,} {words.get(kind, kind)}" for kind, n in counts.items() if n or kind == "added"]
+    print(f"{'; '.join(told)}. Passages in {options.library}: {len(library):,}.")
+
+
+def _search(options: Namespace) -> None:
+    library = Library(options.library)
+    hits = library.search(" ".join(options.query), top=options.top, before=_before(options))
+    if options.json:
+        print(json.dumps({"results": [hit.to_json() for hit in hits]}, indent=2))
+        return
+    for rank, (passage, score) in enumerate(hits, 1):
+        about = (f"id {passage.id}", f"score {score:.2f}", passage.published_on, passage.url)
+        print(f"{rank}. {_one_line(' | '.join(map(str, filter(None, about))))}")
+        print(
+            textwrap.fill(
+                _one_line(passage.text),
+                96,
+                initial_indent="   ",
+                subsequent_indent="   ",
+                max_lines=4,
+            )
+        )
+    if not hits:
+        print("No passage matches.")
+
+
+def _run(options: Namespace) -> None:
+    check_outputs([options.out], [options.gold])
+    library, before = Library(options.library), _before(options)
+    gold = read_gold(options.gold, columns=dict(options.gold_column))
+    limits = [_claim_day(item, before) if options.before_claim else before for item in gold]
+    rows = []
+    for item, limit in zip(progress(gold, "Searching"), limits, strict=True):
+        hits = library.search(item.claim, top=options.top, before=limit)
+        evidence = [hit.to_json() for hit in hits]
+        rows.append({"id": item.id or None, "claim": item.claim, "evidence": evidence})
+    write_rows(options.out, rows)
+    if options.json:
+        print(json.dumps({"claims": len(rows), "out": str(options.out)}))
+    else:
+        print(f"Wrote {options.out}. Score it with:")
+        print(f"  factbench evaluate --gold {options.gold} --retrieval {options.out}")
+
+
+def _before(options: Namespace) -> date | None:
+    return None if options.before is None else read_date(options.before)
+
+
+def _claim_day(item: GoldItem, otherwise: date | None) -> date:
+    if item.claimed_on:
+        return min(date.fromisoformat(item.claimed_on), otherwise or date.max)
+    if otherwise is None:
+        raise InputError(
+            f"The claim {item.claim[:60]!r} has no clear date; add --before for such claims."
+        )
+    return otherwise
+
+
+def _one_line(text: str) -> str:
+    """Without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

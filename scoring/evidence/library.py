@@ -1,0 +1,175 @@
+"""A folder of passages, searched with BM25."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tantivy import Document, FieldType, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
+
+from claims.errors import Busy, InputError
+from scoring.evidence.passages import Passage
+from scoring.evidence.terms import analyzer, spaced
+
+_ANALYZER = "factbench_1"  # a change to the terms needs a new name, and so a new library
+_WRITER_MEMORY = 256_000_000
+_MOST_TERMS = 1000
+_ROOM_FOR_TIES = 20
+
+
+class Hit(NamedTuple):
+    passage: Passage
+    score: float
+
+    def to_json(self) -> dict[str, Any]:
+        return _to_json(self.passage) | {"score": round(self.score, 4)}
+
+
+@dataclass
+class Additions:
+    added: int = 0
+    replaced: int = 0  # the id was there, with other content
+    repeated: int = 0  # there already, and left alone
+    empty: int = 0
+    undated: int = 0  # of those added or replaced
+
+
+class Library:
+    def __init__(self, folder: Path, *, create: bool = False) -> None:
+        self.folder = folder = Path(folder)
+        if not (folder / "meta.json").is_file():
+            if not create:
+                raise InputError(
+                    f"{folder} holds no library; `factbench evidence index` makes one."
+                )
+            if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+                raise InputError(f"{folder} holds other files; give the library its own folder.")
+            folder.mkdir(parents=True, exist_ok=True)
+        schema = SchemaBuilder()
+        schema.add_text_field("terms", tokenizer_name=_ANALYZER, index_option="freq")
+        for name in ("id", "digest"):
+            schema.add_text_field(name, tokenizer_name="raw", index_option="basic")
+        schema.add_unsigned_field("row", fast=True)
+        schema.add_integer_field("day", fast=True)
+        schema.add_bytes_field("passage", stored=True)
+        self._schema, self._analyzer = schema.build(), analyzer()
+        try:
+            self._index = Index(self._schema, str(folder))
+        except ValueError as error:
+            raise InputError(f"{folder} cannot be opened as a library: {error}") from None
+        self._index.register_tokenizer(_ANALYZER, self._analyzer)
+
+    def __len__(self) -> int:
+        return self._index.searcher().num_docs
+
+    def add(self, passages: Iterable[Passage]) -> Additions:
+        """Add all of the passages or, on an error, none. One with no id takes its row's number."""
+        try:
+            writer = self._index.writer(_WRITER_MEMORY, num_threads=2)
+        except ValueError as error:
+            if "LockBusy" in str(error):
+                raise Busy(f"{self.folder} is being added to; try again afterwards.") from None
+            raise InputError(f"{self.folder} cannot be written to: {error}") from None
+        try:
+            self._index.reload()
+            additions = self._write(writer, passages)
+            writer.commit()
+        except BaseException:
+            writer.rollback()
+            writer.garbage_collect_files()
+            raise
+        finally:
+            writer.wait_merging_threads()
+        self._index.reload()
+        return additions
+
+    def search(self, query: str, *, top: int = 5, before: date | None = None) -> list[Hit]:
+        """The best passages first. The query is plain text, with no operators.
+
+        With `before`, only passages known to have been published on an earlier day.
+        """
+        if top < 1:
+            raise InputError("The number of passages must be at least 1.")
+        terms = Counter(self._analyzer.analyze(spaced(query.encode(errors="replace").decode())))
+        wanted = Query.boolean_query(
+            [
+                (Occur.Should, Query.boost_query(self._term("terms", term), count))
+                for term, count in terms.most_common(_MOST_TERMS)
+            ]
+        )
+        if before:
+            days = Query.range_query(
+                self._schema, "day", FieldType.Integer, 0, before.toordinal() - 1
+            )
+            wanted = Query.boolean_query(
+                [(Occur.Must, wanted), (Occur.Must, Query.const_score_query(days, 0.0))]
+            )
+        searcher = self._index.searcher()
+        limit = min(top, searcher.num_docs) + _ROOM_FOR_TIES
+        hits = searcher.search(wanted, limit, count=False).hits
+        rows = searcher.fast_field_values("row", [address for _, address in hits])
+        ranked = sorted(zip(hits, rows, strict=True), key=lambda hit: (-hit[0][0], hit[1]))
+        return [
+            Hit(_from_json(json.loads(searcher.doc(address)["passage"][0])), score)
+            for (score, address), _ in ranked[:top]
+        ]
+
+    def _write(self, writer: IndexWriter, passages: Iterable[Passage]) -> Additions:
+        earlier, additions = self._index.searcher(), Additions()
+        last = earlier.search(Query.all_query(), 1, count=False, order_by_field="row").hits
+        written: dict[str, str] = {}  # id to digest, in this call
+        for row, passage in enumerate(passages, last[0][0] + 1 if last else 0):
+            if not passage.text.strip():
+                additions.empty += 1
+                continue
+            fields = _to_json(passage)
+            digest = hashlib.blake2b(repr(fields).encode(), digest_size=12).hexdigest()
+            name = passage.id or str(row)
+            if written.get(name) == digest or (
+                name not in written and self._holds(earlier, "digest", digest)
+            ):
+                additions.repeated += 1
+                continue
+            taken = name in written or self._holds(earlier, "id", name)
+            if taken and passage.id:
+                writer.delete_documents_by_term("id", name)
+                additions.replaced += 1
+            else:
+                name = f"{row}-{digest[:8]}" if taken else name
+                additions.added += 1
+            additions.undated += passage.published_on is None
+            written[name] = digest
+            writer.add_document(_document(passage, fields | {"id": name}, digest, row))
+        return additions
+
+    def _holds(self, searcher: Searcher, field: str, value: str) -> bool:
+        return bool(searcher.num_docs and searcher.search(self._term(field, value), 1).hits)
+
+    def _term(self, field: str, value: str) -> Query:
+        return Query.term_query(self._schema, field, value, index_option="freq")
+
+
+def _document(passage: Passage, fields: dict[str, Any], digest: str, row: int) -> Document:
+    document = Document()
+    document.add_text("terms", spaced(f"{passage.title} {passage.text}"))
+    document.add_text("id", fields["id"])
+    document.add_text("digest", digest)
+    document.add_unsigned("row", row)
+    if passage.published_on:
+        document.add_integer("day", passage.published_on.toordinal())
+    document.add_bytes("passage", json.dumps(fields, ensure_ascii=False).encode())
+    return document
+
+
+def _to_json(passage: Passage) -> dict[str, Any]:
+    day = passage.published_on
+    return vars(passage) | {"published_on": day and day.isoformat()}
+
+
+def _from_json(fields: dict[str, Any]) -> Passage:
+    day = fields.pop("published_on")
+    return Passage(**fields, published_on=day and date.fromisoformat(day))

@@ -1,0 +1,81 @@
+"""A report in words, shared by the terminal's table and the HTML page."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from scoring.metrics.retrieval import DEPTHS
+
+Report = Mapping[str, Any]
+
+GROUPS = {
+    "Verdicts": {
+        "f1_macro": "Macro F1",
+        "accuracy": "Accuracy",
+        "precision_macro": "Macro precision",
+        "recall_macro": "Macro recall",
+        "f1_true": "F1 of supported",
+        "fever_score": "FEVER score",
+    },
+    "Evidence": {
+        **{f"recall_at_{depth}": f"R@{depth}" for depth in DEPTHS},
+        **{f"hit_at_{depth}": f"Hit@{depth}" for depth in DEPTHS},
+    },
+    "Explanations": {
+        "bleu_4": "BLEU-4",
+        "rouge_1": "ROUGE-1",
+        "rouge_2": "ROUGE-2",
+        "rouge_l": "ROUGE-L",
+        "bertscore": "BERTScore",
+        "ecs": "ECS",
+        "ecs_reasoning": "ECS (reasoning)",
+    },
+    "Hotspots": {"hcpi": "HCPI", "hcpi_effort": "HCPI (effort)"},
+}
+TITLES = {key: title for group in GROUPS.values() for key, title in group.items()}
+
+
+def scored_groups(report: Report) -> dict[str, list[str]]:
+    groups = {
+        name: [key for key in keys if report[key] is not None] for name, keys in GROUPS.items()
+    }
+    return {name: keys for name, keys in groups.items() if keys}
+
+
+def summary(report: Report) -> str:
+    text = f"{report['claims']:,} claim{'s' * (report['claims'] != 1)}"
+    text += f", matched by {report['matched_by']}."
+    if faults := [f"{report[kind]:,} {kind}" for kind in ("missing", "unreadable") if report[kind]]:
+        text += f" Counted as wrong: {' and '.join(faults)}."
+    if report["ungraded"]:
+        text += f" With no ECS grade, counted as 0: {report['ungraded']:,}."
+    return text
+
+
+def notes(report: Report) -> list[str]:
+    """How the scores were made, and why any is absent."""
+    methods = {"text_variant": "BLEU and ROUGE variant", "bertscore_model": "BERTScore model"}
+    methods["judge"] = "Judge"
+    lines = [f"{title}: {report[key]}." for key, title in methods.items() if report[key]]
+    return lines + skipped_notes(report["skipped"], "No")
+
+
+def skipped_notes(skipped: Mapping[str, str], opening: str) -> list[str]:
+    short = {"recall_at_": "R@k", "hit_at_": "R@k", "rouge_": "ROUGE"}
+    titles: dict[str, dict[str, None]] = defaultdict(dict)
+    for key, reason in skipped.items():
+        if key != "fever_score":
+            titles[reason][short.get(key[:-1], TITLES[key])] = None
+    return [f"{opening} {', '.join(names)}: {reason}." for reason, names in titles.items()]
+
+
+def finding(comparison: Report, first: str, second: str) -> str:
+    """What the comparison says of its leading metric."""
+    if not comparison["metrics"]:
+        return "The two runs have no metric in common."
+    key, row = next(iter(comparison["metrics"].items()))
+    chance = f"p = {row['p_value']:.3f}" if row["p_value"] >= 0.001 else "p < 0.001"
+    if row["significant"]:
+        ahead = first if row["difference"] > 0 else second
+        return f"{ahead} is ahead on {TITLES[key]} by more than chance ({chance})."
+    return f"The difference in {TITLES[key]} could be chance ({chance})."
