@@ -1,97 +1,97 @@
-"""The joint model of each claim's truthiness and each agent's skill."""
+"""Each claim's truthiness and each agent's skill, inferred together. See docs/model.md."""
 
 import numpy as np
-from scipy import sparse
-from scipy.special import softmax
 
 from scoring.engine.latest import latest
-from scoring.engine.ratings import GRID, Floats, Ratings, grid_cell
-from scoring.engine.results import STATUSES, Consensus
+from scoring.engine.model.clones import find_clones
+from scoring.engine.model.echoes import Exposure
+from scoring.engine.model.grid import TRUE_SIDE, quantiles
+from scoring.engine.model.joint import JointModel
+from scoring.engine.model.poll import Poll, poll_weights, take_poll
+from scoring.engine.model.shared_error import shared_error
+from scoring.engine.model.skill import profiles_of, skill_interval
+from scoring.engine.model.status import statuses
+from scoring.engine.model.voices import clone_shares, mean_by_agent, organisation_shares
+from scoring.engine.ratings import GRID, Floats, Ratings
+from scoring.engine.results import Consensus
 
-CELLS = len(GRID)
-
-
-def _types() -> tuple[Floats, Floats, Floats]:
-    tables, skills, leans = [], [], []
-    for noise in (0.08, 0.15, 0.25, 0.4):
-        for lean in (-0.15, 0.0, 0.15):
-            for lapse in (0.03, 0.3, 1.0):
-                table = softmax(-0.5 * ((GRID[:, None] - GRID - lean) / noise) ** 2, axis=0)
-                binary = np.full_like(table, 1e-4)
-                binary[0] += table[:5].sum(0) + table[5] / 2
-                binary[-1] += table[6:].sum(0) + table[5] / 2
-                for kind in (table, binary / binary.sum(0)):
-                    tables.append((1 - lapse) * kind + lapse * kind.mean(1, keepdims=True))
-                    skills.append((1 - lapse) / (1 + 12 * noise**2))
-                    leans.append(lean)
-    return np.log(tables), np.array(skills), np.array(leans)
-
-
-def _quantile(posterior: Floats, level: float) -> Floats:
-    edges = np.clip(np.linspace(-0.05, 1.05, CELLS + 1), 0, 1)
-    share = np.clip((level - posterior.cumsum(1) + posterior) / (posterior + 1e-300), 0, 1)
-    return share @ np.diff(edges)
+SWEEPS = 8  # before copying is judged, and as many after
+POLL_SHARE = 0.6
+DOUBT = 0.002  # the chance that a claim's ratings are beside the point, however many there are
 
 
 def fit(ratings: Ratings) -> Consensus:
-    """Infer truthiness and skill together from each agent's latest ratings."""
-    r = latest(ratings)
-    claims, agents = r.claim_count, r.agent_count
-    voices, voice, size = np.unique(
-        r.claim * (r.organisation.max(initial=0) + 1) + r.organisation,
-        return_inverse=True,
-        return_counts=True,
-    )
-    weight = 1 / size[voice]
-    cell = grid_cell(r.value)
-    said = sparse.csr_array(
-        (weight, (r.claim, r.agent * CELLS + cell)), shape=(claims, agents * CELLS)
-    )
-    tables, skills, leans = _types()
-    flat = tables.reshape(len(tables), -1)
-    count = np.bincount(r.claim, minlength=claims)
-    belief = np.full((agents, len(tables)), 1 / len(tables))
-    prior = np.full(CELLS, 1 / CELLS)
-    for sweep in range(9):
-        log_likelihood = np.log(belief @ np.exp(flat)).reshape(-1, CELLS)
-        posterior = softmax(np.log(prior) + said @ log_likelihood, axis=1)
-        if sweep < 8:
-            belief = softmax((said.T @ posterior).reshape(agents, CELLS**2) @ flat.T, axis=1)
-            prior = posterior[count > 0].sum(0) + 3
-            prior /= prior.sum()
-    p_true = posterior[:, 6:].sum(1) + posterior[:, 5] / 2
-    partial = np.bincount(r.claim, weight * (abs(r.value - 0.5) < 0.3), claims)
-    total = np.bincount(r.claim, weight, claims)
+    """Fit the model to each agent's latest rating of each claim. Works on votes too."""
+    ratings = latest(ratings)
+    shares = organisation_shares(ratings)
+    clone_group = find_clones(ratings, shares)
+    independence = clone_shares(ratings, shares, clone_group)
+    voice = shares * independence
+
+    exposure = Exposure(ratings)
+    lesson, agent_voice = exposure.freshness(voice), mean_by_agent(ratings, voice)
+    model = JointModel(ratings, voice)
+    model.learn(SWEEPS, voice * lesson, lesson, agent_voice)
+    originality = exposure.originality(poll_weights(ratings, voice, profiles_of(model).reliability))
+    own_voice, lesson = voice * originality, lesson * originality
+    model.learn(SWEEPS, own_voice, lesson, agent_voice)
+
+    profiles = profiles_of(model)
+    weight = poll_weights(ratings, own_voice, profiles.reliability)
+    poll = take_poll(ratings, weight)
+    rating_count = np.bincount(ratings.claim, minlength=ratings.claim_count)
+    joint = model.posterior(own_voice)
+    posterior = (1 - POLL_SHARE) * joint + POLL_SHARE * poll.posterior()
+    posterior += DOUBT * (model.prior - posterior)
+    posterior[rating_count == 0] = model.prior
     truthiness = posterior @ GRID
-    status = np.select(
-        [
-            count == 0,
-            (partial > total / 2) & (abs(truthiness - 0.5) < 0.25),
-            p_true > 0.9,
-            p_true < 0.1,
-        ],
-        [STATUSES.index(s) for s in ("not_yet_evaluated", "partially_true", "true", "false")],
-        STATUSES.index("indeterminate"),
-    )
-    skill = belief @ skills
-    spread = 1.645 * np.sqrt(np.maximum(belief @ skills**2 - skill**2, 0))
+    low, high = quantiles(posterior, 0.05, 0.95)
+    p_true = _p_true(ratings, model, own_voice, weight, poll, joint, posterior)
+
+    skill = profiles.skill * mean_by_agent(ratings, originality)
+    skill_low, skill_high = skill_interval(skill, np.bincount(ratings.agent, lesson, len(skill)))
+    discount = mean_by_agent(ratings, independence * originality)
+    voices = np.bincount(ratings.claim, voice, ratings.claim_count)
+    organisations = np.bincount(ratings.claim, shares, ratings.claim_count)
     return Consensus(
         posterior=posterior,
         truthiness=truthiness,
-        truthiness_low=_quantile(posterior, 0.05),
-        truthiness_high=_quantile(posterior, 0.95),
+        truthiness_low=np.minimum(low, truthiness),
+        truthiness_high=np.maximum(high, truthiness),
         p_true=p_true,
-        status=status,
-        rating_count=count,
-        organisation_count=np.bincount(
-            voices // (r.organisation.max(initial=0) + 1), minlength=claims
-        ),
+        status=statuses(ratings, weight, voices, truthiness, p_true),
+        rating_count=rating_count,
+        organisation_count=np.rint(organisations).astype(np.int64),
         skill=skill,
-        skill_low=np.clip(skill - spread, 0, 1),
-        skill_high=np.clip(skill + spread, 0, 1),
-        bias=belief @ leans,
-        agent_rating_count=np.bincount(r.agent, minlength=agents),
-        clone_group=np.full(agents, -1),
-        log_prior=np.log(prior),
-        log_likelihood=log_likelihood.reshape(agents, CELLS, CELLS),
+        skill_low=skill_low,
+        skill_high=skill_high,
+        bias=profiles.bias,
+        agent_rating_count=np.bincount(ratings.agent, minlength=ratings.agent_count),
+        clone_group=clone_group,
+        log_prior=np.log(model.prior),
+        log_likelihood=np.log(model.tables()) * discount[:, None, None],
     )
+
+
+def _p_true(
+    ratings: Ratings,
+    model: JointModel,
+    voice: Floats,
+    weight: Floats,
+    poll: Poll,
+    joint: Floats,
+    posterior: Floats,
+) -> Floats:
+    """The posterior's mass above a half, so far as graded raters decide the claim.
+
+    A poll of true-or-false raters is itself a probability, and replaces the joint model's to the
+    extent that they share their errors.
+    """
+    is_verdict = np.isin(ratings.agent, model.scales[0].agents)
+    verdicts = ratings.take(is_verdict)
+    if_independent = (joint + DOUBT * (model.prior - joint)) @ TRUE_SIDE
+    shared = shared_error(verdicts, voice[is_verdict], weight[is_verdict], if_independent)
+    from_verdicts = if_independent + shared * (poll.mean - if_independent)
+    total = np.bincount(ratings.claim, weight, ratings.claim_count)
+    verdict_share = np.bincount(verdicts.claim, weight[is_verdict], len(total)) / (total + 1e-300)
+    return verdict_share * from_verdicts + (1 - verdict_share) * (posterior @ TRUE_SIDE)

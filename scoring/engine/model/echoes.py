@@ -1,0 +1,72 @@
+"""Ratings made after others were public, which may only repeat them."""
+
+import numpy as np
+from scipy.special import ndtr
+
+from scoring.engine.model.poll import disagreement
+from scoring.engine.ratings import Floats, Ints, Ratings
+
+_PRIOR_RATINGS = 3  # an agent starts with this many that are its own
+
+
+class Exposure:
+    """For each rating, which of its claim's ratings were public when it was made."""
+
+    def __init__(self, ratings: Ratings) -> None:
+        self._ratings = ratings
+        public_at = np.maximum(ratings.released_at, ratings.made_at + 1)
+        first_public = np.full(ratings.claim_count, np.iinfo(np.int64).max)
+        np.minimum.at(first_public, ratings.claim, public_at)
+        self._late: Ints = np.flatnonzero(ratings.made_at >= first_public[ratings.claim])
+        self._order = self._start = self._end = self._late
+        if len(self._late):
+            # Complex numbers sort by their real part, then by their imaginary part.
+            keys = ratings.claim + 1j * public_at
+            self._order = np.argsort(keys, kind="stable")
+            claim = ratings.claim[self._late]
+            counts = np.bincount(ratings.claim)
+            self._start = (counts.cumsum() - counts)[claim]
+            made = claim + 1j * ratings.made_at[self._late]
+            self._end = np.searchsorted(keys[self._order], made, side="right")
+
+    def freshness(self, voice: Floats) -> Floats:
+        """1 for a rating made when nothing was public, and less with each voice that was."""
+        freshness = np.ones(len(voice))
+        freshness[self._late] = 1 / (1 + self._public_sum(voice))
+        return freshness
+
+    def originality(self, weight: Floats) -> Floats:
+        """For each rating, how far it is the agent's own work, from 0 to 1.
+
+        The public poll has an error, so even a perfect agent departs from it by that much: in
+        value, and now and then in side. One that departs less is following the poll.
+        """
+        ratings, late = self._ratings, self._late
+        originality = np.ones(len(ratings))
+        if not len(late):
+            return originality
+        agent, value = ratings.agent[late], ratings.value[late]
+        total = self._public_sum(weight) + 1e-3
+        poll = (self._public_sum(weight * ratings.value) + 0.5e-3) / total
+        error = disagreement(ratings, weight, 1e-6) / np.maximum(total, 1)
+
+        def by_agent(values: Floats) -> Floats:
+            return np.bincount(agent, values, ratings.agent_count)
+
+        # A copy may be stretched or shifted, so measure from the agent's best line on the poll.
+        count = np.maximum(by_agent(np.ones(len(late))), 1)
+        x, y = (values - (by_agent(values) / count)[agent] for values in (poll, value))
+        departure = by_agent(y * y) - by_agent(x * y) ** 2 / (by_agent(x * x) + 1e-6)
+        in_value = departure / (by_agent(error) / count + 1e-9)
+        in_value = (in_value + _PRIOR_RATINGS) / np.maximum(count, _PRIOR_RATINGS)
+
+        crossed = np.clip((0.5 - poll) * np.sign(value - 0.5) * 1e3 + 0.5, 0, 1)
+        due = ndtr(-np.abs(poll - 0.5) / np.sqrt(error))
+        in_side = (by_agent(crossed) + 1) / (by_agent(due) + 1)
+
+        originality[late] = np.clip(np.minimum(in_value, in_side), 0.1, 1)[agent] ** 2
+        return originality
+
+    def _public_sum(self, values: Floats) -> Floats:
+        sums = np.concatenate([[0], np.cumsum(values[self._order], dtype=np.longdouble)])
+        return (sums[self._end] - sums[self._start]).astype(np.float64)

@@ -1,0 +1,30 @@
+"""Distributions over the grid of truthiness, one row for each claim."""
+
+import numpy as np
+
+from scoring.engine.ratings import GRID, Floats
+
+CELLS = len(GRID)
+TRUE_SIDE = (np.sign(np.arange(CELLS) - CELLS // 2) + 1) / 2  # the middle cell is half true
+_CELL_WIDTHS = np.diff(np.concatenate([[0.0], (GRID[1:] + GRID[:-1]) / 2, [1.0]]))
+
+
+def normalised(weights: Floats) -> Floats:
+    # A matrix product adds up short rows several times faster than `sum` does.
+    return weights / (weights @ np.ones(weights.shape[-1]))[..., None]
+
+
+def relative_likelihood(log_likelihood: Floats) -> Floats:
+    """The exponential of each row, scaled to a peak of 1."""
+    peak = log_likelihood[:, 0].copy()
+    for column in log_likelihood.T[1:]:
+        np.maximum(peak, column, out=peak)
+    shifted = log_likelihood - peak[:, None]
+    np.maximum(shifted, -200, out=shifted)  # arithmetic on denormal numbers is slow
+    return np.exp(shifted, out=shifted)
+
+
+def quantiles(posterior: Floats, *levels: float) -> list[Floats]:
+    """Interpolated within the grid's cells."""
+    below = posterior @ np.triu(np.ones((CELLS, CELLS)), 1)
+    return [np.clip((level - below) / posterior, 0, 1) @ _CELL_WIDTHS for level in levels]

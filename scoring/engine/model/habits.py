@@ -1,0 +1,74 @@
+"""The ways in which a rating comes about. Each agent is its own mixture of these habits.
+
+A habit is a table of P(rating | truth). An attentive one sees the truth with some noise and
+lean, and gives the nearest answer on the agent's scale. A blind one gives a fixed answer. None
+runs against the truth, so no agent is trusted in reverse.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from scoring.engine.model.grid import CELLS, normalised
+from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
+
+NOISES = (0.04, 0.1, 0.18, 0.3)
+LEANS = (-0.15, 0.0, 0.15)
+BLIND_SHARE = 0.1  # of ratings, before any is seen
+RATINGS_TO_SHOW_A_SCALE = 100
+
+_EVERY_CELL = np.ones(CELLS, dtype=bool)
+_TRUE_OR_FALSE = np.isin(GRID, (0, 1))
+_THREE_VERDICTS = np.isin(GRID, (0, 0.5, 1))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The agents who answer on one scale, and the habits as they look on it."""
+
+    agents: Ints
+    cells: Flags  # the answers that the scale allows
+    tables: Floats  # habits × GRID (the rating) × GRID (the truth)
+
+
+def scales_of(ratings: Ratings) -> list[Scale]:
+    """Put each agent on the coarsest scale that holds its ratings; true-or-false comes first."""
+    counts = np.bincount(
+        ratings.agent * CELLS + grid_cell(ratings.value), minlength=ratings.agent_count * CELLS
+    ).reshape(-1, CELLS)
+    totals = counts.sum(axis=0)
+    finest = _EVERY_CELL
+    if totals[~_THREE_VERDICTS].sum() >= RATINGS_TO_SHOW_A_SCALE:
+        finest = (totals > 0) | _TRUE_OR_FALSE  # such as five stars, or PolitiFact's six verdicts
+    needs = [counts[:, ~cells].any(axis=1) for cells in (_TRUE_OR_FALSE, _THREE_VERDICTS)]
+    choice = np.sum(needs, axis=0)
+    return [
+        Scale(np.flatnonzero(choice == index), cells, _tables(cells))
+        for index, cells in enumerate((_TRUE_OR_FALSE, _THREE_VERDICTS, finest))
+    ]
+
+
+def usual_mixture(ratings: Ratings, weight: Floats) -> Floats:
+    """The share of each habit before any learning. Blind answers follow the answers given."""
+    attentive = len(NOISES) * len(LEANS)
+    answers = np.bincount(grid_cell(ratings.value), weight, CELLS) + np.where(_TRUE_OR_FALSE, 6, 1)
+    return np.concatenate(
+        [np.full(attentive, (1 - BLIND_SHARE) / attentive), BLIND_SHARE * normalised(answers)]
+    )
+
+
+def _tables(cells: Flags) -> Floats:
+    # Points also ask about ratings that were since revised, which may lie off the agent's scale.
+    attentive = np.where(cells[:, None], _attentive(cells), _attentive(_EVERY_CELL))
+    blind = np.repeat(np.eye(CELLS)[:, :, None], CELLS, axis=2)
+    return np.concatenate([attentive, blind])
+
+
+def _attentive(cells: Flags) -> Floats:
+    answers = GRID[cells]
+    edges = np.concatenate([[-np.inf], (answers[1:] + answers[:-1]) / 2, [np.inf]])
+    noise, lean = (axis.reshape(-1, 1, 1) for axis in np.meshgrid(NOISES, LEANS))
+    tables = np.zeros((len(noise), CELLS, CELLS))
+    tables[:, cells] = np.diff(ndtr((edges[:, None] - GRID - lean) / noise), axis=1)
+    return tables
