@@ -67,8 +67,7 @@ def read_claims(source: Source, *, name: str = "", column: str | None = None) ->
         raise InputError(
             "the page has no ClaimReview" if is_page(start) else "the file has no claims"
         )
-    problems.sort(key=lambda problem: int(problem.where.split()[-1]))
-    return ClaimFile(kind, claims, list(problems))
+    return ClaimFile(kind, claims, problems.in_order())
 
 
 def _claims(
@@ -92,7 +91,7 @@ def _claims(
 
 def _holds_review(record: Record) -> bool:
     structured = any(isinstance(value, list | dict) for value in record.fields.values())
-    return structured and any(find_reviews(record.fields, ""))
+    return (structured or "@type" in record.fields) and any(find_reviews(record.fields, ""))
 
 
 def _text_column(sample: list[Record], columns: list[str], asked: str | None) -> str:

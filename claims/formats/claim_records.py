@@ -88,13 +88,11 @@ def _liar(rows: Iterator[Row], unit: str, report: Report) -> Iterator[Record]:
 
 def _is_header(cells: Sequence[Any]) -> bool:
     """Whether a row reads as the names of columns, and not as a sentence with commas in it."""
-    name = re.compile(r"(?:[^\W\d][\w-]{0,29}(?: [\w-]{1,20}){0,2})?")
-    short = all(isinstance(cell, str) and name.fullmatch(cell.strip()) for cell in cells)
-    return (
-        short
-        and filled(cells) > 1
-        and all(cell.isascii() or len(cell) < 5 or max(cell) < "\u2e80" for cell in cells)
-    )
+    name = re.compile(r"(?:[^\W\d][\w-]{0,29}(?: [\w-]{1,20})?)?")
+    names = [str(cell).strip() for cell in cells if str(cell).strip()]
+    chinese_clause = any(len(cell) > 4 and max(cell) > "\u2e80" for cell in names)
+    one_word = any(" " not in cell for cell in names)
+    return len(names) > 1 and all(map(name.fullmatch, names)) and one_word and not chinese_clause
 
 
 def _has_columns(rows: list[Sequence[Any]], *, in_text: bool) -> bool:

@@ -14,7 +14,7 @@ Node = dict[str, Any]
 
 
 def find_reviews(value: Any, where: str) -> Iterator[FoundClaim]:
-    """Each reviewed claim. Publishers' markup is loose, so a detail that is unusable is left out."""
+    """Each reviewed claim. Publishers' markup is loose, so an unusable detail is left out."""
     for node in nodes(value):
         if "claimReviewed" in node:
             yield _from_schema(node, where)

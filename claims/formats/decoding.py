@@ -133,10 +133,21 @@ def _guess(sample: bytes) -> str:
     # language statistics is unreliable on a few accents, so it is kept for the runs.
     runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
     latin = min(LATIN, key=lambda encoding: _oddities(sample.decode(encoding, "replace")))
-    if sum(runs) < 1.5 * len(runs) and _oddities(sample.decode(latin, "replace")) <= len(runs) / 4:
+    if sum(runs) < 1.8 * len(runs) and _oddities(sample.decode(latin, "replace")) <= len(runs) / 4:
         return latin
+    if _is_simplified_chinese(sample):
+        return "gb18030"
     best = charset_normalizer.from_bytes(sample, cp_isolation=OTHER_SCRIPTS).best()
     return best.encoding if best else latin
+
+
+def _is_simplified_chinese(sample: bytes) -> bool:
+    """Whether nearly all is GB 2312's common characters, with some from rows that Hangul lacks."""
+    pairs = re.findall(rb"[\x80-\xff].", sample, re.DOTALL)
+    rows = [
+        row for row, cell in pairs if cell > 0xA0 and (0xB0 <= row <= 0xD7 or row in b"\xa1\xa3")
+    ]
+    return len(rows) > 0.9 * len(pairs) and sum(row > 0xC8 for row in rows) > 0.1 * len(rows)
 
 
 def _oddities(text: str) -> int:

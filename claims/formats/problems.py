@@ -29,6 +29,9 @@ class Problems(list[Problem]):
         if len(self) >= MOST_PROBLEMS:
             raise InputError(f"gave up after {len(self):,} bad records; the first is {self[0]}")
 
+    def in_order(self) -> list[Problem]:
+        return sorted(self, key=lambda problem: int(problem.where.split()[-1]))
+
 
 def summarise(problems: Sequence[Problem], most: int = 20) -> str:
     if len(problems) == 1:

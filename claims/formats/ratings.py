@@ -84,7 +84,7 @@ def read_ratings(source: Source, *, scale: tuple[float, float] = (0, 1)) -> Rati
         for row in np.flatnonzero(np.isin(columns[role].codes, list(faults))):
             problems.report(places[row], f"{role} {faults[columns[role].codes[row]]}")
     if problems:
-        raise InputError(summarise(problems))
+        raise InputError(summarise(problems.in_order()))
 
     claims, claim = _numbered(columns["claim"])
     agents, agent = _numbered(columns["agent"])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-NOTES = r"applause|laughter|laughs|cheers|cheering|booing|boos|crosstalk|inaudible|music|掌声|掌聲|笑声|笑聲"
+NOTES = "applause|laughter|laughs|cheers|cheering|booing|boos|crosstalk|inaudible|[掌笑][声聲]"
 STAGE_NOTE = re.compile(
     rf"[-—–]{{0,2}}[\[(（【][^\[\]()（）【】\n]{{0,20}}?(?<![a-z])(?:{NOTES})(?![a-z])"
     r"[^\[\]()（）【】\n]{0,20}[\])）】][-—–]{0,2}",

@@ -23,12 +23,12 @@ TABLE = {
     Verdict("partial", 0.5): (
         "partial, partially true, partly true, partially false, partly false, mixture, mixed, "
         "disputed, conflicting evidence/cherrypicking, conflicting evidence, cherrypicking, "
-        "missing context, exaggerated, verdad a medias, exagerado, impreciso, não é bem assim, "
+        "missing context, exaggerated, verdad a medias, exagerado, impreciso, "
         "teilweise falsch, partiellement faux, زائف جزئيا, 部分错误, 部分錯誤"
     ),
     Verdict("partial", 0.4): (
         "barely true, mostly false, misleading, engañoso, enganoso, trompeur, plutôt faux, "
-        "irreführend, fuorviante, misleidend, भ्रामक, مضلل, מטעה, 误导, 誤導"
+        "não é bem assim, irreführend, fuorviante, misleidend, भ्रामक, مضلل, מטעה, 误导, 誤導"
     ),
     Verdict("false", 0.0): (
         "false, pants on fire, pants fire, no, incorrect, inaccurate, wrong, fake, hoax, "
