@@ -12,6 +12,7 @@ from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
 from scoring.engine.results import Board, Outcome
 from scoring.engine.rings import find_rings
 from scoring.engine.selection import fit_alone, submissions, unseconded
+from scoring.engine.silence import Silence
 from scoring.engine.standings import rank_agents
 from scoring.metrics.hotspot import hotspot_weights
 
@@ -61,8 +62,11 @@ def _check_worthiness_board(
     consensus = fit_alone(votes)
     scored = consensus.organisation_count + unseconded(submitted, votes) >= ORGANISATIONS_TO_SCORE
     opens_at = np.where(candidates, ledger.submitted_at, NEVER)
+    silence = Silence(consensus, ledger.submitted_at, contest.accepted_at, scored)
     # An organisation could otherwise submit junk in order to be the first to decline it.
-    rules = Rules(contest.tick, opens_at, scored, barred=ledger.submitter_organisation)
+    rules = Rules(
+        contest.tick, opens_at, scored, barred=ledger.submitter_organisation, silence=silence
+    )
     may_gain = _may_gain(ledger, contest, counted)
     award = merged(
         award_points(votes, consensus, rules),

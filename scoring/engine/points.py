@@ -15,6 +15,7 @@ import numpy as np
 from scoring.engine.ratings import Flags, Floats, Ints, Ratings
 from scoring.engine.results import Consensus, Points
 from scoring.engine.runs import least_to_end_of_run, run_ends, run_starts
+from scoring.engine.silence import Silence
 from scoring.engine.states import States
 from scoring.engine.timeline import Timeline, blocks
 
@@ -44,6 +45,7 @@ class Rules:
     opens_at: Ints  # ticks are counted from here
     scored: Flags  # enough organisations have answered
     barred: Ints  # an organisation that earns nothing on the claim, or -1
+    silence: Silence | None = None
 
 
 def award_points(ratings: Ratings, consensus: Consensus, rules: Rules) -> Award:
@@ -94,14 +96,16 @@ def _award_block(states: States, rules: Rules) -> Award:
     first, last = rows[firsts], rows[is_last]
     shown = run_ends(run_starts(ratings.claim, public_at))
     known = states.best_chance(first, public[first], shown)
+    claim, made_at = ratings.claim[first], ratings.made_at[first]
+    if rules.silence is not None:
+        known = np.maximum(known, rules.silence.chance(claim, made_at, timeline.cell[first]))
 
-    claim = ratings.claim[first]
     scored = rules.scored[claim] & (timeline.organisation[first] != rules.barred[claim])
     points = Points(
         claim=claim,
         agent=ratings.agent[first],
         rating=ratings.value[last],
-        made_at=ratings.made_at[first],
+        made_at=made_at,
         then=then[is_last],
         now=now[is_last],
         bits=settled(bits, scored),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from scoring.engine.ratings import GRID, Flags, Floats, Ints
-from scoring.engine.runs import first_of_run, prefix_sums
+from scoring.engine.runs import first_of_run, prefix_sums, run_ends
 from scoring.engine.timeline import Timeline, posterior_of
 
 _BELL = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.15) ** 2)
@@ -17,7 +17,7 @@ class States:
         self, timeline: Timeline, log_prior: Floats, log_likelihood: Floats, circles: Ints
     ) -> None:
         self.timeline = timeline
-        self.log_prior = log_prior
+        self.log_prior, self.log_likelihood = log_prior, log_likelihood
         changes = timeline.changes(log_likelihood)
         self.total = prefix_sums(changes)
 
@@ -27,8 +27,8 @@ class States:
         self.circle_start[by_circle] = first_of_run(starts)
         self.circle_keys = self.circle_start[by_circle] * len(self.total) + by_circle
         # What the running totals hold before each rating's claim, and its circle, begin.
-        self.before_claim = self.total.take(timeline.claim_start, axis=0)
-        self.offset = self.before_claim - self.circle_total.take(self.circle_start, axis=0)
+        self.offset = self.total.take(timeline.claim_start, axis=0)
+        self.offset -= self.circle_total.take(self.circle_start, axis=0)
 
     def chance(self, rows: Ints, before: Ints) -> Floats:
         """P(each row's rating | its state, less the ratings of its own circle)."""
@@ -43,16 +43,31 @@ class States:
     def best_chance(self, rows: Ints, before: Ints, shown: Flags) -> Floats:
         """The highest P(each row's rating) in the prior, or in any state shown up to its own.
 
-        `shown` says, for each rating, whether the state just after it was ever on show.
+        `shown` says, for each rating, whether the state just after it was ever on show. Each state
+        is also taken without the ratings that were later revised, which may have been decoys.
         """
         timeline = self.timeline
         cell, start = timeline.cell[rows], timeline.claim_start[rows]
         best = (KERNEL @ posterior_of(self.log_prior[None])[0])[cell]
         if np.all(before == start):
             return best
-        chances = KERNEL @ posterior_of(self.total[1:] - self.before_claim + self.log_prior).T
+        chances = self._all_chances(self.total)
+        if not timeline.starts_pair.all():
+            chances = np.maximum(chances, self._all_chances(self._standing_total()))
         # Chances are below 1, so adding the claim's number restarts the running maximum.
         number = np.cumsum(timeline.starts_claim)
         highest = np.maximum.accumulate(chances * shown + number, axis=1)
         seen = highest[cell, before - 1] - number[rows]
         return np.where(before > start, np.maximum(best, seen), best)
+
+    def _all_chances(self, total: Floats) -> Floats:
+        """Every possible rating × the state just after each rating."""
+        states = total[1:] - total.take(self.timeline.claim_start, axis=0) + self.log_prior
+        return KERNEL @ posterior_of(states).T
+
+    def _standing_total(self) -> Floats:
+        timeline = self.timeline
+        standing = np.sort(timeline.by_pair[run_ends(timeline.starts_pair)])
+        changes = np.zeros_like(self.total[1:])
+        changes[standing] = Timeline(timeline.ratings.take(standing)).changes(self.log_likelihood)
+        return prefix_sums(changes)

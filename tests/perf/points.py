@@ -1,0 +1,111 @@
+"""Time and memory of scoring, beside crowd-kit's Dawid-Skene: python -m tests.perf.points
+
+Times are CPU seconds, the better of two runs. Memory is the peak that tracemalloc sees, which
+includes NumPy's arrays, plus the ledger itself.
+"""
+
+import time
+import tracemalloc
+from dataclasses import fields, replace
+
+import numpy as np
+
+from scoring.engine.assessment import assess
+from scoring.engine.outcome import score_benchmark
+from scoring.engine.ratings import Ratings
+from scoring.engine.simulator import DAY, HOUR, Simulation
+
+
+def answers(simulation, count, agents, binary):
+    """Simulated answers spread over two days, so that half have public ones before them."""
+    rng, claims = simulation.rng, len(simulation.truth)
+    claim, agent = np.arange(count) % claims, rng.integers(agents, size=count)
+    noise = rng.uniform(0.05, 0.4, agents)[agent]
+    value = np.clip(simulation.truth[claim] + noise * rng.standard_normal(count), 0, 1)
+    made_at = simulation.opens_at[claim] + rng.integers(2 * DAY, size=count)
+    value = value.round(0 if binary else 1)
+    organisation = np.where(agent % 10 == 1, agent - 1, agent)
+    ratings = Ratings(claim, agent, organisation, value, made_at, made_at + DAY, claims, agents + 1)
+    return ratings.take(np.argsort(made_at))
+
+
+def workload(count, claims, agents):
+    """So many truth ratings, and a fifth as many votes."""
+    simulation = Simulation(claims, seed=0)
+    for _ in range(agents):
+        simulation.join()
+    ledger, contest = simulation.benchmark()
+    votes = answers(simulation, count // 5, agents, binary=True)
+    ledger = replace(
+        ledger,
+        truth=answers(simulation, count, agents, binary=False),
+        votes=votes,
+        importance=np.full(len(votes), np.nan),
+        better_option=np.full(len(votes), -1),
+    )
+    return ledger, replace(contest, accepted_at=contest.accepted_at + HOUR)
+
+
+def seconds(work):
+    times = []
+    for _ in range(2):
+        started = time.process_time()
+        work()
+        times.append(time.process_time() - started)
+    return min(times)
+
+
+def size_of(record):
+    parts = (getattr(record, field.name) for field in fields(record))
+    return sum(size_of(p) if isinstance(p, Ratings) else getattr(p, "nbytes", 0) for p in parts)
+
+
+def measure(ledger, contest):
+    """The seconds and megabytes that both fits, all points and both boards take."""
+    tracemalloc.start()
+    score_benchmark(ledger, contest)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return np.array([seconds(lambda: score_benchmark(ledger, contest)), peak + size_of(ledger)])
+
+
+def dawid_skene_seconds(ratings):
+    import pandas as pd
+    from crowdkit.aggregation import DawidSkene
+
+    labels = (ratings.value > 0.5).astype(int)
+    table = pd.DataFrame({"task": ratings.claim, "worker": ratings.agent, "label": labels})
+    return seconds(lambda: DawidSkene().fit(table))
+
+
+def main():
+    small, large = workload(100_000, 10_000, 200), workload(1_000_000, 100_000, 200)
+    base, full = measure(*small), measure(*large)
+    peer = dawid_skene_seconds(large[0].truth)
+    print("Fits, points and both boards on 1,000,000 ratings and 200,000 votes")
+    print(f"  {full[0]:.2f} s, {full[0] / peer:.2f} × Dawid-Skene's {peer:.2f} s (target 4)")
+    print(f"  {full[1] / 1e6:.0f} MB (target 1000)")
+
+    print("Ten times the ratings")
+    growth = {
+        "on ten times the claims": (full / base, 12),
+        "from 20,000 agents": (measure(*workload(1_000_000, 100_000, 20_000)) / base, 15),
+        "all on one claim": (
+            measure(*workload(200_000, 1, 200_000)) / measure(*workload(20_000, 1, 20_000)),
+            15,
+        ),
+    }
+    for name, ((longer, larger), target) in growth.items():
+        print(f"  {name}: {longer:.1f} × the time, {larger:.1f} × the memory (target {target})")
+
+    print("The engine's part of a release: the general consensus, then one benchmark")
+    for (ledger, contest), scoring, target in ((small, base[0], 5), (large, full[0], 60)):
+        general = seconds(lambda ledger=ledger, contest=contest: assess(ledger, [contest]))
+        print(
+            f"  {len(ledger.truth):,} ratings: {general:.2f} s + {scoring:.2f} s"
+            f" (target {target} s, with the database's part)"
+        )
+
+
+if __name__ == "__main__":
+    main()
