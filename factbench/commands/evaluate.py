@@ -58,7 +58,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--judge-url",
         metavar="URL",
-        help="an OpenAI-compatible endpoint (default: $OPENAI_BASE_URL); its key is $OPENAI_API_KEY",
+        help="an OpenAI-compatible endpoint (default: $OPENAI_BASE_URL), keyed by $OPENAI_API_KEY",
     )
     add(
         "--judge-concurrency",
@@ -142,7 +142,8 @@ def _evaluate(options: Namespace) -> dict[str, Evaluation]:
     ]
     if paths[0] == options.gold and results[0].report["accuracy"] == 1:
         print(
-            "Every verdict is right. If the gold was read as the predictions, add --prediction-column verdict=COLUMN.",
+            "Every verdict is right. If the gold was read as the predictions, add "
+            "--prediction-column verdict=COLUMN.",
             file=sys.stderr,
         )
     return dict(zip(_run_names(paths), results, strict=True))

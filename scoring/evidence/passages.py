@@ -69,9 +69,9 @@ def read_passages(
 
 def _inner(record: Record) -> list[Record]:
     nested = lookup(record.fields, "evidences", "evidence")
-    if "claim" in record.fields and isinstance(nested, list):
-        if all(isinstance(item, dict) for item in nested):
-            return [Record(record.where, item) for item in nested]
+    is_nested = isinstance(nested, list) and all(isinstance(item, dict) for item in nested)
+    if is_nested and "claim" in record.fields:
+        return [Record(record.where, item) for item in nested]
     return [record]
 
 

@@ -49,13 +49,13 @@ class Sheet:
             verdict = _verdict(written, classes, item.numbered)
             status = "answered" if verdict else "unreadable" if written else "missing"
             result.update(verdict=verdict, status=status, correct=verdict == result["gold"])
-        written_labels = {class_name(answer.verdict) for answer in self.answers if answer.verdict}
-        if written_labels and all(label.lstrip("-").isdecimal() for label in written_labels):
-            if not any(result["verdict"] for result in self.results):
-                raise InputError(
-                    "The verdicts are numbers whose meaning is not known. Write them as words, "
-                    "or say what they mean, as in --label 1=supported --label 0=refuted."
-                )
+        given = [answer.verdict for answer in self.answers if answer.verdict]
+        numbers = given and all(class_name(label).lstrip("-").isdecimal() for label in given)
+        if numbers and not any(result["verdict"] for result in self.results):
+            raise InputError(
+                "The verdicts are numbers whose meaning is not known. Write them as words, "
+                "or say what they mean, as in --label 1=supported --label 0=refuted."
+            )
 
     def add_retrieval(self, rankings: Sequence[Prediction | None]) -> None:
         if all(ranking is None or ranking.evidence is None for ranking in rankings):

@@ -1,12 +1,15 @@
-"""Test sets as published (TrendFact, AVeriTeC, FEVER, SciFact, Climate-FEVER, LIAR), or any table."""
+"""Test sets: TrendFact, AVeriTeC, FEVER, SciFact, Climate-FEVER, LIAR, or any table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from claims.errors import InputError
+from claims.formats.claim_records import claim_records
+from claims.formats.columns import plain_name
 from claims.formats.dates import find_day_first, read_date
-from claims.formats.files import Source
-from claims.formats.records import Record, read_records
+from claims.formats.files import Source, open_source, suffix
+from claims.formats.problems import Problems
+from claims.formats.records import Record
 from claims.formats.values import is_missing, read_count, read_number
 from scoring.metrics.evidence_fields import read_gold_evidence, read_proofs, read_rationale_verdict
 from scoring.metrics.fields import CLAIMS, IDS, Columns, file_name, header_names, naming
@@ -43,12 +46,21 @@ def read_gold(
     the file's labels mean, as in `{"1": "supported"}`.
     """
     with naming(file_name(source, name, "the test set")):
-        expect = header_names(GOLD_COLUMNS, columns or {})
-        records = list(read_records(source, name=name, expect=expect))
+        records = _records(source, name, header_names(GOLD_COLUMNS, columns or {}))
         found = Columns(records, GOLD_COLUMNS, columns or {})
         items = _items(records, found, labels or {})
         _check(records, items)
     return items
+
+
+def _records(source: Source, name: str, expect: Iterable[str]) -> list[Record]:
+    """As for a file of claims, since LIAR has no header row and no CSV quoting."""
+    problems, expected = Problems(), set(map(plain_name, expect))
+    with open_source(source) as file:
+        records = list(claim_records(file, suffix(source, name), expected, problems)[1])
+    if problems:
+        raise InputError(str(problems[0]))
+    return records
 
 
 def _items(records: Sequence[Record], found: Columns, labels: Mapping[str, str]) -> list[GoldItem]:

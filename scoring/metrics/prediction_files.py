@@ -85,16 +85,17 @@ def _find_own_columns(found: Columns) -> None:
     """Tell the system's columns from any copy of the gold beside them."""
     names = found.names
     is_trendfact = bool(found.find("llm_response", "llm_response_parse"))
+    if found.present == ["text"] and not names["verdict"]:  # a bare JSON array of answers
+        names["claim"], names["response"] = None, "text"
     names["response"] = names["response"] or found.find("llm_response_parse")
     names["verdict"] = names["verdict"] or found.find("verdict") or _system_verdict(found)
     if not names["verdict"] and not names["response"]:
         names["verdict"] = found.find("label", "claim_label", "veracity")
-    gold_label = found.find(*GOLD_LABELS)
-    repeats_gold = gold_label is not None and gold_label != names["verdict"]
+    repeats_gold = found.find(*GOLD_LABELS, "influence_score") not in (None, names["verdict"])
     system = _SYSTEM_VERDICT.fullmatch(names["verdict"] or "")
     for field, shared in _SHARED_WITH_GOLD.items():
         own = [f"{system[1]}_{name}" for name in shared] if system else []
-        repeated = repeats_gold or (is_trendfact and bool(found.find("influence_score")))
+        repeated = repeats_gold or (is_trendfact and field == "explanation")
         if found.find(*(f"gold_{name}" for name in shared)):
             repeated = False
         names[field] = names[field] or found.find(*own, *(() if repeated else shared))

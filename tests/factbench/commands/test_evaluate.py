@@ -1,0 +1,95 @@
+"""The claims here are made up."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+from factbench.cli import main
+from tests.scoring.metrics.chat_server import Reply, chat_server
+
+GOLD = """id,claim,label,explanation,influence
+a,The dam is safe.,true,Engineers checked it.,1
+b,=1+1 <script>alert(1)</script>,false,It was never said.,5
+"""
+RUN = "id,verdict,explanation,tokens\nb,true,It was said.,10\na,SUPPORTS,They checked it.,30\n"
+BOTH = "evaluate --gold gold.csv --predictions run.csv"
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FACTBENCH_HOME", str(tmp_path / "home"))
+    for name in ("OPENAI_BASE_URL", "OPENAI_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    Path("gold.csv").write_text(GOLD)
+    Path("run.csv").write_text(RUN)
+
+
+def output(capsys, command):
+    assert main(command.split()) == 0
+    return capsys.readouterr().out
+
+
+def test_the_table(capsys):
+    table = output(capsys, BOTH)
+    assert "Accuracy 0.5000 0.0000 to 1.0000" in " ".join(table.split())
+    assert "No ECS, HCPI: it needs a judge." in table
+
+
+def test_json_and_files(capsys):
+    report = json.loads(output(capsys, f"{BOTH} --json --per-claim out/c.csv --report r.html"))
+    assert report["confusion"]["refuted"] == {"supported": 1, "refuted": 0}
+    rows = list(csv.DictReader(Path("out/c.csv").read_text("utf-8-sig").splitlines()))
+    assert [row["correct"] for row in rows] == ["True", "False"]
+    assert rows[1]["claim"].startswith("'=1+1")
+    page = Path("r.html").read_text("utf-8")
+    for part in ("Confusion matrix", "and effort by influence", "Costliest", "&lt;script&gt;"):
+        assert part in page
+    assert not any(part in page for part in ("<script", "src=", "href=", "url("))
+
+
+def test_two_runs_are_compared(capsys):
+    assert "could be chance" in output(capsys, f"{BOTH} gold.csv --report r.html")
+    assert "run.csv against gold.csv" in Path("r.html").read_text("utf-8")
+    report = json.loads(output(capsys, f"{BOTH} --predictions gold.csv --json --per-claim c.jsonl"))
+    assert report["second"]["accuracy"] == 1
+    assert report["comparison"]["metrics"]["accuracy"]["difference"] == -0.5
+    assert json.loads(Path("c.jsonl").read_text().splitlines()[2])["run"] == "gold.csv"
+
+
+def test_options_name_columns_and_labels(capsys):
+    Path("t.csv").write_text("Said;Ruling;Guess\nA;1;true\nB;0;1\n")
+    command = (
+        "evaluate --gold t.csv --predictions t.csv --json --label 1=true --label 0=false "
+        "--gold-column claim=Said --gold-column label=Ruling --prediction-column verdict=Guess"
+    )
+    assert json.loads(output(capsys, command))["f1_true"] == pytest.approx(2 / 3)
+
+
+def test_a_judge_is_asked_once_across_runs(capsys):
+    with chat_server(Reply("3")) as server:
+        for _ in range(2):
+            report = json.loads(output(capsys, f"{BOTH} --json --judge m --judge-url {server.url}"))
+    assert (report["hcpi"], len(server.requests)) == (pytest.approx(0.6 / 6), 2)
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (f"{BOTH} --judge m", "--judge-url"),
+        (f"{BOTH} --report gold.csv", "already used"),
+        (f"{BOTH} --retrieval run.csv", "no evidence"),
+        (f"{BOTH} --gold-column label=ruling", "gold.csv: it has no column 'ruling'"),
+        (f"{BOTH} --gold-column colour=id", "not a field"),
+        (f"{BOTH} absent.csv", "absent.csv: No such file"),
+        ("evaluate --gold gold.csv", "--predictions"),
+    ],
+)
+def test_errors_are_one_line(capsys, command, message):
+    assert main(command.split()) == 1
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert message in error
+    assert Path("gold.csv").read_text() == GOLD

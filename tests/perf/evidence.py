@@ -1,0 +1,104 @@
+"""The evidence library's memory, speed and recall: python -m tests.perf.evidence"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+from factbench.metrics import Evidence, Prediction, evaluate, read_gold
+from scoring.evidence.library import Library
+from scoring.evidence.passages import read_passages
+from tests.shared import DATA
+
+PASSAGES = 366_634  # as many as TrendFact has
+WORDS = 160  # in a passage
+TARGET_GB = 2
+CLIMATE_FEVER = DATA / "claims" / "climate_fever" / "climate-fever_first500.jsonl"
+
+
+def write_corpus(path):
+    """Made-up Chinese passages, in the columns of TrendFact's Parquet file."""
+    import pyarrow.parquet
+
+    from tests.perf.text_metrics import MadeUpChinese
+
+    pool = np.array(MadeUpChinese(seed=2).draw(2_000_000), dtype=object)
+    random = np.random.default_rng(2)
+    table = {
+        "url": [f"https://example.org/{row}" for row in range(PASSAGES)],
+        "text": ["".join(pool[random.integers(len(pool), size=WORDS)]) for _ in range(PASSAGES)],
+        "publish_date": [f"{2015 + row % 10}-{1 + row % 12:02}-15" for row in range(PASSAGES)],
+    }
+    pyarrow.parquet.write_table(pyarrow.table(table), path)
+
+
+def scale(folder):
+    corpus, library = folder / "corpus.parquet", folder / "large"
+    # In a process of its own: a child's peak memory starts from its parent's.
+    writer = get_context("spawn").Process(target=write_corpus, args=[corpus])
+    writer.start()
+    writer.join()
+    command = "import sys, factbench.cli; sys.exit(factbench.cli.main())"
+    child = subprocess.Popen(
+        [sys.executable, "-c", command, "evidence", "index", corpus, "--library", library]
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    size = sum(file.stat().st_size for file in library.iterdir()) / 1e9
+    texts = [passage.text for _, passage in zip(range(200), read_passages(corpus), strict=False)]
+    index, start = Library(library), time.process_time()
+    found = sum(index.search(text[20:45])[0].passage.text == text for text in texts)
+    each = (time.process_time() - start) / len(texts)
+    print(
+        f"{PASSAGES:,} made-up Chinese passages, {np.mean([*map(len, texts)]):.0f} characters each"
+    )
+    print(f"  peak memory {peak:.2f} GB (target: {TARGET_GB}); {size:.2f} GB on disk")
+    print(
+        f"  {usage.ru_utime + usage.ru_stime:.0f} s of CPU to index; {each * 1000:.0f} ms a search"
+    )
+    print(f"  25 characters of a passage find it first in {found} of {len(texts)} searches")
+
+
+def tf_idf(passages, claims):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    words = TfidfVectorizer(stop_words="english", sublinear_tf=True)
+    table = words.fit_transform(f"{passage.title} {passage.text}" for passage in passages)
+    similarity = (words.transform(claims) @ table.T).toarray()
+    return [[passages[place] for place in np.argsort(-row)[:5]] for row in similarity]
+
+
+def recall(folder):
+    if not CLIMATE_FEVER.exists():
+        print("Climate-FEVER is absent; FACTBENCH_TEST_DATA names its folder")
+        return
+    gold, passages = read_gold(CLIMATE_FEVER), list(dict.fromkeys(read_passages(CLIMATE_FEVER)))
+    library, claims = Library(folder / "climate", create=True), [item.claim for item in gold]
+    library.add(passages)
+    rankings = {
+        "BM25": [[hit.passage for hit in library.search(claim)] for claim in claims],
+        "scikit-learn's TF-IDF": tf_idf(passages, claims),
+    }
+    asked = sum(bool(item.evidence) for item in gold)
+    print(f"Climate-FEVER: {len(library):,} sentences, {asked} claims with deciding evidence")
+    for name, ranked in rankings.items():
+        run = [Prediction(evidence=tuple(Evidence(p.id) for p in row)) for row in ranked]
+        report = evaluate(gold, run).report
+        figures = "  ".join(f"R@{k} {report[f'recall_at_{k}']:.3f}" for k in (1, 2, 3, 5))
+        print(f"  {name:22}{figures}  Hit@5 {report['hit_at_5']:.3f}")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        scale(Path(folder))
+        recall(Path(folder))
+
+
+if __name__ == "__main__":
+    main()
