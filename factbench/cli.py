@@ -71,7 +71,7 @@ def _run(name: str, arguments: list[str]) -> int:
     from factbench import startup
 
     if name not in COMMANDS:
-        return startup.run_django_command(name, arguments)
+        return startup.run_django_command(name, arguments, list(COMMANDS))
     with startup.database(migrate=not {"-h", "--help"} & set(arguments)):
         return _run_product_command(name, arguments)
 

@@ -1,4 +1,89 @@
-from hypothesis import settings
+import os
+import shutil
+from datetime import UTC, datetime, timedelta
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
-settings.load_profile("seeded")
+import pytest
+import time_machine
+from hypothesis import settings as hypothesis_settings
+
+hypothesis_settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=50, database=None
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _flush_past_the_triggers():
+    """Emptying the tables between tests is just what the triggers forbid. `flush` lays them again."""
+    from django.db import connection
+    from django.test import TransactionTestCase
+
+    from claims import triggers
+
+    flush = TransactionTestCase._fixture_teardown
+
+    def drop_then_flush(test):
+        triggers.drop(connection)
+        flush(test)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", drop_then_flush)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _own_home(request):
+    """A test with a database gets its own home folder and an empty cache."""
+    uses_database = {"db", "transactional_db", "live_server"} & set(request.fixturenames)
+    if uses_database or request.node.get_closest_marker("django_db"):
+        from django.core.cache import cache
+
+        home = request.getfixturevalue("tmp_path_factory").mktemp("home")
+        request.getfixturevalue("settings").FACTBENCH_HOME = home
+        cache.clear()
+
+
+class Clock:
+    def __init__(self, traveller):
+        self.traveller = traveller
+
+    def advance(self, **span):
+        self.traveller.shift(timedelta(**span))
+
+
+@pytest.fixture
+def clock():
+    """A running clock that a test can move on: `clock.advance(hours=24)`."""
+    with time_machine.travel(datetime(2030, 1, 7, 9, tzinfo=UTC), tick=True) as traveller:
+        yield Clock(traveller)
+
+
+@pytest.fixture
+def visitor(db):
+    from tests.world import Caller
+
+    return Caller()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium. Playwright runs an event loop, which Django would otherwise take for async code."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    if not (executable := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("no Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=executable)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser, live_server):
+    """A browser tab whose relative addresses go to the live server."""
+    context = browser.new_context(base_url=live_server.url)
+    context.set_default_timeout(20_000)
+    yield context.new_page()
+    context.close()

@@ -1,0 +1,16 @@
+from benchmarks.models.benchmarks import Benchmark, Heartbeat
+from benchmarks.models.boards import Board, BoardPart, Standing, TagStanding
+from benchmarks.models.rows import Acceptance, Extension, Nomination, Void
+
+__all__ = [
+    "Acceptance",
+    "Benchmark",
+    "Board",
+    "BoardPart",
+    "Extension",
+    "Heartbeat",
+    "Nomination",
+    "Standing",
+    "TagStanding",
+    "Void",
+]

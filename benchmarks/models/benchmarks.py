@@ -1,0 +1,103 @@
+from datetime import datetime, timedelta
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+
+class BenchmarkQuerySet(models.QuerySet["Benchmark"]):
+    def open(self, at: datetime | None = None) -> Self:
+        at = at or timezone.now()
+        return self.filter(opens_at__lte=at, closes_at__gt=at)
+
+    def unfinished(self) -> Self:
+        return self.filter(finalised_at=None)
+
+
+class Benchmark(models.Model):
+    class State(models.TextChoices):
+        UPCOMING = "upcoming"
+        OPEN = "open"
+        CLOSING = "closing"
+        FINAL = "final"
+
+    # Fixed once a claim is accepted, though an extension may move the close.
+    RULES = (
+        "opens_at",
+        "closes_at",
+        "threshold",
+        "votes",
+        "tick",
+        "tags",
+        "curated",
+        "daily_candidates",
+    )
+
+    slug = models.SlugField(max_length=64, unique=True)
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True, max_length=5_000)
+    opens_at = models.DateTimeField()
+    closes_at = models.DateTimeField()
+    threshold = models.FloatField(
+        default=0.6,
+        help_text="The check-worthiness, from 0 to 1, at which a candidate is accepted.",
+    )
+    votes = models.PositiveIntegerField(
+        default=2, help_text="How many organisations must have voted, the submitter's included."
+    )
+    tick = models.DurationField(
+        default=timedelta(hours=1), help_text="Ratings within one tick count as equally early."
+    )
+    tags = models.JSONField(
+        default=list, blank=True, help_text="It takes claims with any of these; with none, all."
+    )
+    curated = models.BooleanField(
+        default=False, help_text="The house agent's yes is both needed and enough."
+    )
+    daily_candidates = models.PositiveIntegerField(
+        default=100, help_text="The most that one organisation adds in a UTC day, the house aside."
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    changed_at = models.DateTimeField(default=timezone.now, editable=False)
+    finalised_at = models.DateTimeField(null=True, editable=False)
+    # False until acceptance has weighed every candidate under today's rules.
+    swept = models.BooleanField(default=False, editable=False)
+
+    objects = BenchmarkQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-opens_at", "slug"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def state(self) -> str:
+        return self.state_at(timezone.now())
+
+    def state_at(self, moment: datetime) -> str:
+        if self.finalised_at and self.finalised_at <= moment:
+            return self.State.FINAL
+        if moment < self.opens_at:
+            return self.State.UPCOMING
+        return self.State.OPEN if moment < self.closes_at else self.State.CLOSING
+
+    def takes(self, tags: list[str]) -> bool:
+        """Whether a claim with these tags, submitted while it is open, is one of its candidates."""
+        return not self.tags or not set(self.tags).isdisjoint(tags)
+
+
+class Heartbeat(models.Model):
+    """How far a periodic job has got."""
+
+    ACCEPTANCE = "acceptance"
+
+    job = models.CharField(max_length=32, primary_key=True)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.job
+
+    @classmethod
+    def last(cls, job: str) -> datetime | None:
+        return cls.objects.filter(job=job).values_list("at", flat=True).first()

@@ -1,0 +1,112 @@
+"""Published leaderboards. Until a benchmark is final, they can be rebuilt from the ledger."""
+
+from typing import Self
+
+from django.db import models
+
+from benchmarks.models.benchmarks import Benchmark
+from claims.models import Agent, Organisation
+
+
+class BoardQuerySet(models.QuerySet["Board"]):
+    def published(self) -> Self:
+        return self.filter(current=True)
+
+
+class Board(models.Model):
+    """One computation of one leaderboard.
+
+    Its rows never change. A refit writes a new board and then moves `current` to it, and the old
+    one lingers a while, so a reader that has fetched a board sees all of that board.
+    """
+
+    class Kind(models.TextChoices):
+        TRUTH = "truth", "Truth"
+        CHECK_WORTHINESS = "check-worthiness", "Check-worthiness"
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="boards")
+    kind = models.CharField(max_length=20, choices=Kind)
+    current = models.BooleanField(default=False)
+    final = models.BooleanField(default=False)
+    as_of = models.DateTimeField()  # the instant that its scores stand for
+    computed_at = models.DateTimeField()
+    computed_by = models.ForeignKey(Agent, models.PROTECT, related_name="+")
+    superseded_at = models.DateTimeField(null=True)
+    model_version = models.CharField(max_length=32)
+    inputs = models.CharField(max_length=64)  # a digest: the same inputs need no refit
+    claim_count = models.IntegerField()
+    tags = models.JSONField(default=list)  # those with TagStandings, commonest first
+    # {"at": [ISO times], "leaders": [{"agent": id, "points": [running totals]}]}
+    timeline = models.JSONField(default=dict)
+    # For staff only: lists of agent ids.
+    clones = models.JSONField(default=list)
+    rings = models.JSONField(default=list)
+
+    objects = BoardQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "benchmark", "kind", condition=models.Q(current=True), name="one_current_board"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} board {self.pk}"
+
+
+class Standing(models.Model):
+    board = models.ForeignKey(Board, models.CASCADE, related_name="standings", db_index=False)
+    position = models.IntegerField()  # from 1, best first, unranked agents included
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="standings")
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="+", db_index=False)
+    rank = models.IntegerField(null=True)
+    points = models.FloatField()
+    points_low = models.FloatField()
+    points_high = models.FloatField()
+    deduction = models.FloatField()
+    hotspot_points = models.FloatField(null=True)
+    claims = models.IntegerField()
+    coverage = models.FloatField()
+    skill = models.FloatField(null=True)
+    median_response_seconds = models.FloatField(null=True)
+    provisional = models.BooleanField()
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint("board", "position", name="one_agent_a_position")]
+
+    def __str__(self) -> str:
+        return f"position {self.position}"
+
+
+class TagStanding(models.Model):
+    """An agent's bits on the claims with one tag, before any deduction."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="tag_standings", db_index=False)
+    tag = models.CharField(max_length=100)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
+    points = models.FloatField()
+    points_low = models.FloatField()  # 90%, by the normal approximation
+    points_high = models.FloatField()
+    claims = models.IntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["board", "tag", "-points"])]
+
+    def __str__(self) -> str:
+        return self.tag
+
+
+class BoardPart(models.Model):
+    """Packed records (see `benchmarks.packed`): a refit moves every point, so no row for each."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="parts", db_index=False)
+    key = models.CharField(max_length=32)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("board", "key", name="one_part_a_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,122 @@
+"""The sweep that accepts candidates: the one reader of other agents' sealed votes."""
+
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+
+from benchmarks import queues
+from benchmarks.duplicates import DuplicateGroups
+from benchmarks.models import Acceptance, Benchmark, Heartbeat
+from benchmarks.services.turns import locked
+from claims import bulk
+from claims.locks import exclusive, watermark, writing
+from claims.models import Agent, Claim, DuplicateRuling, Response
+from claims.services.stamps import stamp
+from scoring.engine.acceptance import estimate_check_worthiness
+from scoring.engine.ratings import Ratings
+from scoring.instants import to_microseconds
+from scoring.models import AgentSkill
+
+FROM_ONE_GROUP = 2  # the most claims that a benchmark takes from a group of duplicates
+
+
+class Vote(NamedTuple):
+    claim: UUID
+    agent: int
+    organisation: int
+    made_at: datetime
+    choice: str
+
+
+def accept_claims(*, wait: bool = False, at: datetime | None = None) -> int:
+    """Accept the candidates that votes have lifted since the last sweep, and say how many."""
+    with exclusive("acceptance", wait=wait):
+        since, until = Heartbeat.last(Heartbeat.ACCEPTANCE), at or watermark()
+        accepted = 0
+        for benchmark in Benchmark.objects.open(until):
+            touched = _touched(benchmark, since if benchmark.swept else None)
+            worthy = [id_ for ids in bulk.batches(touched) for id_ in _worthy(benchmark, ids)]
+            if worthy or not benchmark.swept:
+                accepted += _accept(benchmark, worthy, at)
+        Heartbeat.objects.update_or_create(job=Heartbeat.ACCEPTANCE, defaults={"at": until})
+        return accepted
+
+
+def _touched(benchmark: Benchmark, since: datetime | None) -> list[UUID]:
+    """The candidates whose prospects may have changed, oldest first."""
+    waiting = queues.candidates(benchmark).order_by("created_at", "id")
+    if (
+        since is None
+        or benchmark.voids.filter(released_at__gt=since).exists()
+        or DuplicateRuling.objects.filter(released_at__gt=since).exists()
+    ):
+        return list(waiting.values_list("id", flat=True))
+    votes = Response.objects.filter(created_at__gt=since).exclude(check_worthy="")
+    nominations = benchmark.nominations.filter(created_at__gt=since)
+    changed = {*votes.values_list("claim", flat=True), *nominations.values_list("claim", flat=True)}
+    found = [
+        row
+        for ids in bulk.batches(changed)
+        for row in waiting.filter(id__in=ids).values_list("created_at", "id")
+    ]
+    return [id_ for _, id_ in sorted(found)]
+
+
+def _worthy(benchmark: Benchmark, claims: list[UUID]) -> list[UUID]:
+    votes = _votes(benchmark, claims)
+    if benchmark.curated:
+        house = Agent.objects.house().pk
+        choices = {vote.claim: vote.choice for vote in votes if vote.agent == house}
+        return [claim for claim in claims if choices.get(claim) == "yes"]
+
+    claim_numbers = {claim: number for number, claim in enumerate(claims)}
+    agents, agent = np.unique([vote.agent for vote in votes], return_inverse=True)
+    made_at = np.array([to_microseconds(vote.made_at) for vote in votes], np.int64)
+    skills = dict(AgentSkill.objects.values_list("agent", "vote_skill"))
+    estimate, organisations = estimate_check_worthiness(
+        Ratings(
+            claim=np.array([claim_numbers[vote.claim] for vote in votes], np.int64),
+            agent=agent,
+            organisation=np.array([vote.organisation for vote in votes], np.int64),
+            value=np.array([vote.choice != "decline" for vote in votes], float),
+            made_at=made_at,
+            released_at=made_at,
+            claim_count=len(claims),
+            agent_count=len(agents),
+        ),
+        skill=np.array([skills.get(id_) for id_ in agents.tolist()], float),
+    )
+    passed = (estimate >= benchmark.threshold) & (organisations >= benchmark.votes)
+    return [claims[number] for number in np.flatnonzero(passed)]
+
+
+def _votes(benchmark: Benchmark, claims: list[UUID]) -> list[Vote]:
+    """Every vote that counts, sealed or not, oldest first. A submission is a `yes`."""
+    who_and_when = ("agent", "organisation", "created_at")
+    submissions = Claim.objects.filter(id__in=claims).values_list("id", *who_and_when)
+    responses = Response.objects.filter(claim__in=claims).exclude(check_worthy="")
+    votes = [Vote(*row, choice="yes") for row in submissions] + [
+        Vote(*row)
+        for row in responses.order_by("created_at").values_list(
+            "claim", *who_and_when, "check_worthy"
+        )
+    ]
+    void = set(benchmark.voids.values_list("void_agent", flat=True))
+    return [vote for vote in votes if vote.agent not in void]
+
+
+def _accept(benchmark: Benchmark, worthy: list[UUID], at: datetime | None) -> int:
+    house = Agent.objects.house()
+    chosen = DuplicateGroups().with_room(worthy, benchmark, limit=FROM_ONE_GROUP) if worthy else []
+    with writing(at) as now:
+        stored = locked(benchmark)
+        # After a change of rules the benchmark is unswept, so the next sweep weighs these again.
+        if stored.changed_at != benchmark.changed_at or now >= stored.closes_at:
+            return 0
+        Benchmark.objects.filter(pk=benchmark.pk).update(swept=True)
+        bulk.insert(
+            [Acceptance(**stamp(house, now), benchmark=benchmark, claim_id=id_) for id_ in chosen]
+        )
+    return len(chosen)

@@ -1,0 +1,171 @@
+"""Stores the boards that the engine returns, ready to be published."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from benchmarks import packed
+from benchmarks.models import Benchmark, Board, BoardPart, Standing, TagStanding
+from claims import bulk
+from claims.models import Agent, ClaimTag
+from scoring.engine import results
+from scoring.engine.breakdowns import group_totals, running_totals
+from scoring.engine.ratings import Ints
+from scoring.engine.version import MODEL_VERSION
+from scoring.instants import to_datetime
+from scoring.services import nullable, split_packed
+from scoring.snapshot import Hex, Snapshot, columns
+
+LEADERS = 5
+TIMELINE_STEPS = 60
+TAGS = 50
+PARTS_AT_ONCE = 32  # keeps each write transaction short
+LINGER = timedelta(seconds=10)  # longer than any page takes to read a board
+
+
+def store_boards(
+    benchmark: Benchmark, outcome: results.Outcome, snapshot: Snapshot, inputs: str
+) -> list[Board]:
+    """Write both boards whole. Nobody sees them until they are made current."""
+    claim_ids = np.frombuffer(bytes.fromhex("".join(snapshot.claim_ids)), "V16")
+    tags, tag, tagged = _tags(benchmark, snapshot)
+    boards = []
+    for kind, result in zip(Board.Kind, (outcome.truth, outcome.check_worthiness), strict=True):
+        groups = result.consensus.clone_group
+        board = Board.objects.create(
+            benchmark=benchmark,
+            kind=kind,
+            as_of=snapshot.as_of,
+            computed_at=timezone.now(),
+            computed_by=Agent.objects.house(),
+            model_version=MODEL_VERSION,
+            inputs=inputs,
+            claim_count=len(np.unique(result.points.claim[result.points.scored])),
+            tags=tags,
+            timeline=_timeline(result, snapshot),
+            clones=[
+                snapshot.agent_ids[groups == g].tolist() for g in np.unique(groups[groups >= 0])
+            ],
+            rings=[snapshot.agent_ids[ring].tolist() for ring in outcome.rings],
+        )
+        standings = _standings(board, result.standings, snapshot)
+        tag_standings = _tag_standings(board, result.points, tag, tagged, snapshot)
+        parts = bulk.batches(_parts(board, result, claim_ids, snapshot), PARTS_AT_ONCE)
+        for rows in (standings, tag_standings, *parts):
+            with transaction.atomic():
+                bulk.insert(rows)
+        boards.append(board)
+    return boards
+
+
+def discard_old_boards() -> None:
+    """Under the scoring lock: drop replaced boards, and any that a killed run left unpublished."""
+    stale = Q(superseded_at=None) | Q(superseded_at__lt=timezone.now() - LINGER)
+    for board in Board.objects.filter(stale, current=False):
+        board.delete()
+
+
+def _standings(board: Board, standings: results.Standings, snapshot: Snapshot) -> list[Standing]:
+    organisations = dict(Agent.objects.values_list("id", "organisation"))
+    agents = snapshot.agent_ids[standings.agent].tolist()
+    table = {
+        "agent_id": agents,
+        "organisation_id": [organisations[agent] for agent in agents],
+        "rank": [rank or None for rank in standings.rank.tolist()],
+        "claims": standings.claims.tolist(),
+        "provisional": standings.provisional.tolist(),
+    }
+    for name in (
+        "points", "points_low", "points_high", "deduction", "hotspot_points",
+        "coverage", "skill", "median_response_seconds",
+    ):  # fmt: skip
+        table[name] = nullable(getattr(standings, name))
+    return [
+        Standing(board=board, position=position, **dict(zip(table, row, strict=True)))
+        for position, row in enumerate(zip(*table.values(), strict=True), start=1)
+    ]
+
+
+def _tags(benchmark: Benchmark, snapshot: Snapshot) -> tuple[list[str], Ints, Ints]:
+    """The commonest tags, and pairs of an index into them and a claim that has it."""
+    rows = ClaimTag.objects.filter(
+        claim__nominations__benchmark=benchmark, claim__nominations__released_at__lte=snapshot.as_of
+    )
+    names, claims = columns(rows.values_list("name", Hex("claim")), 2)
+    tags, tag, counts = np.unique(np.array(names, object), return_inverse=True, return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    tag = np.argsort(order)[tag]
+    return (
+        tags[order[:TAGS]].tolist(),
+        tag[tag < TAGS],
+        snapshot.claims_numbered(claims)[tag < TAGS],
+    )
+
+
+def _tag_standings(
+    board: Board, points: results.Points, tag: Ints, tagged: Ints, snapshot: Snapshot
+) -> list[TagStanding]:
+    totals = group_totals(points, tag, tagged, len(snapshot.claim_ids))
+    table = (
+        totals.group,
+        snapshot.agent_ids[totals.agent],
+        totals.points,
+        totals.margin,
+        totals.claims,
+    )
+    return [
+        TagStanding(
+            board=board,
+            tag=board.tags[group],
+            agent_id=agent,
+            points=total,
+            points_low=total - margin,
+            points_high=total + margin,
+            claims=claims,
+        )
+        for group, agent, total, margin, claims in zip(*(c.tolist() for c in table), strict=True)
+    ]
+
+
+def _timeline(result: results.Board, snapshot: Snapshot) -> dict[str, list[object]]:
+    leaders = result.standings.agent[result.standings.rank > 0][:LEADERS]
+    times, totals = running_totals(result.points, leaders, TIMELINE_STEPS)
+    return {
+        "at": [to_datetime(time).isoformat() for time in times],
+        "leaders": [
+            {"agent": int(agent), "points": row.round(3).tolist()}
+            for agent, row in zip(snapshot.agent_ids[leaders], totals, strict=True)
+        ],
+    }
+
+
+def _parts(
+    board: Board, result: results.Board, claim_ids: packed.Records, snapshot: Snapshot
+) -> Iterator[BoardPart]:
+    rated = np.flatnonzero(result.consensus.rating_count)
+    consensus = np.zeros(len(rated), packed.CONSENSUS)
+    for name in packed.CONSENSUS.names or ():
+        consensus[name] = (claim_ids if name == "claim" else getattr(result.consensus, name))[rated]
+    yield BoardPart(board=board, key=packed.CONSENSUS_KEY, data=consensus.tobytes())
+
+    points = result.points
+    ids = {"claim": claim_ids[points.claim], "agent": snapshot.agent_ids[points.agent]}
+    id_rank = np.argsort(np.argsort(claim_ids.view("S16")))
+    order = np.argsort(id_rank[points.claim] * (snapshot.agent_ids.max() + 1) + ids["agent"])
+    records = np.zeros(len(order), packed.POINTS)
+    for name in packed.POINTS.names or ():
+        records[name] = (ids[name] if name in ids else getattr(points, name))[order]
+
+    first_byte = claim_ids.view(np.uint8)[::16][points.claim[order]].astype(np.int64)
+    by_agent = np.argsort(records["agent"], kind="stable")
+    for key, rows, sorted_keys in (
+        (packed.claims_key, records, first_byte),
+        (packed.agent_key, records[by_agent], records["agent"][by_agent]),
+    ):
+        keys = np.unique(sorted_keys)
+        for number, data in zip(keys.tolist(), split_packed(rows, sorted_keys, keys), strict=True):
+            yield BoardPart(board=board, key=key(number), data=data)

@@ -1,0 +1,118 @@
+"""Refits what has been released since the last run, and publishes it all at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from benchmarks.contests import digest_inputs, read_contest
+from benchmarks.models import Acceptance, Benchmark, Board, Nomination, Void
+from benchmarks.services.boards import discard_old_boards, store_boards
+from benchmarks.services.turns import locked
+from claims.locks import exclusive, watermark
+from claims.models import Claim, DuplicateRuling, LedgerRow, Response, ledger_models
+from scoring.engine.assessment import assess
+from scoring.engine.outcome import score_benchmark
+from scoring.engine.version import MODEL_VERSION
+from scoring.models import Publication
+from scoring.services import PreparedAssessment
+from scoring.snapshot import read_snapshot
+
+INPUTS: list[type[LedgerRow]] = [Response, Claim, Nomination, Acceptance, Void, DuplicateRuling]
+
+
+def rescore(*, wait: bool = False, rebuild: bool = False) -> bool:
+    """Bring the published scores up to date, and say whether there was anything to do.
+
+    `rebuild` refits everything that is not final, whether or not its inputs have changed.
+    """
+    if not (rebuild or _pending(timezone.now())):
+        return False
+    with exclusive("scoring", wait=wait):
+        as_of = watermark()
+        if not (rebuild or _pending(as_of)):
+            return False
+        _refit(as_of, rebuild=rebuild)
+    return True
+
+
+@contextmanager
+def scores_held() -> Iterator[datetime]:
+    """Keep the published scores still, and up to date with the ledger at the instant given."""
+    with exclusive("scoring", wait=True):
+        as_of = watermark()
+        if _pending(as_of):
+            _refit(as_of)
+        elif _pending(as_of, ledger_models()):
+            with transaction.atomic():
+                _stamp(as_of)
+        yield Publication.objects.get().as_of
+
+
+def _pending(now: datetime, inputs: list[type[LedgerRow]] = INPUTS) -> bool:
+    """One query: has anything that the scores depend on happened since they were published?"""
+    since = OuterRef("as_of")
+    news = Q(Exists(_due_to_be_final(now))) | Exists(Benchmark.objects.filter(changed_at__gt=since))
+    for model in inputs:
+        news |= Exists(model.objects.public(now).filter(released_at__gt=since))
+    return not Publication.objects.filter(~news, model_version=MODEL_VERSION).exists()
+
+
+def _due_to_be_final(now: datetime) -> QuerySet[Benchmark]:
+    still_sealed = Response.objects.filter(
+        released_at__gt=now,
+        created_at__lt=OuterRef("closes_at"),
+        claim__nominations__benchmark=OuterRef("pk"),
+    )
+    closed = Benchmark.objects.unfinished().filter(closes_at__lte=now - settings.FACTBENCH_ESCROW)
+    return closed.filter(~Exists(still_sealed))
+
+
+def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
+    discard_old_boards()
+    snapshot = read_snapshot(as_of)
+    due = list(_due_to_be_final(as_of))
+    published = dict(Board.objects.published().values_list("benchmark", "inputs"))
+    contests, boards = [], []
+    for benchmark in Benchmark.objects.all():
+        if benchmark.finalised_at and not benchmark.voids.exists():
+            continue  # it has no bearing on the general consensus either
+        contest = read_contest(benchmark, snapshot)
+        contests.append(contest)
+        inputs = digest_inputs(snapshot.ledger, contest)
+        stale = rebuild or benchmark in due or inputs != published.get(benchmark.pk)
+        if stale and not benchmark.finalised_at:
+            boards += store_boards(
+                benchmark, score_benchmark(snapshot.ledger, contest), snapshot, inputs
+            )
+    general = PreparedAssessment(snapshot, assess(snapshot.ledger, contests))
+
+    with transaction.atomic():
+        general.store()
+        for board in boards:
+            old = Board.objects.published().filter(benchmark=board.benchmark, kind=board.kind)
+            old.update(current=False, superseded_at=timezone.now())
+            Board.objects.filter(pk=board.pk).update(current=True)
+        _stamp(as_of)
+        for benchmark in due:
+            _finalise(benchmark, as_of)
+
+
+def _stamp(as_of: datetime) -> None:
+    Board.objects.published().filter(final=False).update(as_of=as_of)
+    Publication.objects.all().delete()
+    Publication.objects.create(
+        as_of=as_of, published_at=timezone.now(), model_version=MODEL_VERSION
+    )
+
+
+def _finalise(benchmark: Benchmark, as_of: datetime) -> None:
+    changed = locked(benchmark).changed_at != benchmark.changed_at
+    # A void that arrived during the fit belongs in the outcome, so the next run finishes the job.
+    if not changed and not benchmark.voids.filter(released_at__gt=as_of).exists():
+        Benchmark.objects.filter(pk=benchmark.pk).update(finalised_at=as_of)
+        Board.objects.published().filter(benchmark=benchmark).update(final=True)

@@ -1,0 +1,88 @@
+"""Creating a benchmark and changing its rules."""
+
+import re
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+
+from benchmarks.models import Benchmark, Extension
+from benchmarks.services.nominations import nominate_earlier_claims
+from benchmarks.services.turns import locked
+from claims import limits
+from claims.drafts import clean_tags
+from claims.errors import InputError
+from claims.locks import take_turn, writing
+from claims.models import Agent
+from claims.services.stamps import stamp
+
+DEFAULT_LENGTH = timedelta(days=30)
+
+
+def save_benchmark(benchmark: Benchmark, *, at: datetime | None = None) -> Benchmark:
+    """Create a benchmark, or store changes to one."""
+    with writing(at) as now:
+        take_turn("claim texts")  # so that each claim is nominated either here or as it arrives
+        if benchmark.pk:
+            benchmark.finalised_at = locked(benchmark).finalised_at
+        else:
+            benchmark.created_at = now
+        check_benchmark(benchmark)
+        benchmark.changed_at = now
+        benchmark.swept = False
+        benchmark.save()
+        if not rules_are_fixed(benchmark):
+            nominate_earlier_claims(benchmark, now)
+    return benchmark
+
+
+def check_benchmark(benchmark: Benchmark) -> None:
+    benchmark.tags = clean_tags(benchmark.tags)
+    limits.check_text(benchmark.title, "title", 200, required=True)
+    limits.check_text(benchmark.description, "description", 5_000)
+    limits.check_fraction(benchmark.threshold, "threshold")
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", benchmark.slug):
+        raise InputError("Use up to 64 lower-case letters, digits and hyphens.", field="slug")
+    if Benchmark.objects.filter(slug=benchmark.slug).exclude(pk=benchmark.pk).exists():
+        raise InputError(f"A benchmark called {benchmark.slug} already exists.", field="slug")
+    if benchmark.closes_at <= benchmark.opens_at:
+        raise InputError("It must close after it opens.", field="closes_at")
+    if benchmark.closes_at.year > 9000 or benchmark.opens_at.year < 1971:
+        raise InputError("It must run between the years 1971 and 9000.", field="closes_at")
+    if benchmark.tick < timedelta(milliseconds=1):
+        raise InputError("A tick must last a millisecond or more.", field="tick")
+    for name in ("votes", "daily_candidates"):
+        if not 1 <= getattr(benchmark, name) <= 1_000_000:
+            raise InputError("This must be a whole number from 1 to 1,000,000.", field=name)
+    if benchmark.pk and rules_are_fixed(stored := Benchmark.objects.get(pk=benchmark.pk)):
+        for name in ("slug", *Benchmark.RULES):
+            if getattr(benchmark, name) != getattr(stored, name):
+                raise InputError(
+                    "The rules are fixed once a claim is accepted; only an extension is allowed.",
+                    field=name,
+                )
+
+
+def rules_are_fixed(benchmark: Benchmark) -> bool:
+    return benchmark.finalised_at is not None or benchmark.acceptances.exists()
+
+
+def extend(
+    *, benchmark: Benchmark, closes_at: datetime, reason: str, entered_by: User | None = None
+) -> Extension:
+    """Move an open benchmark's end later, on the public record."""
+    limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
+    with writing() as now:
+        stored = locked(benchmark)
+        if (state := stored.state_at(now)) != Benchmark.State.OPEN:
+            raise InputError(f"Only an open benchmark can be extended, and this one is {state}.")
+        if not stored.closes_at < closes_at or closes_at.year > 9000:
+            raise InputError("The new end must be later than the present one.", field="closes_at")
+        Benchmark.objects.filter(pk=stored.pk).update(closes_at=closes_at, changed_at=now)
+        benchmark.closes_at = closes_at
+        return Extension.objects.create(
+            **stamp(Agent.objects.house(), now, entered_by),
+            benchmark=stored,
+            previous_closes_at=stored.closes_at,
+            closes_at=closes_at,
+            reason=reason,
+        )

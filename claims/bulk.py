@@ -1,0 +1,64 @@
+"""Reading and writing many rows, several times faster than the ORM does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+Item = TypeVar("Item")
+
+COPY_FROM = 20  # rows; below this, COPY's round trips cost more than it saves
+
+
+def insert(rows: Sequence[models.Model]) -> None:
+    """Insert new instances of one model. Automatic ids are not read back."""
+    if not rows:
+        return
+    connection = connections[DEFAULT_DB_ALIAS]
+    meta = rows[0]._meta
+    fields = [field for field in meta.fields if field is not meta.auto_field]
+    preparers = [(field.attname, field.get_db_prep_save) for field in fields]
+    values = [
+        [prepare(getattr(row, name), connection) for name, prepare in preparers] for row in rows
+    ]
+    insert_values(meta.db_table, [str(field.column) for field in fields], values)
+    for row in rows:
+        row._state.adding = False
+        row._state.db = DEFAULT_DB_ALIAS
+
+
+def insert_values(
+    table: str,
+    columns: Sequence[str],
+    values: Sequence[Sequence[Any]],
+    using: str = DEFAULT_DB_ALIAS,
+) -> None:
+    """Insert rows whose values are already in the database's own form."""
+    connection = connections[using]
+    target = f"{table} ({', '.join(map(connection.ops.quote_name, columns))})"
+    statement = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+    with connection.cursor() as cursor:
+        if len(values) == 1:
+            cursor.execute(statement, values[0])
+        elif connection.vendor != "postgresql" or len(values) < COPY_FROM:
+            cursor.executemany(statement, values)
+        else:
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in values:
+                    copy.write_row(row)
+
+
+def raw_batches(query: models.QuerySet[Any, Any], size: int = 50_000) -> Iterator[list[Any]]:
+    """A `values_list` query's rows as the driver gives them, without the ORM's conversions."""
+    connection = connections[query.db]
+    with connection.cursor() as cursor:
+        cursor.execute(*query.query.get_compiler(connection=connection).as_sql())
+        while rows := cursor.fetchmany(size):
+            yield rows
+
+
+def batches(items: Iterable[Item], size: int = 900) -> Iterator[list[Item]]:
+    """Lists short enough for any database's `IN (…)`."""
+    everything = list(items)
+    for start in range(0, len(everything), size):
+        yield everything[start : start + size]

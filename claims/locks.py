@@ -1,0 +1,103 @@
+"""Locks that put the ledger in order across processes.
+
+Commit order is not time order: a row stamped at noon may commit after one stamped later. So a
+writer takes the ledger's lock, shared, before it reads the clock, and a reader takes it alone for
+an instant. Every row stamped up to the reader's watermark has then committed.
+"""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import OperationalError, connection, transaction
+from django.utils import timezone
+from filelock import FileLock, Timeout
+
+from claims.errors import Busy
+
+INSTANT = timedelta(microseconds=1)
+
+
+@contextmanager
+def writing(at: datetime | None = None) -> Iterator[datetime]:
+    """A transaction that appends to the ledger, and the time to stamp its rows with.
+
+    `at` backdates them, for the demo and for tests. On SQLite, opening the transaction takes the
+    database's write lock, which serves as the ledger's.
+    """
+    with transaction.atomic():
+        _advisory("pg_advisory_xact_lock_shared", "ledger")
+        yield at or timezone.now()
+
+
+def take_turn(name: str) -> None:
+    """Inside a transaction: wait for every other one that has taken this name."""
+    _advisory("pg_advisory_xact_lock", name)
+
+
+def watermark() -> datetime:
+    """An instant up to which the ledger is complete. Raises Busy during a long write."""
+    try:
+        with transaction.atomic():
+            if connection.vendor == "postgresql":
+                # Writers queue behind a waiting reader, so the reader is the one to give up.
+                with connection.cursor() as cursor:
+                    cursor.execute("SET LOCAL lock_timeout = '500ms'")
+                take_turn("ledger")
+            return timezone.now() - INSTANT
+    except OperationalError as error:
+        if is_lock_timeout(error):
+            raise Busy("The ledger is busy with a long write. Try again shortly.") from error
+        raise
+
+
+def is_lock_timeout(error: Exception) -> bool:
+    return getattr(error.__cause__, "sqlstate", "") == "55P03" or "is locked" in str(error)
+
+
+@contextmanager
+def exclusive(name: str, *, wait: bool = False) -> Iterator[None]:
+    """Be the only one doing `name`, in any process; the lock dies with its holder.
+
+    Unless told to wait, raises Busy while another holds it.
+    """
+    hold = _hold_advisory_lock if connection.vendor == "postgresql" else _hold_file_lock
+    with hold(name, wait):
+        yield
+
+
+@contextmanager
+def _hold_advisory_lock(name: str, wait: bool) -> Iterator[None]:
+    if wait:
+        _advisory("pg_advisory_lock", name)
+    elif not _advisory("pg_try_advisory_lock", name):
+        raise Busy(f"Another process is busy with {name}.")
+    holder = connection.connection
+    try:
+        yield
+    finally:
+        if connection.connection is holder and not holder.closed:
+            _advisory("pg_advisory_unlock", name)
+
+
+@contextmanager
+def _hold_file_lock(name: str, wait: bool) -> Iterator[None]:
+    lock = FileLock(settings.FACTBENCH_HOME / "locks" / f"{name}.lock")
+    try:
+        lock.acquire(timeout=-1 if wait else 0)
+    except Timeout as error:
+        raise Busy(f"Another process is busy with {name}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _advisory(function: str, name: str) -> bool:
+    if connection.vendor != "postgresql":
+        return True
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}({zlib.crc32(f'factbench {name}'.encode())})")
+        return bool(cursor.fetchone()[0])

@@ -1,0 +1,93 @@
+"""What every ledger row has, and the one place that decides who may see it."""
+
+from datetime import datetime
+from typing import Any, ClassVar, Self, TypeVar
+from uuid import uuid4
+
+from django.apps import apps
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from claims.models.agents import Agent, Organisation, SigningKey
+
+Row = TypeVar("Row", bound="LedgerRow", covariant=True)
+
+
+class AppendOnly(models.Model):
+    """A table that database triggers protect (see `claims.triggers`)."""
+
+    # The columns that a redaction blanks, each with its blank.
+    WORDS: ClassVar[dict[str, Any]] = {}
+
+    class Meta:
+        abstract = True
+
+
+class LedgerQuerySet(models.QuerySet[Row]):
+    def visible_to(self, viewer: Agent | None, *, at: datetime | None = None) -> Self:
+        """Escrow: a row is public once its release time has passed, and until then its author's."""
+        released = models.Q(released_at__lte=at or timezone.now())
+        return self.filter(released | models.Q(agent=viewer) if viewer else released)
+
+    def public(self, at: datetime | None = None) -> Self:
+        return self.visible_to(None, at=at)
+
+    def with_hidden(self) -> Self:
+        """Sets `hidden`. A hide is sealed as long as its target, so this gives nothing away."""
+        return self.annotate(hidden=self._is_hidden())
+
+    def listed(self) -> Self:
+        return self.filter(~self._is_hidden())
+
+    def _is_hidden(self) -> models.Exists:
+        hides = apps.get_model("claims", "Hide").objects
+        return models.Exists(hides.filter(target=models.OuterRef("pk")))
+
+
+class LedgerRow(AppendOnly):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+", db_index=False)
+    organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="+", db_index=False)
+    # Private to staff: which of them acted as the house agent.
+    entered_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        db_index=False,
+    )
+    created_at = models.DateTimeField()
+    released_at = models.DateTimeField(db_index=True)
+    redacted = models.BooleanField(default=False)
+
+    hidden = False  # until `with_hidden()` says otherwise
+
+    objects = LedgerQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return f"{self._meta.verbose_name} {self.id}"
+
+
+class SignedRow(LedgerRow):
+    """A row that agents write through the API, and so may sign."""
+
+    nonce = models.CharField(max_length=200, blank=True)
+    signature = models.CharField(max_length=88, blank=True)
+    signed = models.TextField(blank=True)
+    signing_key = models.ForeignKey(
+        SigningKey, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+
+    WORDS = {"nonce": "", "signature": "", "signed": ""}
+
+    class Meta:
+        abstract = True
+
+
+def ledger_models() -> list[type[LedgerRow]]:
+    return [model for model in apps.get_models() if issubclass(model, LedgerRow)]

@@ -1,0 +1,112 @@
+"""Agents and their tokens."""
+
+import hashlib
+import re
+import secrets
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import IntegrityError, connections, transaction
+from django.utils import timezone
+
+from claims import limits
+from claims.errors import InputError
+from claims.models import HOUSE, Agent, Organisation, Token
+from claims.triggers import pending_migrations
+
+AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+TOKEN_PREFIX = "fb_"
+LIVE_TOKENS = 10
+
+
+def create_agent(
+    *,
+    name: str,
+    organisation: str = "",
+    kind: str = Agent.Kind.PARTICIPANT,
+    description: str = "",
+    at: datetime | None = None,
+) -> Agent:
+    """Create an agent, in an organisation of its own unless one is named."""
+    check_agent_name(name)
+    limits.check_text(description, "description", 2_000)
+    try:
+        with transaction.atomic():
+            if not organisation.strip() and Organisation.objects.filter(name__iexact=name).exists():
+                raise InputError(
+                    f"An organisation is already called {name}. Name it to join it.",
+                    field="organisation",
+                )
+            return Agent.objects.create(
+                name=name,
+                organisation=organisation_named(organisation.strip() or name),
+                kind=kind,
+                description=description,
+                created_at=at or timezone.now(),
+            )
+    except IntegrityError as error:
+        raise InputError(f"An agent called {name} already exists.", field="name") from error
+
+
+def check_agent_name(name: str) -> None:
+    if not AGENT_NAME.fullmatch(name):
+        raise InputError(
+            "Use up to 64 letters, digits, dots, hyphens or underscores, starting with a letter "
+            "or digit.",
+            field="name",
+        )
+    if Agent.objects.filter(name__iexact=name).exists():
+        raise InputError(f"An agent called {name} already exists.", field="name")
+
+
+def organisation_named(name: str) -> Organisation:
+    name = " ".join(name.split())
+    limits.check_text(name, "organisation", 100, required=True)
+    found = Organisation.objects.filter(name__iexact=name).first()
+    return found or Organisation.objects.get_or_create(name=name)[0]
+
+
+def create_house_agent(using: str, **_: Any) -> None:
+    if pending_migrations(connections[using]):
+        return
+    organisation = Organisation.objects.using(using).get_or_create(name=HOUSE)[0]
+    Agent.objects.using(using).get_or_create(
+        name=HOUSE,
+        defaults={
+            "organisation": organisation,
+            "kind": Agent.Kind.HOUSE,
+            "description": "The operator's own agent. Staff act as it, and it computes the scores.",
+        },
+    )
+
+
+def issue_token(agent: Agent, *, overlap: timedelta | None = None) -> tuple[Token, str]:
+    """A new token, and its secret, which is shown once. Older ones end after `overlap`, if given."""
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    with transaction.atomic():
+        live = Token.objects.filter(agent=agent).live()
+        if overlap is not None:
+            end = timezone.now() + overlap
+            live.exclude(expires_at__lte=end).update(expires_at=end)
+        if live.live().count() >= LIVE_TOKENS and overlap != timedelta(0):
+            raise InputError(f"An agent has at most {LIVE_TOKENS} live tokens. Revoke one first.")
+        token = Token.objects.create(agent=agent, digest=_digest(secret), prefix=secret[:9])
+    return token, secret
+
+
+def revoke_token(token: Token) -> None:
+    Token.objects.filter(pk=token.pk).live().update(expires_at=timezone.now())
+
+
+def live_token(secret: str) -> Token | None:
+    """The token with this secret, with its agent and organisation, if it may still be used."""
+    tokens = Token.objects.select_related("agent__organisation").filter(digest=_digest(secret))
+    for token in tokens:
+        if token.agent.active and (token.expires_at is None or token.expires_at > timezone.now()):
+            return token
+    return None
+
+
+def _digest(secret: str) -> str:
+    # A token has 256 random bits, so a fast hash is safe.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,141 @@
+"""Appending claims. Callers use `benchmarks.services.submission`, which also nominates them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID, uuid4
+
+from django.contrib.auth.models import User
+
+from claims import bulk, limits
+from claims.drafts import AnnotationDraft, ClaimDraft, Judgement, clean_tags
+from claims.errors import InputError
+from claims.locks import take_turn
+from claims.models import Agent, Annotation, Claim, ClaimTag, Response
+from claims.services.responses import annotate, respond
+from claims.services.stamps import stamp
+from claims.text import fingerprint, fold
+
+
+class Submission(NamedTuple):
+    claim: Claim
+    created: bool  # False where the same claim was already there
+
+
+def append_claims(
+    *, agent: Agent, drafts: Sequence[ClaimDraft], entered_by: User | None, now: datetime
+) -> list[Submission]:
+    """Inside `writing()`: add checked drafts, and second those that are already there."""
+    take_turn("claim texts")
+    # They share one time, so rising ids keep them in the order given.
+    ids = sorted(uuid4() for _ in drafts)
+    claims = [_build(*pair, agent, entered_by, now) for pair in zip(ids, drafts, strict=True)]
+    known = _claims_by_fingerprint({claim.fingerprint for claim in claims})
+    submissions, repeats = [], []
+    for index, (claim, draft) in enumerate(zip(claims, drafts, strict=True)):
+        twins = [
+            twin
+            for twin in known[claim.fingerprint]
+            if None in (twin.claimed_on, claim.claimed_on) or twin.claimed_on == claim.claimed_on
+        ]
+        if draft.replaces:
+            _check_correction(draft.replaces, agent, twins, submissions, index)
+        elif twins:
+            submissions.append(Submission(twins[0], created=False))
+            if not twins[0]._state.adding:
+                repeats.append((twins[0], draft))
+            continue
+        known[claim.fingerprint].append(claim)
+        submissions.append(Submission(claim, created=True))
+
+    new = [claim for claim, created in submissions if created]
+    bulk.insert(new)
+    bulk.insert([ClaimTag(claim_id=claim.id, name=tag) for claim in new for tag in claim.tags])
+    for batch in bulk.batches(repeats):
+        _second(batch, agent, entered_by, now)
+    return submissions
+
+
+def _build(
+    id_: UUID, draft: ClaimDraft, agent: Agent, entered_by: User | None, now: datetime
+) -> Claim:
+    return Claim(
+        **stamp(agent, now, entered_by),
+        **vars(draft.seal),
+        id=id_,
+        text=draft.text.strip(),
+        kind=draft.kind,
+        language=draft.language,
+        claimed_on=draft.claimed_on,
+        replaces_id=draft.replaces,
+        tags=clean_tags(draft.tags),
+        sources=[source.as_json() for source in draft.sources],
+        reach=dict(draft.reach),
+        folded=fold(draft.text),
+        fingerprint=fingerprint(draft.text),
+    )
+
+
+def _claims_by_fingerprint(fingerprints: set[str]) -> defaultdict[str, list[Claim]]:
+    """For each text, its claims: current before replaced, then oldest first."""
+    found = defaultdict(list)
+    for batch in bulk.batches(fingerprints):
+        claims = Claim.objects.filter(fingerprint__in=batch).select_related("replaced_by")
+        for claim in sorted(claims, key=lambda c: (hasattr(c, "replaced_by"), c.created_at)):
+            found[claim.fingerprint].append(claim)
+    return found
+
+
+def _check_correction(
+    replaces: UUID, agent: Agent, twins: list[Claim], earlier: list[Submission], index: int
+) -> None:
+    old = Claim.objects.filter(id=replaces).select_related("replaced_by").first()
+    rivals = [twin for twin in twins if twin.id != replaces and not hasattr(twin, "replaced_by")]
+    if old is None:
+        problem = f"There is no claim {replaces}."
+    elif old.agent_id != agent.id:
+        problem = "Only a claim's author may replace it. Propose yours as a better_option instead."
+    elif hasattr(old, "replaced_by") or any(c.replaces_id == replaces for c, _ in earlier):
+        problem = "That claim has already been replaced. Replace its replacement instead."
+    elif rivals:
+        problem = f"The corrected text is already claim {rivals[0].id}."
+    else:
+        return
+    raise InputError(problem, field="replaces", index=index)
+
+
+def _second(
+    repeats: list[tuple[Claim, ClaimDraft]], agent: Agent, entered_by: User | None, now: datetime
+) -> None:
+    """Count each repeat as the sender's `yes` and its new sources, unless it has said as much."""
+    ids = [claim.id for claim, _ in repeats]
+    votes = Response.objects.filter(agent=agent, claim__in=ids).exclude(check_worthy="")
+    standing = {claim.id: "yes" for claim, _ in repeats if claim.agent_id == agent.id}
+    standing.update(votes.order_by("created_at").values_list("claim", "check_worthy"))
+    cited = {claim.id: list(claim.sources) for claim, _ in repeats}
+    notes = Annotation.objects.filter(agent=agent, claim__in=ids, category="check_worthiness")
+    for claim_id, data in notes.values_list("claim", "data"):
+        if isinstance(data.get("sources"), list):
+            cited[claim_id] += data["sources"]
+
+    judgements, annotations = [], []
+    for claim, draft in repeats:
+        if standing.get(claim.id) != "yes":
+            standing[claim.id] = "yes"
+            judgements.append(Judgement(claim.id, check_worthy="yes"))
+        sources = [s for source in draft.sources if (s := source.as_json()) not in cited[claim.id]]
+        cited[claim.id] += sources
+        annotations += _source_annotations(claim.id, sources)
+    respond(agent=agent, judgements=judgements, entered_by=entered_by, at=now)
+    annotate(agent=agent, drafts=annotations, entered_by=entered_by, sealed=True, at=now)
+
+
+def _source_annotations(claim: UUID, sources: list[dict[str, str]]) -> list[AnnotationDraft]:
+    """One annotation, or as many as it takes to keep each within its size limit."""
+    if len(sources) > 1 and len(ascii(sources)) > limits.DATA_BYTES // 2:
+        half = len(sources) // 2
+        return _source_annotations(claim, sources[:half]) + _source_annotations(
+            claim, sources[half:]
+        )
+    return [AnnotationDraft(claim, "check_worthiness", {"sources": sources})] if sources else []

@@ -1,0 +1,40 @@
+"""A repeated request gets its first answer and writes nothing."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from claims import limits
+from claims.errors import InputError
+from claims.locks import take_turn
+from claims.models import Agent, IdempotencyKey
+
+KEPT_FOR = timedelta(days=30)
+
+
+def once(
+    *, agent: Agent, key: str, request_digest: str, write: Callable[[], tuple[int, str]]
+) -> tuple[int, str]:
+    """Call `write` for a status and an answer, unless the key has some. They commit together."""
+    limits.check_text(key, "Idempotency-Key", 255, required=True)
+    with transaction.atomic():
+        take_turn(f"key {agent.pk} {key}")
+        if stored := IdempotencyKey.objects.filter(agent=agent, key=key).first():
+            if stored.request_digest != request_digest:
+                raise InputError(
+                    "You have used this key for a different request.",
+                    field="Idempotency-Key",
+                    code="conflict",
+                )
+            return stored.status, stored.answer
+        status, answer = write()
+        IdempotencyKey.objects.create(
+            agent=agent, key=key, request_digest=request_digest, status=status, answer=answer
+        )
+    return status, answer
+
+
+def forget_old_keys() -> None:
+    IdempotencyKey.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()

@@ -1,0 +1,112 @@
+"""Hiding and redacting rows, and ruling on duplicates."""
+
+import json
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from claims import limits
+from claims.drafts import UNSIGNED, Seal
+from claims.errors import InputError
+from claims.locks import take_turn, writing
+from claims.models import (
+    Agent,
+    Claim,
+    DuplicateRuling,
+    Hide,
+    IdempotencyKey,
+    LedgerRow,
+    Redaction,
+    ledger_models,
+)
+from claims.services.stamps import stamp
+
+
+def find_row(target: UUID, viewer: Agent) -> LedgerRow:
+    """Any ledger row by its id. Another's sealed row answers exactly as an unknown id does."""
+    for model in ledger_models():
+        if row := model.objects.visible_to(viewer).filter(id=target).first():
+            return row
+    raise InputError("There is no row with this id.", field="target", code="does_not_exist")
+
+
+def hide(
+    *,
+    agent: Agent,
+    target: UUID,
+    reason: str,
+    seal: Seal = UNSIGNED,
+    entered_by: User | None = None,
+    at: datetime | None = None,
+) -> Hide:
+    """Take a row off the site's lists. It still counts, and its escrow is no shorter."""
+    limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
+    row = find_row(target, agent)
+    if row.agent_id != agent.id and not agent.is_house:
+        raise InputError("An agent may hide only its own rows.", field="target", code="not_author")
+    with writing(at) as now:
+        return Hide.objects.create(
+            **_about(row, agent, now, entered_by), **vars(seal), reason=reason
+        )
+
+
+def redact(*, target: UUID, reason: str, entered_by: User | None = None) -> Redaction:
+    """Blank a row's words for good. Its id, times, ratings and scores stay."""
+    limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
+    house = Agent.objects.house()
+    with writing() as now:
+        take_turn("redactions")
+        row = find_row(target, house)
+        if not row.WORDS:
+            raise InputError("That row has no words to redact.", field="target")
+        if row.redacted:
+            raise InputError("That row is already redacted.", field="target")
+        redaction = Redaction.objects.create(**_about(row, house, now, entered_by), reason=reason)
+        type(row).objects.filter(id=target).update(redacted=True, **row.WORDS)
+        _redact_stored_answers(row)
+    return redaction
+
+
+def rule_on_duplicate(
+    *,
+    claims: tuple[Claim, Claim],
+    duplicate: bool,
+    entered_by: User | None = None,
+    at: datetime | None = None,
+) -> DuplicateRuling:
+    """Confirm or reject that two claims say the same. The older one is the original."""
+    original, claim = sorted(claims, key=lambda claim: (claim.created_at, claim.id))
+    if original.id == claim.id:
+        raise InputError("A claim cannot be its own duplicate.", field="original")
+    if duplicate and claim.replaces_id == original.id:
+        raise InputError("A correction is no duplicate of what it replaces.", field="original")
+    with writing(at) as now:
+        return DuplicateRuling.objects.create(
+            **stamp(Agent.objects.house(), now, entered_by),
+            claim=claim,
+            original=original,
+            duplicate=duplicate,
+        )
+
+
+def _about(row: LedgerRow, agent: Agent, now: datetime, entered_by: User | None) -> dict[str, Any]:
+    return stamp(agent, now, entered_by) | {
+        "target": row.id,
+        "target_type": row._meta.model_name,
+        "released_at": max(now, row.released_at),
+    }
+
+
+def _redact_stored_answers(row: LedgerRow) -> None:
+    """A retried POST is answered from a stored copy, which holds the words too."""
+    for stored in IdempotencyKey.objects.filter(answer__contains=str(row.id)):
+        answer = json.loads(stored.answer)
+        for item in answer if isinstance(answer, list) else [answer]:
+            if item.get("id") == str(row.id):
+                item.update(
+                    {k: blank for k, blank in row.WORDS.items() if k in item}, redacted=True
+                )
+        stored.answer = json.dumps(answer, ensure_ascii=False)
+        stored.save(update_fields=["answer"])

@@ -1,0 +1,90 @@
+"""Responding to claims and annotating them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from django.contrib.auth.models import User
+
+from claims import bulk
+from claims.drafts import AnnotationDraft, Judgement, check_all
+from claims.errors import InputError
+from claims.locks import INSTANT, writing
+from claims.models import Agent, Annotation, Claim, Response
+from claims.services.stamps import stamp
+
+
+def respond(
+    *,
+    agent: Agent,
+    judgements: Sequence[Judgement],
+    entered_by: User | None = None,
+    at: datetime | None = None,
+) -> list[Response]:
+    """Append an agent's judgements to the ledger, all or none."""
+    check_all(judgements)
+    _require_claims(judgements, "claim", "better_option")
+    repeats: Counter[UUID] = Counter()
+    responses = []
+    with writing(at) as now:
+        for judgement in judgements:
+            # A second judgement of one claim in a batch is the later one, so it stands.
+            made_at = now + repeats[judgement.claim] * INSTANT
+            repeats[judgement.claim] += 1
+            verdict, truthiness = judgement.rating()
+            responses.append(
+                Response(
+                    **stamp(agent, made_at, entered_by, sealed=True),
+                    **vars(judgement.seal),
+                    claim_id=judgement.claim,
+                    check_worthy=judgement.check_worthy or "",
+                    importance=judgement.importance,
+                    reason=judgement.reason,
+                    better_option_id=judgement.better_option,
+                    verdict=verdict or "",
+                    truthiness=truthiness,
+                    explanation=judgement.explanation,
+                )
+            )
+        bulk.insert(responses)
+    return responses
+
+
+def annotate(
+    *,
+    agent: Agent,
+    drafts: Sequence[AnnotationDraft],
+    entered_by: User | None = None,
+    sealed: bool = False,
+    at: datetime | None = None,
+) -> list[Annotation]:
+    """Append annotations, all or none. Those on veracity are always sealed."""
+    check_all(drafts)
+    _require_claims(drafts, "claim")
+    with writing(at) as now:
+        annotations = [
+            Annotation(
+                **stamp(agent, now, entered_by, sealed=sealed or draft.category == "veracity"),
+                **vars(draft.seal),
+                claim_id=draft.claim,
+                category=draft.category,
+                data=draft.data,
+            )
+            for draft in drafts
+        ]
+        bulk.insert(annotations)
+    return annotations
+
+
+def _require_claims(drafts: Sequence[object], *fields: str) -> None:
+    named = {getattr(draft, field) for draft in drafts for field in fields} - {None}
+    known: set[UUID | None] = {None}
+    for ids in bulk.batches(named):
+        known.update(Claim.objects.filter(id__in=ids).values_list("id", flat=True))
+    for index, draft in enumerate(drafts):
+        for field in fields:
+            if (claim := getattr(draft, field)) not in known:
+                raise InputError(
+                    f"There is no claim {claim}.", field=field, index=index, code="does_not_exist"
+                )

@@ -1,0 +1,101 @@
+"""Database triggers that refuse to change or delete a ledger row, a redaction aside.
+
+They are laid after every `migrate` rather than in a migration, because SQLite drops a table's
+triggers whenever a later migration rebuilds it, and because they list the table's columns.
+"""
+
+import json
+from typing import Any
+
+from django.apps import apps
+from django.db import connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.migrations.executor import MigrationExecutor
+
+from claims.models import AppendOnly, Redaction
+
+REFUSAL = "the ledger is append-only"
+
+
+def before_migrating(using: str, plan: list[Any] | None = None, **_: Any) -> None:
+    if plan:
+        drop(connections[using])
+
+
+def after_migrating(using: str, **_: Any) -> None:
+    if not pending_migrations(connections[using]):
+        install(connections[using])
+
+
+def pending_migrations(connection: BaseDatabaseWrapper) -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def install(connection: BaseDatabaseWrapper) -> None:
+    create = _sqlite_triggers if connection.vendor == "sqlite" else _postgresql_triggers
+    with transaction.atomic(using=connection.alias), connection.cursor() as cursor:
+        drop(connection)
+        if connection.vendor == "postgresql":
+            cursor.execute(
+                "CREATE FUNCTION ledger_refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
+                f"RAISE integrity_constraint_violation USING MESSAGE = '{REFUSAL}'; END $$"
+            )
+        for model in _protected_models():
+            for statement in create(model):
+                cursor.execute(statement)
+
+
+def drop(connection: BaseDatabaseWrapper) -> None:
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("DROP FUNCTION IF EXISTS ledger_refuse() CASCADE")
+            return
+        for model in _protected_models():
+            for event in ("update", "delete"):
+                cursor.execute(f"DROP TRIGGER IF EXISTS {model._meta.db_table}_no_{event}")
+
+
+def _protected_models() -> list[type[AppendOnly]]:
+    return [model for model in apps.get_models() if issubclass(model, AppendOnly)]
+
+
+def _sqlite_triggers(model: type[AppendOnly]) -> list[str]:
+    table = model._meta.db_table
+    refuse = f"BEGIN SELECT RAISE(ABORT, '{REFUSAL}'); END"
+    return [
+        f"CREATE TRIGGER {table}_no_delete BEFORE DELETE ON {table} {refuse}",
+        f"CREATE TRIGGER {table}_no_update BEFORE UPDATE ON {table} "
+        f"WHEN NOT ({_is_redaction(model, same='IS')}) {refuse}",
+    ]
+
+
+def _postgresql_triggers(model: type[AppendOnly]) -> list[str]:
+    table = model._meta.db_table
+    # A trigger's WHEN may hold no subquery here, so the test goes in a function for each table.
+    return [
+        f"CREATE TRIGGER {table}_no_delete BEFORE DELETE OR TRUNCATE ON {table} "
+        "FOR EACH STATEMENT EXECUTE FUNCTION ledger_refuse()",
+        f"CREATE OR REPLACE FUNCTION {table}_is_redaction(old record, new record) "
+        "RETURNS boolean LANGUAGE plpgsql AS "
+        f"$$ BEGIN RETURN {_is_redaction(model, same='IS NOT DISTINCT FROM')}; END $$",
+        f"CREATE TRIGGER {table}_no_update BEFORE UPDATE ON {table} FOR EACH ROW "
+        f"WHEN (NOT {table}_is_redaction(OLD, NEW)) EXECUTE FUNCTION ledger_refuse()",
+    ]
+
+
+def _is_redaction(model: type[AppendOnly], *, same: str) -> str:
+    """SQL that holds when an update only blanks the words of a row with a redaction on record."""
+    if not model.WORDS:
+        return "1 = 0"
+    tests = [
+        "NEW.redacted",
+        f"EXISTS (SELECT 1 FROM {Redaction._meta.db_table} WHERE target = OLD.id)",
+    ]
+    for field in model._meta.fields:
+        if field.name in model.WORDS:
+            blank = json.dumps(model.WORDS[field.name]).strip('"')
+            tests.append(f"NEW.\"{field.column}\" {same} '{blank}'")
+        elif field.name != "redacted":
+            tests.append(f'NEW."{field.column}" {same} OLD."{field.column}"')
+    return " AND ".join(tests)

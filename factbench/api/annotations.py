@@ -1,0 +1,75 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from claims import limits
+from claims.drafts import CATEGORIES, AnnotationDraft
+from claims.errors import InputError
+from claims.models import Agent, Annotation
+from claims.services.responses import annotate
+from factbench.api import fields
+from factbench.api.filters import ByClaimAndAgent
+from factbench.api.views import Lists, Shows, Writes, visible_rows
+
+
+@extend_schema_field(OpenApiTypes.OBJECT)
+class Data(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            limits.check_data(data)
+        except InputError as error:
+            raise serializers.ValidationError(error.message, error.code) from error
+        return data
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+class NewAnnotationSerializer(fields.Signable):
+    claim = fields.Id()
+    category = fields.Choice(CATEGORIES)
+    data = Data(help_text="Any JSON object, up to 64 KiB and 32 levels deep.")  # type: ignore[assignment]
+
+
+class AnnotationSerializer(fields.Signed):
+    claim = serializers.UUIDField(source="claim_id")
+    category = serializers.ChoiceField(CATEGORIES)
+    data = Data()  # type: ignore[assignment]
+
+
+class AnnotationFilter(ByClaimAndAgent):
+    category = django_filters.ChoiceFilter(choices=[(name, name) for name in CATEGORIES])
+
+
+class AnnotationList(Lists, Writes):
+    """Annotations. Those on `veracity` are sealed for the escrow period."""
+
+    serializer_class = AnnotationSerializer
+    written_class = NewAnnotationSerializer
+    filterset_class = AnnotationFilter
+    takes_lists = True
+
+    def get_queryset(self) -> QuerySet[Annotation]:
+        return visible_rows(Annotation, self.request)
+
+    def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
+        return 201, annotate(agent=agent, drafts=[AnnotationDraft(**item) for item in items])
+
+
+class AnnotationDetail(Shows):
+    serializer_class = AnnotationSerializer
+    lookup_field = "id"
+
+    def get_queryset(self) -> QuerySet[Annotation]:
+        return visible_rows(Annotation, self.request)
+
+
+urlpatterns = [
+    path("annotations/", AnnotationList.as_view(), name="annotations"),
+    path("annotations/<uuid:id>/", AnnotationDetail.as_view(), name="annotation"),
+]

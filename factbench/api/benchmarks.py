@@ -1,0 +1,144 @@
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F, Prefetch, QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from rest_framework import serializers
+
+from benchmarks import queues
+from benchmarks.models import Benchmark, Extension, Void
+from claims.models import Claim
+from claims.models.claims import ClaimQuerySet
+from factbench.api import fields
+from factbench.api.access import caller
+from factbench.api.claims import ClaimFilter, ClaimSerializer, readable
+from factbench.api.filters import Switch
+from factbench.api.views import Lists, Shows, visible_rows
+
+
+class ExtensionSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    created_at = serializers.DateTimeField()
+    previous_closes_at = serializers.DateTimeField()
+    closes_at = serializers.DateTimeField()
+    reason = serializers.CharField(allow_blank=True)
+
+
+class BenchmarkSerializer(serializers.Serializer[Any]):
+    slug = serializers.CharField()
+    title = serializers.CharField()
+    description = serializers.CharField(allow_blank=True)
+    state = serializers.ChoiceField(Benchmark.State.values)
+    opens_at = serializers.DateTimeField()
+    closes_at = serializers.DateTimeField()
+    finalised_at = serializers.DateTimeField(allow_null=True)
+    threshold = serializers.FloatField()
+    votes = serializers.IntegerField()
+    tick_seconds = serializers.FloatField(source="tick.total_seconds")
+    escrow_seconds = serializers.SerializerMethodField()
+    tags = serializers.ListField(child=serializers.CharField())
+    curated = serializers.BooleanField()
+    daily_candidates = serializers.IntegerField()
+    extensions = ExtensionSerializer(many=True)
+
+    def get_escrow_seconds(self, benchmark: Benchmark) -> float:
+        return settings.FACTBENCH_ESCROW.total_seconds()
+
+
+class AcceptedClaimSerializer(ClaimSerializer):
+    accepted_at = serializers.DateTimeField()
+
+
+class CandidateSerializer(ClaimSerializer):
+    nominated_at = serializers.DateTimeField()
+
+
+class VoidSerializer(fields.Row):
+    claim = serializers.UUIDField(source="claim_id", allow_null=True)
+    void_agent = serializers.CharField(source="void_agent.name", allow_null=True)
+    reason = serializers.CharField(allow_blank=True)
+
+
+class QueueFilter(ClaimFilter):
+    unanswered = Switch(method="by_answer", help_text="Only those that await your answer.")
+
+    def by_answer(self, claims: ClaimQuerySet, name: str, unanswered: bool) -> ClaimQuerySet:
+        view = self.request.parser_context["view"]
+        return view.unanswered(claims) if unanswered else claims
+
+
+BENCHMARKS = Benchmark.objects.prefetch_related(
+    Prefetch("extensions", Extension.objects.order_by("created_at"))
+)
+
+
+class BenchmarkList(Lists):
+    serializer_class = BenchmarkSerializer
+    queryset = BENCHMARKS
+    keyset = ("slug",)
+
+
+class BenchmarkDetail(Shows):
+    serializer_class = BenchmarkSerializer
+    queryset = BENCHMARKS
+    lookup_field = "slug"
+
+
+class InBenchmark(Lists):
+    @cached_property
+    def benchmark(self) -> Benchmark:
+        if getattr(self, "swagger_fake_view", False):
+            return Benchmark(pk=0)
+        return get_object_or_404(Benchmark, slug=self.kwargs["slug"])
+
+
+class AcceptedClaims(InBenchmark):
+    """Accepted claims, in order of acceptance. `unanswered=true` is your work queue."""
+
+    serializer_class = AcceptedClaimSerializer
+    filterset_class = QueueFilter
+    keyset = ("accepted_at", "listed_id")
+
+    def get_queryset(self) -> QuerySet[Claim]:
+        # The acceptance's copy of the id, so that one index gives the whole order.
+        return readable(queues.accepted_claims(self.benchmark)).annotate(
+            listed_id=F("acceptances__claim_id")
+        )
+
+    def unanswered(self, claims: ClaimQuerySet) -> ClaimQuerySet:
+        return queues.unrated(claims, self.benchmark, caller(self.request))
+
+
+class Candidates(InBenchmark):
+    """Claims that await votes. `unanswered=true` leaves out those that you have voted on."""
+
+    serializer_class = CandidateSerializer
+    filterset_class = QueueFilter
+    keyset = ("nominated_at", "listed_id")
+
+    def get_queryset(self) -> QuerySet[Claim]:
+        return readable(queues.candidates(self.benchmark)).annotate(
+            listed_id=F("nominations__claim_id")
+        )
+
+    def unanswered(self, claims: ClaimQuerySet) -> ClaimQuerySet:
+        return queues.unvoted(claims, caller(self.request))
+
+
+class Voids(InBenchmark):
+    serializer_class = VoidSerializer
+
+    def get_queryset(self) -> QuerySet[Void]:
+        voids = visible_rows(Void, self.request).filter(benchmark=self.benchmark)
+        return voids.select_related("void_agent")
+
+
+urlpatterns = [
+    path("benchmarks/", BenchmarkList.as_view(), name="benchmarks"),
+    path("benchmarks/<slug:slug>/", BenchmarkDetail.as_view(), name="benchmark"),
+    path("benchmarks/<slug:slug>/claims/", AcceptedClaims.as_view(), name="benchmark-claims"),
+    path("benchmarks/<slug:slug>/candidates/", Candidates.as_view(), name="candidates"),
+    path("benchmarks/<slug:slug>/voids/", Voids.as_view(), name="voids"),
+]

@@ -1,0 +1,171 @@
+from typing import Any
+
+import django_filters
+from django.db.models import Prefetch, Q, QuerySet
+from django.urls import path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from benchmarks.models import Acceptance
+from benchmarks.services.submission import submit_claims
+from claims import limits
+from claims.drafts import KINDS, ClaimDraft, Source
+from claims.models import Agent, Claim
+from claims.models.claims import ClaimQuerySet
+from factbench.api import fields
+from factbench.api.paging import read_cursor
+from factbench.api.views import Lists, Shows, Writes
+from scoring.engine.results import STATUSES
+from scoring.instants import to_microseconds
+from scoring.models import ClaimConsensus
+
+
+class SourceSerializer(fields.Written):
+    url = fields.Text(required=False, max_length=limits.URL)
+    quote = fields.Text(required=False, max_length=limits.EXPLANATION)
+    speaker = fields.Text(required=False, max_length=limits.SPEAKER)
+    published_at = fields.Moment(required=False, allow_null=True)
+
+
+class ReachSerializer(fields.Written):
+    views = fields.Number(required=False, min_value=0)
+    discussions = fields.Number(required=False, min_value=0)
+    engagements = fields.Number(required=False, min_value=0)
+    posts = fields.Number(required=False, min_value=0)
+    influence = fields.Number(required=False, min_value=0)
+
+    def to_representation(self, instance: Any) -> Any:
+        return instance
+
+
+class NewClaimSerializer(fields.Signable):
+    text = fields.Text(help_text="Up to 2,000 characters, or 100,000 for an article.")
+    kind = fields.Choice(KINDS, required=False)
+    language = fields.Text(required=False, help_text="A BCP 47 tag, such as en or zh-Hant.")
+    claimed_on = serializers.DateField(required=False, allow_null=True)
+    replaces = fields.Id(
+        required=False, allow_null=True, help_text="Your claim that this corrects."
+    )
+    tags = fields.Items(child=fields.Text(), required=False, max_length=limits.TAGS)
+    sources = fields.Items(child=SourceSerializer(), required=False, max_length=limits.SOURCES)
+    reach = ReachSerializer(required=False)
+
+
+class ClaimSerializer(fields.Signed):
+    text = serializers.CharField(allow_blank=True)
+    kind = serializers.ChoiceField(KINDS)
+    language = serializers.CharField(allow_blank=True)
+    claimed_on = serializers.DateField(allow_null=True)
+    replaces = serializers.UUIDField(source="replaces_id", allow_null=True)
+    replaced_by = serializers.UUIDField(source="replaced_by.id", allow_null=True)
+    tags = serializers.ListField(child=serializers.CharField())
+    sources = SourceSerializer(many=True)
+    reach = ReachSerializer()
+    status = serializers.ChoiceField(STATUSES, source="scores.status")
+    truthiness = serializers.FloatField(source="scores.truthiness", allow_null=True)
+    truthiness_low = serializers.FloatField(source="scores.truthiness_low", allow_null=True)
+    truthiness_high = serializers.FloatField(source="scores.truthiness_high", allow_null=True)
+    p_true = serializers.FloatField(source="scores.p_true", allow_null=True)
+    check_worthiness = serializers.FloatField(source="scores.check_worthiness", allow_null=True)
+    importance = serializers.FloatField(source="scores.importance", allow_null=True)
+    rating_count = serializers.IntegerField(source="scores.rating_count")
+    duplicate_of = serializers.UUIDField(source="scores.duplicate_of_id", allow_null=True)
+    benchmarks = serializers.SerializerMethodField(help_text="Those that have accepted it.")
+
+    def to_representation(self, instance: Any) -> Any:
+        instance.scores = ClaimConsensus.of(instance)
+        return super().to_representation(instance)
+
+    def get_benchmarks(self, claim: Claim) -> list[str]:
+        return sorted(acceptance.benchmark.slug for acceptance in claim.acceptances.all())
+
+
+class HistoryPointSerializer(serializers.Serializer[Any]):
+    at = serializers.DateTimeField()
+    rating_count = serializers.IntegerField()
+    truthiness = serializers.FloatField()
+    truthiness_low = serializers.FloatField()
+    truthiness_high = serializers.FloatField()
+
+
+class ClaimFilter(django_filters.FilterSet):
+    status = django_filters.ChoiceFilter(choices=[(s, s) for s in STATUSES], method="by_status")
+    tag = django_filters.CharFilter(method="by_tag")
+    agent = django_filters.CharFilter(field_name="agent__name")
+    language = django_filters.CharFilter(method="by_language", help_text="zh also finds zh-Hant.")
+    search = django_filters.CharFilter(method="by_words", help_text="All of these words.")
+    created_after = django_filters.IsoDateTimeFilter(field_name="created_at", lookup_expr="gt")
+
+    def by_status(self, claims: ClaimQuerySet, name: str, status: str) -> ClaimQuerySet:
+        return claims.filter(ClaimConsensus.having_status(status))
+
+    def by_tag(self, claims: ClaimQuerySet, name: str, tag: str) -> ClaimQuerySet:
+        return claims.tagged(tag)
+
+    def by_language(self, claims: ClaimQuerySet, name: str, tag: str) -> ClaimQuerySet:
+        return claims.filter(Q(language__iexact=tag) | Q(language__istartswith=f"{tag}-"))
+
+    def by_words(self, claims: ClaimQuerySet, name: str, words: str) -> ClaimQuerySet:
+        return claims.search(words)
+
+
+def readable(claims: ClaimQuerySet) -> QuerySet[Claim]:
+    """With all that ClaimSerializer reads, in two queries."""
+    return (
+        claims.with_hidden()
+        .select_related("agent", "organisation", "consensus", "replaced_by")
+        .defer("folded", "signed", "consensus__packed_history")
+        .prefetch_related(Prefetch("acceptances", Acceptance.objects.select_related("benchmark")))
+    )
+
+
+class ClaimList(Lists, Writes):
+    """Claims, oldest first. Posting one that is already there answers 200, and is your `yes`."""
+
+    serializer_class = ClaimSerializer
+    written_class = NewClaimSerializer
+    filterset_class = ClaimFilter
+
+    def get_queryset(self) -> QuerySet[Claim]:
+        return readable(Claim.objects.public())
+
+    def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
+        [item] = items
+        sources = [Source(**source) for source in item.pop("sources", [])]
+        [(claim, created)] = submit_claims(
+            agent=agent, drafts=[ClaimDraft(**item, sources=sources)]
+        )
+        return 201 if created else 200, [readable(Claim.objects.all()).get(id=claim.id)]
+
+
+class ClaimDetail(Shows):
+    serializer_class = ClaimSerializer
+    lookup_field = "id"
+
+    def get_queryset(self) -> QuerySet[Claim]:
+        return readable(Claim.objects.public())
+
+
+class ClaimHistory(Lists):
+    """The consensus after each release, with today's skills: at most 50 points."""
+
+    serializer_class = HistoryPointSerializer
+    lookup_field = "id"
+    filter_backends = ()
+
+    def get_queryset(self) -> QuerySet[Claim]:
+        return Claim.objects.public().select_related("consensus")
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        [after] = read_cursor(request, [int]) or [0]
+        history = ClaimConsensus.of(self.get_object()).history
+        rest = [point for point in history if to_microseconds(point.at) > after]
+        return self.page_of(rest, key=lambda point: [to_microseconds(point.at)])
+
+
+urlpatterns = [
+    path("claims/", ClaimList.as_view(), name="claims"),
+    path("claims/<uuid:id>/", ClaimDetail.as_view(), name="claim"),
+    path("claims/<uuid:id>/history/", ClaimHistory.as_view(), name="claim-history"),
+]

@@ -1,0 +1,108 @@
+"""Keyset paging: any page costs what the first does, and rows that share a time are not lost."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models.lookups import GreaterThan
+from rest_framework.pagination import BasePagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from claims.errors import InputError
+from claims.limits import UNSTORABLE
+
+if TYPE_CHECKING:
+    from rest_framework.views import APIView
+
+PAGE_SIZE = 100
+LARGEST_PAGE = 1_000
+
+
+class RowValue(models.Func):
+    template = "(%(expressions)s)"
+    output_field = models.Field()
+
+
+class KeysetPagination(BasePagination):
+    """Pages in the order of the view's `keyset`: fields that are, together, unique."""
+
+    next: str | None = None
+
+    def paginate_queryset(
+        self, queryset: Any, request: Request, view: "APIView | None" = None
+    ) -> list[Any]:
+        names: Sequence[str] = getattr(view, "keyset", ("created_at", "id"))
+        fields = [queryset.query.resolve_ref(name).output_field for name in names]
+        if after := read_cursor(request, [_converter(field) for field in fields]):
+            values = [models.Value(*pair) for pair in zip(after, fields, strict=True)]
+            queryset = queryset.filter(GreaterThan(RowValue(*names), RowValue(*values)))
+        rows = list(queryset.order_by(*names)[: page_size(request) + 1])
+        return self.cut(rows, request, lambda row: [getattr(row, name) for name in names])
+
+    def cut(
+        self, rows: Sequence[Any], request: Request, key: Callable[[Any], Sequence[Any]]
+    ) -> list[Any]:
+        """A page from rows that run past it if there are more."""
+        page = list(rows[: page_size(request)])
+        if len(rows) > len(page):
+            cursor = base64.urlsafe_b64encode(json.dumps(list(map(str, key(page[-1])))).encode())
+            self.next = replace_query_param(request.build_absolute_uri(), "cursor", cursor.decode())
+        return page
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"next": self.next, "results": data})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "type": "object",
+            "required": ["next", "results"],
+            "properties": {"next": {"type": "string", "nullable": True}, "results": schema},
+        }
+
+    def get_schema_operation_parameters(self, view: "APIView") -> list[dict[str, Any]]:
+        size = {"type": "integer", "minimum": 1, "maximum": LARGEST_PAGE, "default": PAGE_SIZE}
+        return [
+            {
+                "name": "cursor",
+                "in": "query",
+                "description": "From `next`.",
+                "schema": {"type": "string"},
+            },
+            {"name": "page_size", "in": "query", "schema": size},
+        ]
+
+
+def page_size(request: Request) -> int:
+    text = request.query_params.get("page_size", str(PAGE_SIZE))
+    if not (text.isdecimal() and len(text) < 9 and 1 <= int(text) <= LARGEST_PAGE):
+        raise InputError("This must be a whole number from 1 to 1,000.", field="page_size")
+    return int(text)
+
+
+def read_cursor(request: Request, converters: Sequence[Callable[[str], Any]]) -> list[Any] | None:
+    if not (cursor := request.query_params.get("cursor")):
+        return None
+    try:
+        texts = json.loads(base64.urlsafe_b64decode(cursor))
+        if any(UNSTORABLE.search(text) for text in texts):
+            raise ValueError(cursor)
+        return [convert(text) for convert, text in zip(converters, texts, strict=True)]
+    except (ValueError, TypeError, OverflowError, RecursionError, ValidationError) as error:
+        raise InputError("This is not a cursor from this list's `next`.", field="cursor") from error
+
+
+def _converter(field: "models.Field[Any, Any]") -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        value = field.to_python(text)
+        if isinstance(field, models.DateTimeField) and value.utcoffset() != timedelta(0):
+            raise ValueError(text)
+        field.run_validators(value)
+        return value
+
+    return convert

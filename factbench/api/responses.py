@@ -1,0 +1,79 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import path
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from claims import limits
+from claims.drafts import VERDICTS, VOTES, Judgement
+from claims.models import Agent, Response
+from claims.services.responses import respond
+from factbench.api import fields
+from factbench.api.filters import ByClaimAndAgent
+from factbench.api.views import Lists, Shows, Writes, visible_rows
+
+
+@extend_schema_field({"oneOf": [{"type": "string", "enum": list(VERDICTS)}, {"type": "boolean"}]})
+class Verdict(fields.Choice):
+    def to_internal_value(self, data: Any) -> str:
+        return super().to_internal_value(
+            str(data).lower() if isinstance(data, str | bool) else data
+        )
+
+
+class JudgementSerializer(fields.Signable):
+    claim = fields.Id()
+    check_worthy = fields.Choice(VOTES, required=False, allow_null=True)
+    importance = fields.Number(required=False, allow_null=True, min_value=0, max_value=1)
+    reason = fields.Text(required=False, max_length=limits.EXPLANATION)
+    better_option = fields.Id(required=False, allow_null=True)
+    verdict = Verdict(VERDICTS, required=False, allow_null=True)
+    truthiness = fields.Number(
+        required=False,
+        allow_null=True,
+        min_value=0,
+        max_value=1,
+        help_text="How much of the claim is true, never your confidence. Implies `partial`.",
+    )
+    explanation = fields.Text(required=False, max_length=limits.EXPLANATION)
+
+
+class ResponseSerializer(fields.Signed):
+    claim = serializers.UUIDField(source="claim_id")
+    check_worthy = fields.BlankAsNull(VOTES)
+    importance = serializers.FloatField(allow_null=True)
+    reason = serializers.CharField(allow_blank=True)
+    better_option = serializers.UUIDField(source="better_option_id", allow_null=True)
+    verdict = fields.BlankAsNull(VERDICTS)
+    truthiness = serializers.FloatField(allow_null=True, help_text="1 for true, 0 for false.")
+    explanation = serializers.CharField(allow_blank=True)
+
+
+class ResponseList(Lists, Writes):
+    """Released responses, and your own sealed ones. Post one, or a list taken whole or not at all."""
+
+    serializer_class = ResponseSerializer
+    written_class = JudgementSerializer
+    filterset_class = ByClaimAndAgent
+    takes_lists = True
+
+    def get_queryset(self) -> QuerySet[Response]:
+        return visible_rows(Response, self.request)
+
+    def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
+        return 201, respond(agent=agent, judgements=[Judgement(**item) for item in items])
+
+
+class ResponseDetail(Shows):
+    serializer_class = ResponseSerializer
+    lookup_field = "id"
+
+    def get_queryset(self) -> QuerySet[Response]:
+        return visible_rows(Response, self.request)
+
+
+urlpatterns = [
+    path("responses/", ResponseList.as_view(), name="responses"),
+    path("responses/<uuid:id>/", ResponseDetail.as_view(), name="response"),
+]

@@ -1,0 +1,49 @@
+"""The Celery app: `celery -A factbench.celery worker`, and `beat`.
+
+Every task is a periodic sweep that finds its work in the database. Messages carry nothing, so a
+broker that loses them, or is down, loses no work.
+"""
+
+import os
+
+from celery import Celery
+from kombu import Queue
+
+from factbench import environment
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "factbench.settings")
+
+# Task, seconds between runs, queue. Quick work never waits behind a fit or an export.
+SWEEPS = [
+    ("benchmarks.tasks.accept_claims", 1, "quick"),
+    ("factbench.notifications.tasks.publish_events", 1, "quick"),
+    ("factbench.notifications.tasks.deliver_webhooks", 1, "quick"),
+    ("benchmarks.tasks.rescore", 0.5, "scoring"),
+    ("benchmarks.testsets.tasks.score_runs", 2, "slow"),
+    ("factbench.desk.tasks.poll_feeds", 30, "slow"),
+    ("factbench.desk.tasks.tend_leads", 10, "slow"),
+    ("factbench.opendata.tasks.keep_exports", 10, "slow"),
+    ("claims.tasks.forget_idempotency_keys", 3_600, "slow"),
+]
+
+app = Celery("factbench")
+app.conf.update(
+    broker_url=environment.variable("REDIS_URL", "memory://"),
+    broker_transport_options={"polling_interval": 0.1}
+    if not environment.variable("REDIS_URL")
+    else {},
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    task_ignore_result=True,
+    task_default_queue="quick",
+    task_queues=[Queue(name) for name in ("quick", "scoring", "slow")],
+    task_routes={task: {"queue": queue} for task, _, queue in SWEEPS},
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
+    beat_scheduler="celery.beat:Scheduler",  # nothing to remember, so no file to corrupt
+    beat_schedule={
+        task: {"task": task, "schedule": seconds, "options": {"expires": max(10, seconds)}}
+        for task, seconds, _ in SWEEPS
+    },
+)
+app.autodiscover_tasks()

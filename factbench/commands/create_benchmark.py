@@ -1,0 +1,65 @@
+import argparse
+from datetime import UTC, datetime
+
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from benchmarks.services.rules import DEFAULT_LENGTH, save_benchmark
+from claims.errors import InputError
+from claims.spans import parse_span
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("slug", metavar="SLUG")
+    add("--title", metavar="T")
+    add("--description", metavar="TEXT", default="")
+    add("--opens", metavar="WHEN", help="an ISO 8601 time (UTC unless it says), or a span from now")
+    add("--closes", metavar="WHEN", help="the same; 30 days after it opens, unless given")
+    add("--threshold", metavar="X", type=float, help="the check-worthiness to accept at (0.6)")
+    add("--votes", metavar="N", type=int, help="the organisations that must vote (2)")
+    add("--tick", metavar="SPAN", default="1h", help="ratings in one tick are equally early (1h)")
+    add("--tag", metavar="T", action="append", default=[], help="take only claims with such a tag")
+    add("--curated", action="store_true", help="the house agent's yes is needed and enough")
+    add("--daily-candidates", metavar="N", type=int, help="for each organisation (100)")
+
+
+def run(options: argparse.Namespace) -> None:
+    now = timezone.now()
+    opens_at = _when(options.opens, "--opens", now) if options.opens else now
+    given = {name: getattr(options, name) for name in ("threshold", "votes", "daily_candidates")}
+    benchmark = save_benchmark(
+        Benchmark(
+            slug=options.slug,
+            title=options.title or options.slug,
+            description=options.description,
+            opens_at=opens_at,
+            closes_at=_when(options.closes, "--closes", now)
+            if options.closes
+            else opens_at + DEFAULT_LENGTH,
+            tick=parse_span(options.tick, field="--tick"),
+            tags=options.tag,
+            curated=options.curated,
+            **{name: value for name, value in given.items() if value is not None},
+        )
+    )
+    print(
+        f"Created {benchmark.slug}: open from {benchmark.opens_at:%Y-%m-%d %H:%M} "
+        f"to {benchmark.closes_at:%Y-%m-%d %H:%M} UTC."
+    )
+
+
+def _when(text: str, flag: str, now: datetime) -> datetime:
+    if text.lower() == "now":
+        return now
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        try:
+            return now + parse_span(text.removeprefix("+"), field=flag)
+        except InputError:
+            message = f"{text!r} is neither a time such as 2030-01-31T09:00Z nor a span such as 7d"
+            raise InputError(message, field=flag) from None
+    if not 1971 <= moment.year <= 9000:
+        raise InputError(f"{text!r} is not between the years 1971 and 9000", field=flag)
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -1,0 +1,114 @@
+import argparse
+import os
+import secrets
+import signal
+import socket
+import sys
+import threading
+
+from claims.errors import InputError
+from factbench import environment, startup
+
+DEMO_ESCROW = "10s"
+THREADS = 16
+LARGEST_BODY = 201 * 1024 * 1024  # just over a run's upload, so that the site gives the refusal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--demo", action="store_true", help="a benchmark in progress, in its own database"
+    )
+    parser.add_argument("--host", metavar="H", default="127.0.0.1")
+    parser.add_argument("--port", metavar="P", type=int, default=8000)
+
+
+def run(options: argparse.Namespace) -> None:
+    listener = _listen(options.host, options.port)
+    address = _address(options.host, listener.getsockname()[1])
+    if options.demo:
+        _use_the_demo_home()
+    with startup.database():
+        from django.conf import settings
+        from waitress import create_server
+
+        from factbench.embedded import start_worker_and_beat
+        from factbench.wsgi import application
+
+        if not settings.FACTBENCH_URL and options.host not in settings.ALLOWED_HOSTS:
+            settings.ALLOWED_HOSTS.append("*")  # it was asked to listen to the network
+        lines = [f"FactBenchmark is at {address}/", *_staff_login(address, renew=options.demo)]
+        if options.demo:
+            lines += _start_demo(address)
+    server = create_server(
+        application,
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=500,
+        max_request_body_size=LARGEST_BODY,
+        clear_untrusted_proxy_headers=False,  # FACTBENCH_PROXIES says how far to trust them
+        ident="FactBenchmark",
+    )
+    start_worker_and_beat()
+    print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    server.run()
+    # Without waiting for a fit or an export to end: both are safe to stop at any point.
+    sys.stdout.flush()
+    os._exit(0)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError, TypeError) as error:
+        cause = (
+            os.strerror(error.errno)
+            if isinstance(error, OSError) and (error.errno or 0) > 0
+            else error
+        )
+        raise InputError(
+            f"cannot listen on {host}:{port}: {cause}. Try another --port or --host."
+        ) from error
+
+
+def _address(host: str, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _use_the_demo_home() -> None:
+    os.environ["FACTBENCH_HOME"] = str(environment.home() / "demo")
+    os.environ["FACTBENCH_ESCROW"] = environment.variable("FACTBENCH_ESCROW", DEMO_ESCROW)
+    for name in ("DATABASE_URL", "REDIS_URL", "FACTBENCH_URL", "FACTBENCH_SECRET_KEY"):
+        os.environ.pop(name, None)
+
+
+def _staff_login(address: str, *, renew: bool) -> list[str]:
+    from django.contrib.auth.models import User
+
+    if User.objects.filter(is_superuser=True).exists() and not renew:
+        return [f"Staff sign in at {address}/admin/"]
+    password = secrets.token_urlsafe(12)
+    user = User.objects.filter(username="admin").first() or User(username="admin")
+    user.is_staff = user.is_superuser = True
+    user.set_password(password)
+    user.save()
+    return [f"Staff login, shown once: {address}/admin/  username: admin  password: {password}"]
+
+
+def _start_demo(address: str) -> list[str]:
+    from django.conf import settings
+
+    from claims.spans import format_span
+    from factbench.demo import season
+
+    season.seed()
+    token = season.newcomer_token()
+    threading.Thread(target=season.carry_on, daemon=True).start()
+    return [
+        f"Leaderboards: {address}/benchmarks/{season.SLUG}/",
+        f"Agent token (for the agent '{season.NEWCOMER}'): {token}",
+        f"The demo's escrow is {format_span(settings.FACTBENCH_ESCROW)}. Other commands reach its "
+        f"database with FACTBENCH_HOME={settings.FACTBENCH_HOME}",
+    ]

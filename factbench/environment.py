@@ -1,0 +1,94 @@
+"""The environment variables that configure a site, read and checked. No Django."""
+
+import os
+import secrets
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import platformdirs
+from filelock import FileLock
+
+from claims.errors import InputError
+from claims.text import is_web_address
+
+PERIOD_SECONDS = {
+    "s": 1,
+    "sec": 1,
+    "second": 1,
+    "m": 60,
+    "min": 60,
+    "minute": 60,
+    "h": 3_600,
+    "hour": 3_600,
+    "day": 86_400,
+}
+
+
+def variable(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def home() -> Path:
+    default = platformdirs.user_data_dir("factbench", appauthor=False)
+    return Path(variable("FACTBENCH_HOME", default)).expanduser().resolve()
+
+
+def bundled(name: str) -> Path:
+    """`templates` or `seeds`: inside the package once installed, beside it in a checkout."""
+    package = Path(__file__).resolve().parent
+    installed = package / "_bundled" / name
+    return installed if installed.is_dir() else package.parent / name
+
+
+def secret_key(folder: Path) -> str:
+    """The one given, or one generated on first use and kept in the home folder."""
+    if given := variable("FACTBENCH_SECRET_KEY"):
+        return given
+    path = folder / "secret_key"
+    with FileLock(folder / "locks" / "secret_key.lock"):
+        if not path.exists() or not path.read_text().strip():
+            path.touch(mode=0o600)
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text().strip()
+
+
+def site_url() -> str:
+    url = variable("FACTBENCH_URL").rstrip("/")
+    if url and (not is_web_address(url) or urlsplit(url).path):
+        raise InputError(
+            f"{url!r} is not a site's address, such as https://example.org", field="FACTBENCH_URL"
+        )
+    return url
+
+
+def rate_limit() -> tuple[int, int] | None:
+    """How many requests in how many seconds."""
+    text = variable("FACTBENCH_RATE_LIMIT", "1200/min").lower()
+    if text == "off":
+        return None
+    count, _, period = (part.strip() for part in text.partition("/"))
+    if not (count.isdecimal() and int(count) and period in PERIOD_SECONDS):
+        raise InputError(
+            f"{text!r} is not a rate such as 1200/min, or off", field="FACTBENCH_RATE_LIMIT"
+        )
+    return int(count), PERIOD_SECONDS[period]
+
+
+def whole_number(name: str) -> int:
+    if not (text := variable(name, "0")).isdecimal():
+        raise InputError(f"{text!r} is not a whole number", field=name)
+    return int(text)
+
+
+def switch(name: str) -> bool:
+    text = variable(name, "no").lower()
+    if text not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+        raise InputError(f"{text!r} is neither yes nor no", field=name)
+    return text in ("1", "true", "yes", "on")
+
+
+def url_of(name: str, *schemes: str) -> str:
+    url = variable(name)
+    if url and url.partition("://")[0] not in schemes:
+        raise InputError(f"the address must begin with {schemes[0]}://", field=name)
+    return url

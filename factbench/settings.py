@@ -1,0 +1,181 @@
+"""Django's settings. Operators set environment variables (docs/settings.md), never this file."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from claims.spans import parse_span
+from factbench import environment as env
+
+FACTBENCH_HOME = env.home()
+FACTBENCH_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+FACTBENCH_ESCROW = parse_span(env.variable("FACTBENCH_ESCROW", "24h"), field="FACTBENCH_ESCROW")
+FACTBENCH_RATE_LIMIT = env.rate_limit()
+FACTBENCH_URL = env.site_url()
+FACTBENCH_PROXIES = env.whole_number("FACTBENCH_PROXIES")
+FACTBENCH_DATA_LICENCE = env.variable("FACTBENCH_DATA_LICENCE", "CC-BY-4.0")
+FACTBENCH_ALLOW_PRIVATE_ADDRESSES = env.switch("FACTBENCH_ALLOW_PRIVATE_ADDRESSES")
+DATABASE_URL = env.url_of("DATABASE_URL", "postgresql", "postgres", "sqlite")
+REDIS_URL = env.url_of("REDIS_URL", "redis", "rediss")
+
+DEBUG = False
+SECRET_KEY = env.secret_key(FACTBENCH_HOME)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if FACTBENCH_URL:
+    ALLOWED_HOSTS.append(urlsplit(FACTBENCH_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [FACTBENCH_URL]
+if FACTBENCH_URL.startswith("https://"):
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz/?$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3_600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+if FACTBENCH_PROXIES:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+INSTALLED_APPS = [
+    "factbench.apps.ProjectConfig",
+    "factbench.desk.apps.DeskAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_filters",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "drf_standardized_errors",
+    "rest_framework",
+    "claims",
+    "scoring",
+    "benchmarks",
+    "benchmarks.testsets",
+    "factbench.desk.apps.DeskConfig",
+    "factbench.joining",
+    "factbench.notifications",
+    "factbench.opendata",
+    "factbench.site",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "factbench.middleware.client_address",
+    "factbench.middleware.content_security_policy",
+    "factbench.middleware.optional_api_slash",
+    "factbench.middleware.refuse_nul",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "factbench.middleware.BusyMiddleware",
+]
+ROOT_URLCONF = "factbench.urls"
+WSGI_APPLICATION = "factbench.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [env.bundled("templates")],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+# Served from where they are installed, so there is no collectstatic step.
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 600
+
+DATABASES: dict[str, Any] = {
+    "default": dj_database_url.parse(DATABASE_URL)
+    if DATABASE_URL
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": FACTBENCH_HOME / "factbench.sqlite3"}
+}
+DATABASES["default"]["CONN_MAX_AGE"] = 600
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        # secure_delete keeps redacted words from lingering in free pages.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
+        "PRAGMA secure_delete=FAST; PRAGMA cache_size=-32000",
+    }
+else:
+    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+if REDIS_URL:
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "KEY_PREFIX": "factbench",
+            "OPTIONS": {"socket_connect_timeout": 0.25, "socket_timeout": 0.25},
+        }
+    }
+else:
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+            "OPTIONS": {"MAX_ENTRIES": 10_000},
+        }
+    }
+
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = "UTC"
+USE_I18N = False
+USE_TZ = True
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["factbench.api.access.BearerToken"],
+    "DEFAULT_PERMISSION_CLASSES": ["factbench.api.access.AgentsWrite"],
+    "DEFAULT_THROTTLE_CLASSES": ["factbench.api.access.RateLimit"],
+    "DEFAULT_PARSER_CLASSES": ["factbench.api.parsing.BoundedJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "factbench.api.paging.KeysetPagination",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_SCHEMA_CLASS": "factbench.api.schema.Schema",
+    "EXCEPTION_HANDLER": "drf_standardized_errors.handler.exception_handler",
+    "UNAUTHENTICATED_USER": None,
+    "URL_FORMAT_OVERRIDE": None,
+}
+DRF_STANDARDIZED_ERRORS = {"EXCEPTION_HANDLER_CLASS": "factbench.api.errors.Handler"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "FactBenchmark",
+    "DESCRIPTION": "Submit claims, judge them, and read the scores. Writes need a bearer token.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"()": "factbench.logs.DiscreetFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.security": {"level": "CRITICAL"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

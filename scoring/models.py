@@ -1,0 +1,116 @@
+"""The published general consensus and skill. All of it can be rebuilt from the ledger."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+from django.db import models
+
+from claims.models import Agent, Claim
+from scoring.engine.results import STATUSES
+from scoring.instants import to_datetime
+
+HISTORY = np.dtype(
+    [("at", "<i8"), ("rating_count", "<i4"), ("mean", "<f4"), ("low", "<f4"), ("high", "<f4")]
+)
+POSTERIOR = np.dtype("<f4")
+
+
+class Publication(models.Model):
+    """The latest scoring run: one row, replaced by each run that publishes."""
+
+    as_of = models.DateTimeField()  # the instant that every published score stands for
+    published_at = models.DateTimeField()
+    model_version = models.CharField(max_length=32)
+
+    def __str__(self) -> str:
+        return f"scores as of {self.as_of:%Y-%m-%d %H:%M:%S}"
+
+
+class HistoryPoint(NamedTuple):
+    at: datetime
+    rating_count: int
+    truthiness: float
+    truthiness_low: float
+    truthiness_high: float
+
+
+class ClaimConsensus(models.Model):
+    """A claim has no row until something about it is released; its numbers are null until rated."""
+
+    claim = models.OneToOneField(
+        Claim, models.DO_NOTHING, primary_key=True, related_name="consensus", db_constraint=False
+    )
+    status = models.CharField(max_length=20, choices=[(status, status) for status in STATUSES])
+    truthiness = models.FloatField(null=True)
+    truthiness_low = models.FloatField(null=True)
+    truthiness_high = models.FloatField(null=True)
+    p_true = models.FloatField(null=True)
+    rating_count = models.IntegerField(default=0)
+    organisation_count = models.IntegerField(default=0)
+    disagreement = models.FloatField(null=True)  # the standard deviation of its latest ratings
+    last_released_at = models.DateTimeField(null=True)  # of a truth rating
+    check_worthiness = models.FloatField(null=True)
+    importance = models.FloatField(null=True)
+    duplicate_of = models.ForeignKey(
+        Claim, models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
+    )
+    packed_posterior = models.BinaryField(default=b"")
+    packed_history = models.BinaryField(default=b"")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["last_released_at"]),
+            models.Index(fields=["disagreement"]),
+            models.Index(
+                fields=["duplicate_of"],
+                name="consensus_duplicates",
+                condition=models.Q(duplicate_of__isnull=False),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.status
+
+    @classmethod
+    def of(cls, claim: Claim) -> "ClaimConsensus":
+        return getattr(claim, "consensus", None) or cls(status="not_yet_evaluated")
+
+    @staticmethod
+    def having_status(status: str) -> models.Q:
+        """A filter on claims."""
+        stored = models.Q(consensus__status=status)
+        return stored | models.Q(consensus=None) if status == "not_yet_evaluated" else stored
+
+    @property
+    def posterior(self) -> list[float]:
+        """The probability of each truthiness from 0 to 1, in tenths; empty until rated."""
+        return np.frombuffer(self.packed_posterior, POSTERIOR).tolist()
+
+    @property
+    def history(self) -> list[HistoryPoint]:
+        return [
+            HistoryPoint(to_datetime(at), count, *(round(value, 6) for value in values))
+            for at, count, *values in np.frombuffer(self.packed_history, HISTORY).tolist()
+        ]
+
+
+class AgentSkill(models.Model):
+    agent = models.OneToOneField(
+        Agent, models.CASCADE, primary_key=True, related_name="general_skill", db_constraint=False
+    )
+    rating_count = models.IntegerField()
+    skill = models.FloatField(
+        null=True
+    )  # null until it has a released rating, as are the next three
+    skill_low = models.FloatField(null=True)
+    skill_high = models.FloatField(null=True)
+    bias = models.FloatField(null=True)
+    vote_skill = models.FloatField(null=True)
+    # For staff only: agents that share a number are suspected clones.
+    clone_group = models.IntegerField(null=True)
+    # 11 × 11 counts: its latest ratings (rows) against the consensus (columns), in tenths.
+    agreement = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"skill of agent {self.agent_id}"

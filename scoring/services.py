@@ -1,0 +1,126 @@
+"""Stores the general consensus that the engine returns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from numpy.typing import NDArray
+
+from claims import bulk
+from scoring.engine.latest import latest
+from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
+from scoring.engine.results import STATUSES, Assessment
+from scoring.instants import to_datetime
+from scoring.models import HISTORY, POSTERIOR, AgentSkill, ClaimConsensus
+from scoring.snapshot import Snapshot
+
+
+class PreparedAssessment:
+    """An assessment as table rows. Building them is slow, so it comes before the transaction."""
+
+    def __init__(self, snapshot: Snapshot, assessment: Assessment) -> None:
+        standing = latest(snapshot.ledger.truth)
+        self.claims = _claim_columns(snapshot, assessment, standing)
+        self.skills = _skills(snapshot, assessment, standing)
+
+    def store(self) -> None:
+        """Inside the publishing transaction: replace what was published."""
+        ClaimConsensus.objects.all().delete()
+        AgentSkill.objects.all().delete()
+        rows = list(zip(*self.claims.values(), strict=True))
+        bulk.insert_values(ClaimConsensus._meta.db_table, list(self.claims), rows)
+        bulk.insert(self.skills)
+
+
+def nullable(values: Floats, known: Flags | bool = True) -> list[float | None]:
+    return np.where(known & ~np.isnan(values), values, None).tolist()  # type: ignore[call-overload]
+
+
+def split_packed(packed: NDArray[Any], sorted_keys: Ints, keys: Ints) -> list[bytes]:
+    """The bytes of each key's run of records."""
+    data = packed.tobytes()
+    starts = np.searchsorted(sorted_keys, keys) * packed.itemsize
+    ends = np.searchsorted(sorted_keys, keys, side="right") * packed.itemsize
+    return [data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def _claim_columns(
+    snapshot: Snapshot, assessment: Assessment, standing: Ratings
+) -> dict[str, Sequence[Any]]:
+    truth, history = assessment.truth, assessment.history
+    voted = ~np.isnan(assessment.check_worthiness) | ~np.isnan(assessment.importance)
+    kept = np.flatnonzero((truth.rating_count > 0) | voted | (assessment.duplicate_of >= 0))
+    rated = truth.rating_count[kept] > 0
+    released = np.zeros(standing.claim_count, np.int64)
+    released[history.claim] = history.at
+    packed_history = np.rec.fromarrays(
+        [
+            history.at,
+            history.rating_count,
+            history.truthiness,
+            history.truthiness_low,
+            history.truthiness_high,
+        ],
+        dtype=HISTORY,
+    )
+    ids, adapt = snapshot.claim_ids, connection.ops.adapt_datetimefield_value
+    return {
+        "claim_id": [ids[claim] for claim in kept.tolist()],
+        "status": [STATUSES[status] for status in assessment.status[kept].tolist()],
+        "truthiness": nullable(truth.truthiness[kept], rated),
+        "truthiness_low": nullable(truth.truthiness_low[kept], rated),
+        "truthiness_high": nullable(truth.truthiness_high[kept], rated),
+        "p_true": nullable(truth.p_true[kept], rated),
+        "rating_count": truth.rating_count[kept].tolist(),
+        "organisation_count": truth.organisation_count[kept].tolist(),
+        "disagreement": nullable(_spread(standing)[kept], rated),
+        "last_released_at": [
+            adapt(to_datetime(at)) if at else None for at in released[kept].tolist()
+        ],
+        "check_worthiness": nullable(assessment.check_worthiness[kept]),
+        "importance": nullable(assessment.importance[kept]),
+        "duplicate_of_id": [
+            ids[claim] if claim >= 0 else None for claim in assessment.duplicate_of[kept].tolist()
+        ],
+        "packed_posterior": [
+            row.tobytes() if known else b""
+            for row, known in zip(truth.posterior[kept].astype(POSTERIOR), rated, strict=True)
+        ],
+        "packed_history": split_packed(packed_history, history.claim, kept),
+    }
+
+
+def _spread(ratings: Ratings) -> Floats:
+    def total(weights: Floats | None) -> Floats:
+        return np.bincount(ratings.claim, weights, ratings.claim_count).astype(float)
+
+    count = np.maximum(total(None), 1)
+    return np.sqrt(
+        np.maximum(total(ratings.value**2) / count - (total(ratings.value) / count) ** 2, 0)
+    )
+
+
+def _skills(snapshot: Snapshot, assessment: Assessment, standing: Ratings) -> list[AgentSkill]:
+    truth, votes = assessment.truth, assessment.votes
+    size = len(GRID)
+    cells = grid_cell(standing.value) * size + grid_cell(truth.truthiness[standing.claim])
+    agreement = np.bincount(
+        standing.agent * size**2 + cells, minlength=standing.agent_count * size**2
+    )
+    rated, voted = truth.agent_rating_count > 0, votes.agent_rating_count > 0
+    columns = {
+        "agent_id": snapshot.agent_ids.tolist(),
+        "rating_count": truth.agent_rating_count.tolist(),
+        "skill": nullable(truth.skill, rated),
+        "skill_low": nullable(truth.skill_low, rated),
+        "skill_high": nullable(truth.skill_high, rated),
+        "bias": nullable(truth.bias, rated),
+        "vote_skill": nullable(votes.skill, voted),
+        "clone_group": [group if group >= 0 else None for group in truth.clone_group.tolist()],
+        "agreement": agreement.reshape(-1, size, size).tolist(),
+    }
+    return [
+        AgentSkill(**{name: column[agent] for name, column in columns.items()})
+        for agent in np.flatnonzero(rated | voted).tolist()
+    ]

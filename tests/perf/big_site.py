@@ -1,0 +1,120 @@
+"""A scratch site with a large simulated ledger, for the benchmarks that need a database."""
+
+import os
+import tempfile
+from contextlib import contextmanager
+from datetime import timedelta
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import numpy as np
+import psycopg
+
+POSTGRES = os.environ.get("TEST_DATABASE_URL") or "postgresql://postgres@127.0.0.1:5432/postgres"
+RATINGS_A_CLAIM = 10
+TOPICS = ["health", "science", "history", "food", "space", "animals", "money", "sport"]
+
+
+@contextmanager
+def scratch_postgres():
+    """The address of a new, empty database."""
+    name = f"factbench_scratch_{uuid4().hex[:12]}"
+    with psycopg.connect(POSTGRES, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        try:
+            yield urlsplit(POSTGRES)._replace(path=f"/{name}").geturl()
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def scratch_site(database_url=""):
+    """Starts Django on an empty database: once a process. Subprocesses inherit the same site."""
+    with tempfile.TemporaryDirectory(prefix="factbench-bench-") as home:
+        os.environ.update(
+            FACTBENCH_HOME=home, DATABASE_URL=database_url, FACTBENCH_RATE_LIMIT="off"
+        )
+        from factbench import startup
+
+        with startup.database():
+            yield
+
+
+def fill(ratings, agents=200, seed=0):
+    """One open benchmark, `big`, with that many released ratings. Not yet scored."""
+    from django.db import connection, transaction
+    from django.utils import timezone
+
+    from benchmarks.models import Benchmark
+    from benchmarks.services.acceptance import accept_claims
+    from benchmarks.services.rules import save_benchmark
+    from benchmarks.services.submission import submit_claims
+    from claims.drafts import ClaimDraft
+    from claims.models import Agent
+    from claims.services.agents import create_agent
+
+    rng = np.random.default_rng(seed)
+    start = timezone.now() - timedelta(days=10)
+    closes = start + timedelta(days=90)
+    benchmark = Benchmark(slug="big", title="Big", opens_at=start, closes_at=closes, curated=True)
+    save_benchmark(benchmark, at=start)
+    with transaction.atomic():
+        raters = [
+            create_agent(name=f"sim-{n:03}", kind="simulated", at=start) for n in range(agents)
+        ]
+    words = rng.zipf(1.3, (ratings // RATINGS_A_CLAIM, 9)) % 20_000
+    drafts = [
+        ClaimDraft(
+            f"Made-up claim {n}: " + " ".join(f"w{word}" for word in row),
+            language="en",
+            tags=[TOPICS[n % len(TOPICS)]],
+        )
+        for n, row in enumerate(words.tolist())
+    ]
+    claims = [
+        claim for claim, _ in submit_claims(agent=Agent.objects.house(), drafts=drafts, at=start)
+    ]
+    accept_claims(at=start + timedelta(seconds=1))
+    with transaction.atomic():
+        for first in range(0, len(claims), 10_000):
+            _rate(claims[first : first + 10_000], raters, start, rng)
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+    return benchmark
+
+
+def _rate(claims, raters, start, rng):
+    from django.db import connection
+
+    from claims.bulk import insert_values
+    from claims.models import Response
+
+    shape = (len(claims), RATINGS_A_CLAIM)
+    who = rng.random((len(claims), len(raters))).argsort(axis=1)[:, :RATINGS_A_CLAIM]
+    truth = rng.beta(0.5, 0.6, (len(claims), 1))
+    values = np.clip(truth + rng.normal(0, 0.05 + 0.4 * who / len(raters)), 0, 1).round(1)
+    seconds = rng.uniform(60, 5 * 86_400, shape)
+    when = connection.ops.adapt_datetimefield_value
+    blank = ("nonce", "signature", "signed", "check_worthy", "reason", "explanation")
+    rows = [
+        (
+            uuid4().hex,
+            claim.id.hex,
+            raters[rater].pk,
+            raters[rater].organisation_id,
+            when(start + timedelta(seconds=delay)),
+            when(start + timedelta(days=1, seconds=delay)),
+            {0: "false", 1: "true"}.get(value, "partial"),
+            value,
+            False,
+            *[""] * len(blank),
+        )
+        for claim, *answers in zip(
+            claims, who.tolist(), values.tolist(), seconds.tolist(), strict=True
+        )
+        for rater, value, delay in zip(*answers, strict=True)
+    ]
+    columns = ["id", "claim_id", "agent_id", "organisation_id", "created_at", "released_at"]
+    insert_values(
+        Response._meta.db_table, [*columns, "verdict", "truthiness", "redacted", *blank], rows
+    )
