@@ -2,30 +2,20 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from claims.drafts import Source
 from claims.errors import InputError
 from claims.formats.columns import find_column
 from claims.formats.dates import read_date, read_time
-from claims.formats.found import FoundClaim, sources_of
-from claims.formats.layouts import SCIFACT, TRENDFACT, Layout
+from claims.formats.found import FoundClaim
+from claims.formats.layouts import SCIFACT, TRENDFACT, Layout, Names
 from claims.formats.problems import quoted
 from claims.formats.tables import Record
 from claims.formats.values import is_missing, read_count, read_number, read_text
 
-Value = TypeVar("Value")
-
-ROLES = (
-    "verdict",
-    "speaker",
-    "claimed_on",
-    "tags",
-    "url",
-    "review_url",
-    "truthiness",
-    "check_worthy",
-)
 FLAGS = {"1": True, "yes": True, "true": True, "0": False, "-1": False, "no": False, "false": False}
 LANGUAGES = {"english": "en", "chinese": "zh", "spanish": "es", "french": "fr", "german": "de"}
 LANGUAGES |= {"portuguese": "pt", "arabic": "ar", "hindi": "hi", "russian": "ru", "italian": "it"}
@@ -39,48 +29,56 @@ class ClaimFields:
         self.layout = layout
         self.spaced_tags = spaced_tags
         self.text = find_column(columns, *layout.text)
-        names = {role: getattr(layout, role) for role in ROLES}
-        names |= {"language": ("language", "lang"), "reach": ("reach",), **layout.reach}
-        self.columns = {role: find_column(columns, *aliases) for role, aliases in names.items()}
+        roles: dict[str, tuple[Names, Callable[[Any], Any]]] = {
+            "speaker": (layout.speaker, _name),
+            "claimed_on": (layout.claimed_on, partial(read_date, day_first=layout.day_first)),
+            "language": (("language", "lang"), _language),
+            "tags": (layout.tags, self._tags),
+            "sources": (layout.url, _sources),
+            "reach": (("reach",), _reach),
+            "verdict": (layout.verdict, read_text),
+            "truthiness": (layout.truthiness, _fraction),
+            "check_worthy": (layout.check_worthy, _flag),
+            "review_url": (layout.review_url, read_text),
+        }
+        for name, aliases in layout.reach.items():
+            roles[name] = (aliases, read_number if name == "influence" else self._count)
+        self.plan = [
+            (role, column, parse)
+            for role, (aliases, parse) in roles.items()
+            if (column := find_column(columns, *aliases))
+        ]
 
     def read(self, record: Record) -> FoundClaim:
-        def cell(role: str, parse: Callable[[Any], Value]) -> Value | None:
-            column = self.columns[role]
-            if column is None or is_missing(record.fields[column]):
-                return None
-            try:
-                return parse(record.fields[column])
-            except InputError as error:
-                raise InputError(error.message, field=column) from None
-
         layout = self.layout
         text = "" if self.text is None else read_text(record.fields[self.text])
         if not text:
             raise InputError("is empty", field=self.text or layout.text[0])
-        speaker = cell("speaker", _name) or ""
-        verdict = cell("verdict", read_text) or ""
+        found = self._cells(record)
+        counts = {name: found.pop(name) for name in layout.reach if name in found}
+        claim = FoundClaim(record.where, text, **found)
+        claim.reach = {**claim.reach, **counts}
+        claim.language = claim.language or layout.language
+        claim.verdict = layout.verdict_codes.get(claim.verdict, claim.verdict)
         if layout.name == SCIFACT.name:
-            verdict = _scifact_verdict(record.fields.get("evidence"))
-        sources = cell("url", lambda value: _sources(value, speaker)) or sources_of([], speaker)
-        reach = cell("reach", _reach) or {}
-        for name in layout.reach:
-            amount = cell(name, read_number if name == "influence" else self._count)
-            if amount is not None:
-                reach[name] = amount
-        return FoundClaim(
-            where=record.where,
-            text=text,
-            speaker=speaker or (sources[0].speaker if sources else ""),
-            claimed_on=cell("claimed_on", lambda day: read_date(day, day_first=layout.day_first)),
-            language=cell("language", _language) or layout.language,
-            tags=cell("tags", self._tags) or (),
-            sources=sources,
-            reach=reach,
-            verdict=layout.verdict_codes.get(verdict, verdict),
-            truthiness=cell("truthiness", _fraction),
-            check_worthy=cell("check_worthy", _flag),
-            review_url=cell("review_url", read_text) or "",
-        )
+            claim.verdict = _scifact_verdict(record.fields.get("evidence"))
+        if claim.sources:
+            speaker = claim.speaker = claim.speaker or claim.sources[0].speaker
+            claim.sources = tuple(replace(s, speaker=s.speaker or speaker) for s in claim.sources)
+        elif claim.speaker:
+            claim.sources = (Source(speaker=claim.speaker),)
+        return claim
+
+    def _cells(self, record: Record) -> dict[str, Any]:
+        found = {}
+        for role, column, parse in self.plan:
+            cell = record.fields[column]
+            try:
+                if not is_missing(cell) and (meaning := parse(cell)) is not None:
+                    found[role] = meaning
+            except InputError as error:
+                raise InputError(error.message, field=column) from None
+        return found
 
     def _count(self, value: Any) -> int | None:
         try:
@@ -106,20 +104,20 @@ def _name(value: Any) -> str:
     return read_text(value.get("name") if isinstance(value, dict) else value)
 
 
-def _sources(value: Any, speaker: str) -> tuple[Source, ...]:
+def _sources(value: Any) -> tuple[Source, ...]:
     """Addresses, or sources as the API takes them. A cell that holds no address is passed over."""
     sources: list[Source] = []
     for item in value if isinstance(value, list) else [value]:
         if not isinstance(item, dict):
             urls = re.findall(r"(?i)https?://\S+", read_text(item))
-            sources += [Source(url=url.rstrip(",;"), speaker=speaker) for url in urls]
+            sources += [Source(url=url.rstrip(",;")) for url in urls]
         elif any(item.get(name) for name in ("url", "quote", "speaker")):
             published = item.get("published_at")
             sources.append(
                 Source(
                     url=read_text(item.get("url")),
                     quote=read_text(item.get("quote")),
-                    speaker=read_text(item.get("speaker")) or speaker,
+                    speaker=read_text(item.get("speaker")),
                     published_at=read_time(published) if published else None,
                 )
             )

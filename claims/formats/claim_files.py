@@ -21,6 +21,7 @@ from claims.formats.tables import SAMPLE_ROWS, Record
 from claims.formats.verdicts import Verdict, is_six_step, read_verdict, verdict_at
 
 CLAIM_REVIEW = "ClaimReview"
+TOTALS = {"total", "totals", "grand total", "合计", "总计"}  # a spreadsheet's last row
 
 
 @dataclass(frozen=True)
@@ -139,9 +140,12 @@ def _read(
 
     for record in records:
         try:
-            yield reader(tuple(record.fields)).read(record)
+            claim = reader(tuple(record.fields)).read(record)
         except InputError as error:
             problems.report(record.where, str(error))
+        else:
+            if claim.text.lower() not in TOTALS:
+                yield claim
 
 
 def _within_limits(claims: Iterable[FoundClaim], problems: Problems) -> Iterator[FoundClaim]:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from claims.errors import InputError
 from claims.formats.decoding import Text
-from claims.formats.delimited import delimited_rows, single_column, split_rows
+from claims.formats.delimited import delimited_rows, single_column, split_rows, without_fences
 from claims.formats.files import peek
 from claims.formats.json_records import json_records
 from claims.formats.layouts import LIAR, LIAR_COLUMNS, LIST, Layout
@@ -65,7 +65,7 @@ def claim_records(
         )
     return LIST, (
         Record(f"{unit} {number}", {"text": cell})
-        for number, row in rows
+        for number, row in (rows if text is None else without_fences(rows))
         for cell in row
         if str(cell).strip()
     )

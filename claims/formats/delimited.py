@@ -12,6 +12,7 @@ from claims.formats.problems import Report
 from claims.formats.tables import SAMPLE_ROWS, Row, filled, header_likeness
 
 SEPARATORS = "\t,;|，"
+FENCE = re.compile(r"```\w*")
 DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -27,7 +28,13 @@ def delimited_rows(text: Text, expected: Collection[str], report: Report) -> Ite
         rows = split_rows(text.lines(), separator)
     else:
         rows = _quoted_rows(text.lines(), separator, report)
-    return islice(rows, 1, None) if declared else rows
+    rows = islice(rows, 1, None) if declared else rows
+    return without_fences(rows) if FENCE.match(start.lstrip()) else rows
+
+
+def without_fences(rows: Iterable[Row]) -> Iterator[Row]:
+    """Without the lines of backticks that come with text copied from a chat."""
+    return (row for row in rows if not (len(row[1]) == 1 and FENCE.fullmatch(row[1][0].strip())))
 
 
 def find_separator(start: str, expected: Collection[str]) -> str | None:

@@ -13,8 +13,9 @@ from claims.formats.tables import Record, table_records
 DEEPEST = 64
 TOO_DEEP = f"the JSON is nested deeper than the limit of {DEEPEST} levels"
 WRAPPERS = {"data", "records", "rows", "items", "results", "claims", "ratings", "predictions"}
-JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])')
-SPACE = re.compile(r"\s*")
+NOTE_MARKS = ("#", "//", "```")  # comment lines, and the fences around text copied from a chat
+SPACE = re.compile(rf"(?:\s++|(?:{'|'.join(NOTE_MARKS)})[^\r\n]*+)*+")
+JSON_START = re.compile(SPACE.pattern + r'(?:\{\s*["}]|\[\s*[\[{"\]])')
 DECODER = json.JSONDecoder(strict=False)  # people type real line breaks inside strings
 
 
@@ -65,12 +66,13 @@ def _fault(value: Any, depth: int) -> str:
 
 def _is_json_lines(start: str) -> bool:
     """Whether an object starts the file, and another starts the next line."""
-    return bool(re.match(r"\s*\{[^\r\n]*+(?<!\[)[\r\n]\s*\{", start))
+    return bool(re.match(SPACE.pattern + r"\{[^\r\n]*+(?<!\[)[\r\n]\s*\{", start))
 
 
 def _line_records(text: Text, report: Report) -> Iterator[Record]:
     for number, line in enumerate(text.lines(), 1):
-        if not (line := line.strip().lstrip("\ufeff").removesuffix(",")):
+        line = line.strip().lstrip("\ufeff").removesuffix(",")
+        if not line or line.startswith(NOTE_MARKS):
             continue
         where = f"line {number}"
         try:

@@ -143,9 +143,11 @@ def _text(cell: Any, where: str, problems: Problems) -> str:
 
 
 def _numbered(column: Column) -> tuple[list[str], NDArray[np.int64]]:
-    names = sorted(column.cells)
+    # A no-break space, from text copied off a page, makes no new name.
+    cells = [cell.replace("\xa0", " ") for cell in column.cells]
+    names = sorted(set(cells))
     numbers = {name: number for number, name in enumerate(names)}
-    return names, column.spread([numbers[cell] for cell in column.cells])
+    return names, column.spread([numbers[cell] for cell in cells])
 
 
 def _name(cell: str) -> str:

@@ -51,6 +51,8 @@ def read_number(value: Any, *, decimal_comma: bool | None = None) -> float:
 
 def read_count(value: Any) -> int:
     """A whole number of things: 7275, "7,275", "7.275", "12k", "1.9万", "10万+"."""
+    if isinstance(value, str) and value.isdecimal() and len(value) < 16:
+        return int(value)
     text = _tidy(value).removesuffix("+")
     multiple = MULTIPLES.get(text[-1:], 1)
     if multiple > 1:

@@ -100,8 +100,10 @@ TEXTS = ["Ice sinks, some say", '"Hot" snow falls, often.', "Fish fly, too."]
         json.dumps([{"claim": "c1", "text": text} for text in TEXTS]).encode(),
         "\n".join(["no\tremark", *(f"1\t{text}" for text in TEXTS)]).encode(),
         workbook([[text] for text in TEXTS]),
+        "\n".join(["```csv", "claim", *TEXTS, "```"]).encode(),
+        "\n".join(["claim\tviews", *(f"{text}\t1" for text in TEXTS), "Total\t3"]).encode(),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_lists_and_unfamiliar_columns(content):
     assert [claim.text for claim in read_claims(content).claims] == TEXTS

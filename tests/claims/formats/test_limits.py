@@ -85,8 +85,7 @@ def test_limits_hold_under_a_cap(tmp_path):
 
 SAMPLES = [
     b"claim,agent,value,date,views,tags,url\nIce floats,a,0.5,14/03/2024 9:00 +01:00,1k,a,http://a\n",
-    b'{"claim": "a", "agent": 1, "value": true, "sources": [{"url": "a"}], "reach": {"views": 1}}\n'
-    * 2,
+    b'{"claim": "a", "agent": 1, "url": [{"url": "a"}], "reach": {"views": 1}}\n' * 2,
     b'{"columns": ["claim", "agent", "value"], "data": [["a", "b", 1], ["c", "d", 0]]}',
     b'[{"claim": "a", "cited_doc_ids": [], "evidence": {"1": [{"label": "SUPPORT"}]}}]',
     b"1.json\tfalse\tIce sinks.\tice\ta\n2.json\ttrue\tIce floats.\tice\tb\n",

@@ -47,6 +47,8 @@ def workbook(*sheets):
         "\n\n".join(map(json.dumps, ROWS)),
         "\n".join(json.dumps(row, indent=2) for row in ROWS),
         json.dumps(ROWS),
+        f"```json\n{json.dumps(ROWS, indent=1)}\n```",
+        "\n".join(["# exported today", *map(json.dumps, ROWS)]),
         json.dumps({"version": 2, "data": ROWS}, indent=1),
         json.dumps({"anything": ROWS}),
         json.dumps({name: [row[name] for row in ROWS] for name in ROWS[0]}),

@@ -98,6 +98,11 @@ def test_repeats_are_averaged_and_unverifiable_is_left_out(score, capsys):
     assert "Averaged" in notes
 
 
+def test_a_no_break_space_makes_no_second_claim(score):
+    claims, _ = score("claim,agent,value\nIce floats,a,1\nIce\xa0floats,b,1")
+    assert [(row["claim"], row["rating_count"]) for row in claims] == [("Ice floats", "2")]
+
+
 def test_names_cannot_run_as_formulas(score):
     claims, agents = score("claim,agent,value\n=1+1,@me,1")
     assert (claims[0]["claim"], agents[0]["agent"]) == ("'=1+1", "'@me")
