@@ -90,7 +90,7 @@ SAMPLES = [
     b'[{"claim": "a", "cited_doc_ids": [], "evidence": {"1": [{"label": "SUPPORT"}]}}]',
     b"1.json\tfalse\tIce sinks.\tice\ta\n2.json\ttrue\tIce floats.\tice\tb\n",
     b'<html><meta charset="utf-8"><script type="application/ld+json">{"claimReviewed": ["a"], '
-    b'"itemReviewed": {"url": "http://a.b", "datePublished": "2024-03-14"}}</script><p itemprop="a">b',
+    b'"itemReviewed": {"url": "http://a.b", "datePublished": "2024-03-14"}}</script><p itemprop=a>',
     b"<rss><channel><item><title>a</title><link>http://a.b</link><guid>a</guid>"
     b"<pubDate>Thu, 14 Mar 2024 09:00:00 GMT</pubDate></item></channel></rss>",
     BOOK,
