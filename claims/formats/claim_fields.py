@@ -15,6 +15,7 @@ from claims.formats.layouts import SCIFACT, TRENDFACT, Layout, Names
 from claims.formats.problems import quoted
 from claims.formats.tables import Record
 from claims.formats.values import is_missing, read_count, read_number, read_text
+from claims.formats.verdicts import read_verdict
 
 FLAGS = {"1": True, "yes": True, "true": True, "0": False, "-1": False, "no": False, "false": False}
 LANGUAGES = {"english": "en", "chinese": "zh", "spanish": "es", "french": "fr", "german": "de"}
@@ -135,7 +136,9 @@ def _scifact_verdict(evidence: Any) -> str:
         return ""
     groups = (group for found in evidence.values() if isinstance(found, list) for group in found)
     labels = {read_text(group.get("label")) for group in groups if isinstance(group, dict)}
-    return "conflicting evidence" if len(labels) > 1 else next(iter(labels), "NOT ENOUGH INFO")
+    if len({read_verdict(label) or label for label in labels}) > 1:
+        return "conflicting evidence"
+    return min(labels, default="NOT ENOUGH INFO")
 
 
 def _language(value: Any) -> str:

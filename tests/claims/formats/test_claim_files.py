@@ -74,6 +74,12 @@ def test_trendfacts_reach():
     assert claim.verdict == "refuted"
 
 
+def test_one_scifact_label_spelled_twice_is_no_conflict():
+    evidence = {"1": [{"label": "SUPPORT"}, {"label": "Support"}]}
+    record = {"claim": "Ice floats.", "cited_doc_ids": [1], "evidence": evidence}
+    assert read_claims(json.dumps([record]).encode()).claims[0].verdict == "SUPPORT"
+
+
 def test_any_table():
     content = (
         "Our list\nStatement;Claimant;Date;Lang;Topic;Views;Rating\n"
