@@ -40,7 +40,7 @@ def by_influence(results: Sequence[ClaimResult]) -> list[dict[str, Any]]:
     places = np.searchsorted(np.quantile(weights, [0.2, 0.4, 0.6, 0.8]), weights)
     bands = []
     for place in np.unique(places):
-        members = [results[index] for index in np.flatnonzero(places == place)]
+        members = [results[index] for index in np.flatnonzero(places == place).tolist()]
         held = weights[places == place]
         efforts = [member["effort_share"] for member in members if "effort_share" in member]
         bands.append(

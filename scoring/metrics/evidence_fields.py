@@ -124,8 +124,8 @@ def _page(text: str) -> str:
 def _unpacked(value: Any) -> Any:
     """A cell may hold JSON, or a list as pandas prints it."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        if value.count("[") + value.count("{") > 200:
-            raise InputError("a cell holds more than the limit of 200 lists and objects")
+        if len(value) > 2**20 or value.count("[") + value.count("{") > 200:
+            raise InputError("a cell holds over 1 MiB or 200 lists and objects; use JSON Lines")
         for parse in (json.loads, lambda text: json.loads(json.dumps(ast.literal_eval(text)))):
             try:
                 return parse(value.strip())

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from claims.errors import InputError
+from claims.formats.cells import unescape_cell
 from claims.formats.decoding import Text
 from claims.formats.files import Source, open_source
 from claims.formats.json_records import checked_record
@@ -128,14 +129,15 @@ def _prediction(record: Record, found: Columns, meanings: Mapping[str, str]) -> 
         verdict = found.read(record, "evidence", read_rationale_verdict)
     if verdict and meanings:
         verdict = meanings.get(class_name(verdict), verdict)
+    counts_tokens = "token" in (found.names["effort"] or "").lower()
     return Prediction(
-        id=found.text(record, "id"),
-        claim=found.text(record, "claim"),
+        id=unescape_cell(found.text(record, "id")),
+        claim=unescape_cell(found.text(record, "claim")),
         verdict=verdict,
         explanation=found.prose(record, "explanation") or answer,
         reasoning=found.read(record, "reasoning", _joined) or _thinking(response),
         evidence=found.read(record, "evidence", read_evidence) if found.names["evidence"] else None,
-        effort=found.read(record, "effort", _effort),
+        effort=found.read(record, "effort", _tokens if counts_tokens else read_amount),
         grade=found.read(record, "grade", _grade),
         where=record.where,
     )
@@ -149,8 +151,9 @@ def _thinking(response: str) -> str:
     return response.rpartition("</think>")[0].replace("<think>", "").strip()
 
 
-def _effort(value: Any) -> float | None:
-    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", value.strip()):
+def _tokens(value: Any) -> float | None:
+    """Tokens are whole, so "1.200" and "1,200" are the same; seconds are not."""
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", value.strip()):
         return read_count(value)
     return read_amount(value)
 

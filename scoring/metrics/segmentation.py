@@ -10,6 +10,7 @@ from types import ModuleType
 HAN = re.compile("[\u4e00-\u9fd5]")
 _LATIN_WORD = re.compile(r"[^\W\d_\u4e00-\u9fd5]+")
 _RUN_OR_OTHER = re.compile("([\u4e00-\u9fd5a-zA-Z0-9+#&._%-]+)|(\r\n|.)", re.DOTALL)
+_MOST_STRAYS = 1000  # in a row. No real text has more, and jieba takes quadratic time over them
 _PREFIX_ONLY = 1.0  # no logarithm of a probability is positive
 
 
@@ -71,7 +72,8 @@ def _likeliest_word_ends(run: str) -> list[int]:
 def _regroup(strays: str) -> Iterable[str]:
     if len(strays) == 1 or _dictionary()[0].get(strays, _PREFIX_ONLY) != _PREFIX_ONLY:
         return tuple(strays)
-    return tuple(_jieba().finalseg.cut(strays))
+    pieces = (strays[at : at + _MOST_STRAYS] for at in range(0, len(strays), _MOST_STRAYS))
+    return tuple(word for piece in pieces for word in _jieba().finalseg.cut(piece))
 
 
 @cache

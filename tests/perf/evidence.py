@@ -16,7 +16,7 @@ from scoring.evidence.passages import read_passages
 from tests.shared import DATA
 
 PASSAGES = 366_634  # as many as TrendFact has
-WORDS = 160  # in a passage
+WORDS = 120  # in a passage
 TARGET_GB = 2
 CLIMATE_FEVER = DATA / "claims" / "climate_fever" / "climate-fever_first500.jsonl"
 

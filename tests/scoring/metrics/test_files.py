@@ -108,3 +108,12 @@ def test_averitec_evidence_matches_by_its_source():
 def test_a_malformed_file_is_named_with_its_record(reader, content, message):
     with pytest.raises(InputError, match=f"^upload: .*{message}"):
         reader(content, name="upload")
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "effort"),
+    [("tokens", "1.200", 1200), ("tokens", "1,200", 1200), ("seconds", "1.200", 1.2)],
+)
+def test_effort_as_spreadsheets_write_it(column, cell, effort):
+    [answer] = read_predictions(f"id;verdict;{column}\n1;true;{cell}".encode())
+    assert answer.effort == effort
