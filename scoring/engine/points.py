@@ -14,7 +14,7 @@ import numpy as np
 
 from scoring.engine.ratings import Flags, Floats, Ints, Ratings
 from scoring.engine.results import Consensus, Points
-from scoring.engine.runs import least_to_end_of_run, run_ends, run_starts
+from scoring.engine.runs import first_of_run, least_to_end_of_run, run_ends, run_starts
 from scoring.engine.silence import Silence
 from scoring.engine.states import States
 from scoring.engine.timeline import Timeline, blocks
@@ -77,11 +77,8 @@ def _award_block(states: States, rules: Rules) -> Award:
     timeline = states.timeline
     ratings, rows = timeline.ratings, timeline.by_pair
     public_at = least_to_end_of_run(ratings.released_at, timeline.starts_claim)
-    public = np.minimum(
-        timeline.count_before(public_at, ratings.made_at, inclusive=True),
-        timeline.count_before(ratings.made_at, ratings.made_at),
-    )
-    before = np.maximum(public, _before_tick(timeline, rules))[rows]
+    public = _public_state(timeline, public_at)
+    before = np.maximum(public, _tick_state(timeline, rules))[rows]
 
     firsts, is_last = np.flatnonzero(timeline.starts_pair), run_ends(timeline.starts_pair)
     then = states.chance(rows, before)
@@ -116,9 +113,16 @@ def _award_block(states: States, rules: Rules) -> Award:
     return Award(points, settled(np.log2(now[firsts] / known), scored))
 
 
-def _before_tick(timeline: Timeline, rules: Rules) -> Ints:
+def _public_state(timeline: Timeline, public_at: Ints) -> Ints:
+    """For each rating, the state that holds the earlier ones that were public when it was made."""
+    number, made_at = timeline.claim_number, timeline.ratings.made_at
+    # Complex numbers sort by their real part, then by their imaginary part.
+    public = np.searchsorted(number + 1j * public_at, number + 1j * made_at, side="right")
+    return np.minimum(public, first_of_run(run_starts(number, made_at)))
+
+
+def _tick_state(timeline: Timeline, rules: Rules) -> Ints:
     """For each rating, the state that holds those made before its tick began."""
-    made_at, opens_at = timeline.ratings.made_at, rules.opens_at[timeline.ratings.claim]
-    ticks = np.maximum(made_at - opens_at, 0) // rules.tick
-    earlier = timeline.count_before(made_at, opens_at + ticks * rules.tick)
-    return np.where(ticks > 0, earlier, timeline.claim_start)
+    ratings = timeline.ratings
+    tick = np.maximum(ratings.made_at - rules.opens_at[ratings.claim], 0) // rules.tick
+    return first_of_run(run_starts(ratings.claim, tick))

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from scoring.engine.ledger import Ledger
 from scoring.engine.ratings import Flags, Ints, Ratings
+from scoring.engine.runs import run_starts
 from scoring.engine.selection import joined
 
 LEAST_CLAIMS = 3  # that one organisation answered of another's, and that a ring passed over
@@ -20,12 +21,15 @@ def find_rings(ledger: Ledger, boards: list[Ratings], claims: Flags, unranked: F
     A ring is a set of organisations that each follow the others, directly or through one
     another, and that pass over the rest of the board. The house's claims belong to no ring.
     """
-    responses, owner = joined(*boards), ledger.submitter_organisation
-    count = max(owner.max(initial=0), responses.organisation.max(initial=0)) + 2
+    owner = ledger.submitter_organisation
+    count = max(owner.max(initial=0), *(board.organisation.max(initial=0) for board in boards)) + 2
     owner = np.where(unranked[ledger.submitter], count - 1, owner)
     owned = np.bincount(owner[claims], minlength=count)
+    if np.count_nonzero(owned[:-1]) < 2:
+        return []
+    responses = joined(*boards)
     answers = np.sort(responses.organisation * len(owner) + responses.claim)
-    rater, claim = np.divmod(answers[np.diff(answers, prepend=-1) != 0], max(len(owner), 1))
+    rater, claim = np.divmod(answers[run_starts(answers)], len(owner))
     others = rater != owner[claim]
     pairs, answered = np.unique((rater * count + owner[claim])[others], return_counts=True)
     rater, rated = np.divmod(pairs, count)

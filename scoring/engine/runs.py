@@ -15,7 +15,7 @@ def run_starts(*keys: Ints) -> Flags:
 
 
 def run_ends(starts: Flags) -> Flags:
-    return np.roll(starts, -1)
+    return np.concatenate([starts[1:], starts[:1]])
 
 
 def first_of_run(starts: Flags) -> Ints:
@@ -23,9 +23,18 @@ def first_of_run(starts: Flags) -> Ints:
     return np.maximum.accumulate(np.arange(len(starts)) * starts)
 
 
+def stable_order(keys: Ints) -> Ints:
+    """A stable argsort, several times quicker than NumPy's if the keys leave room for an index."""
+    bits = len(keys).bit_length()
+    if keys.max(initial=0) >> (62 - bits):
+        return np.argsort(keys, stable=True)
+    return np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1)
+
+
 def prefix_sums(values: Floats) -> Floats:
     """Entry k is the sum of the first k values."""
-    sums = np.zeros((len(values) + 1, *values.shape[1:]))
+    sums = np.empty((len(values) + 1, *values.shape[1:]))
+    sums[0] = 0
     np.cumsum(values, axis=0, out=sums[1:])
     return sums
 
@@ -33,7 +42,7 @@ def prefix_sums(values: Floats) -> Floats:
 def sums_within_runs(values: Floats, starts: Flags) -> Floats:
     """For each entry, the sum of its run up to and including it."""
     sums = prefix_sums(values)
-    return sums[1:] - sums[first_of_run(starts)]
+    return sums[1:] - sums.take(first_of_run(starts), axis=0)
 
 
 def least_to_end_of_run(values: Ints, starts: Flags) -> Ints:

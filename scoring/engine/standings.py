@@ -6,10 +6,11 @@ from scipy import sparse
 from scoring.engine.points import Award
 from scoring.engine.ratings import NEVER, SECOND, Flags, Floats, Ints
 from scoring.engine.results import Points, Standings
+from scoring.engine.runs import run_starts, stable_order
 
 PROVISIONAL_BELOW = 30  # scored claims
-RESAMPLES = 500
-BATCHES = 1000  # more claims than this are dealt into batches, which are resampled whole
+RESAMPLES = 400
+BATCHES = 500  # more claims than this are dealt into batches, which are resampled whole
 AGENTS_AT_A_TIME = 256
 TIE_DECIMALS = 8
 
@@ -70,23 +71,28 @@ def _interval(points: Points, added: Floats, row: Ints, count: int) -> Floats:
     number = np.cumsum(np.diff(points.claim[scored], prepend=-1) != 0) - 1
     batches = min(int(number[-1]) + 1, BATCHES)
     weights = _resampled_counts(batches)
-    # One complex table carries both sums, so that they share one sort.
-    table = sparse.csr_array(
-        (points.bits[scored] + 1j * added[scored], (row[scored], number % batches)),
-        shape=(count, batches),
+    cells = row[scored] * batches + number % batches
+    order = stable_order(cells)
+    starts = np.flatnonzero(run_starts(cells[order]))
+    owner, batch = np.divmod(cells[order[starts]], batches)
+    sizes = np.bincount(owner, minlength=count)
+    layout = batch, np.concatenate([[0], np.cumsum(sizes)])
+    earned, allowed = (
+        sparse.csr_array((np.add.reduceat(bits[scored][order], starts), *layout), (count, batches))
+        for bits in (points.bits, added)
     )
 
     # The cap scales with its arguments, so an agent in one batch needs only that batch's counts.
-    sizes = np.diff(table.indptr)
-    single = table.indptr[:-1][sizes == 1]
-    total = _capped(table.data[single].real, table.data[single].imag)
-    bounds[:, sizes == 1] = np.sort(_tails(weights.copy())[:, table.indices[single]] * total, 0)
+    single = sizes[owner] == 1
+    total = _capped(earned.data[single], allowed.data[single])
+    bounds[:, sizes == 1] = np.sort(_tails(weights.copy())[:, batch[single]] * total, axis=0)
 
     several = np.flatnonzero(sizes > 1)
     for start in range(0, len(several), AGENTS_AT_A_TIME):
         rows = several[start : start + AGENTS_AT_A_TIME]
-        part = table[rows]
-        bounds[:, rows] = _tails(np.minimum(part.real @ weights, (part.imag @ weights).clip(0)))
+        bounds[:, rows] = _tails(
+            np.minimum(earned[rows] @ weights, (allowed[rows] @ weights).clip(0))
+        )
     return np.round(bounds, TIE_DECIMALS) + 0.0
 
 
@@ -106,11 +112,11 @@ def _tails(resamples: Floats) -> Floats:
 def _medians(values: Floats, row: Ints, count: int) -> Floats:
     """The median of each row's values, or NaN where it has none."""
     rising = np.argsort(values)
-    keys = np.sort(row[rising] * len(values) + np.arange(len(values)))
+    order = rising[stable_order(row[rising])]
     sizes = np.bincount(row, minlength=count)
     some = sizes > 0
     starts = (np.cumsum(sizes) - sizes)[some]
-    middles = keys[np.stack([starts + (sizes[some] - 1) // 2, starts + sizes[some] // 2])]
+    middles = order[np.stack([starts + (sizes[some] - 1) // 2, starts + sizes[some] // 2])]
     medians = np.full(count, np.nan)
-    medians[some] = values[rising[middles % max(len(values), 1)]].mean(axis=0)
+    medians[some] = values[middles].mean(axis=0)
     return medians

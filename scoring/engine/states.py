@@ -3,11 +3,17 @@
 import numpy as np
 
 from scoring.engine.ratings import GRID, Flags, Floats, Ints
-from scoring.engine.runs import first_of_run, prefix_sums, run_ends
-from scoring.engine.timeline import Timeline, posterior_of
+from scoring.engine.runs import first_of_run, prefix_sums, run_starts
+from scoring.engine.timeline import Timeline, exact, weights_of
 
 _BELL = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.15) ** 2)
 KERNEL = 0.5 / len(GRID) + 0.5 * _BELL / _BELL.sum(axis=0)  # the rating × the truth
+
+
+def chances_in(log_posterior: Floats) -> Floats:
+    """States × GRID in; out, the probability of every possible rating × the states."""
+    weights = weights_of(log_posterior)
+    return KERNEL @ weights / weights.sum(axis=0)
 
 
 class States:
@@ -17,7 +23,7 @@ class States:
         self, timeline: Timeline, log_prior: Floats, log_likelihood: Floats, circles: Ints
     ) -> None:
         self.timeline = timeline
-        self.log_prior, self.log_likelihood = log_prior, log_likelihood
+        self.log_prior, self.log_likelihood = exact(log_prior), log_likelihood
         changes = timeline.changes(log_likelihood)
         self.total = prefix_sums(changes)
 
@@ -26,48 +32,56 @@ class States:
         self.circle_start = np.empty_like(by_circle)
         self.circle_start[by_circle] = first_of_run(starts)
         self.circle_keys = self.circle_start[by_circle] * len(self.total) + by_circle
-        # What the running totals hold before each rating's claim, and its circle, begin.
-        self.offset = self.total.take(timeline.claim_start, axis=0)
-        self.offset -= self.circle_total.take(self.circle_start, axis=0)
+        # The prior, less what the running totals hold before each claim begins.
+        self.origin = self.log_prior - self.total[:-1][timeline.starts_claim]
+        self.own_origin = self.origin.take(timeline.claim_number, axis=0)
+        self.own_origin += self.circle_total.take(self.circle_start, axis=0)
 
     def chance(self, rows: Ints, before: Ints) -> Floats:
         """P(each row's rating | its state, less the ratings of its own circle)."""
         own = np.searchsorted(self.circle_keys, self.circle_start[rows] * len(self.total) + before)
         state = self.total.take(before, axis=0)
         state -= self.circle_total.take(own, axis=0)
-        state -= self.offset.take(rows, axis=0)
-        state += self.log_prior
-        kernel = KERNEL.take(self.timeline.cell[rows], axis=0)
-        return np.einsum("ij,ij->i", posterior_of(state), kernel)
+        state += self.own_origin.take(rows, axis=0)
+        return chances_in(state)[self.timeline.cell[rows], np.arange(len(rows))]
 
     def best_chance(self, rows: Ints, before: Ints, shown: Flags) -> Floats:
         """The highest P(each row's rating) in the prior, or in any state shown up to its own.
 
-        `shown` says, for each rating, whether the state just after it was ever on show. Each state
-        is also taken without the ratings that were later revised, which may have been decoys.
+        `shown` says, for each rating, whether the state just after it was ever on show.
         """
-        timeline = self.timeline
-        cell, start = timeline.cell[rows], timeline.claim_start[rows]
-        best = (KERNEL @ posterior_of(self.log_prior[None])[0])[cell]
-        if np.all(before == start):
-            return best
-        chances = self._all_chances(self.total)
-        if not timeline.starts_pair.all():
-            chances = np.maximum(chances, self._all_chances(self._standing_total()))
-        # Chances are below 1, so adding the claim's number restarts the running maximum.
-        number = np.cumsum(timeline.starts_claim)
-        highest = np.maximum.accumulate(chances * shown + number, axis=1)
-        seen = highest[cell, before - 1] - number[rows]
-        return np.where(before > start, np.maximum(best, seen), best)
+        number = self.timeline.claim_number
+        cell = self.timeline.cell[rows]
+        in_prior = chances_in(self.log_prior[None])[cell, 0]
+        reached = np.zeros(len(self.origin), dtype=np.int64)
+        np.maximum.at(reached, number[rows], before)
+        relevant = np.arange(len(number)) < reached[number]
+        seen = np.flatnonzero(shown & relevant)
+        if not len(seen):
+            return in_prior
 
-    def _all_chances(self, total: Floats) -> Floats:
-        """Every possible rating × the state just after each rating."""
-        states = total[1:] - total.take(self.timeline.claim_start, axis=0) + self.log_prior
-        return KERNEL @ posterior_of(states).T
+        states = self.total.take(seen + 1, axis=0) + self.origin.take(number[seen], axis=0)
+        chances = chances_in(states)
+        self._look_past_decoys(chances, seen, relevant)
+        # Chances are below 1, so adding a count of claims restarts the running maximum.
+        lift = np.cumsum(run_starts(number[seen]))
+        highest = np.maximum.accumulate(chances + lift, axis=1)
+        last = np.searchsorted(seen, before) - 1
+        any_seen = (last >= 0) & (number[seen[last]] == number[rows])
+        return np.where(any_seen, np.maximum(in_prior, highest[cell, last] - lift[last]), in_prior)
 
-    def _standing_total(self) -> Floats:
-        timeline = self.timeline
-        standing = np.sort(timeline.by_pair[run_ends(timeline.starts_pair)])
-        changes = np.zeros_like(self.total[1:])
-        changes[standing] = Timeline(timeline.ratings.take(standing)).changes(self.log_likelihood)
-        return prefix_sums(changes)
+    def _look_past_decoys(self, chances: Floats, seen: Ints, relevant: Flags) -> None:
+        """Raise each seen state's chances to those without the ratings that were later revised."""
+        timeline, number = self.timeline, self.timeline.claim_number
+        revised = np.zeros(len(number), dtype=bool)
+        revised[timeline.previous[timeline.previous >= 0]] = True
+        doubted = np.bincount(number, revised & relevant)[number] > 0
+        again = doubted[seen]
+        if not again.any():
+            return
+        standing = np.flatnonzero(doubted & relevant & ~revised)
+        total = prefix_sums(Timeline(timeline.ratings.take(standing)).changes(self.log_likelihood))
+        end = np.searchsorted(standing, seen[again], side="right")
+        start = np.searchsorted(standing, timeline.claim_start[seen[again]])
+        without = chances_in(total[end] - total[start] + self.log_prior)
+        chances[:, again] = np.maximum(chances[:, again], without)

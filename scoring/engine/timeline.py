@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scoring.engine.ratings import Flags, Floats, Ints, Ratings, grid_cell
-from scoring.engine.runs import first_of_run, run_ends, run_starts, sums_within_runs
+from scoring.engine.runs import first_of_run, run_ends, run_starts, stable_order, sums_within_runs
 
 BLOCK = 8192  # ratings at a time: memory stays flat, and the work stays in the processor's cache
 # Sums of multiples of a power of two are exact. Taking an organisation out of a running total
@@ -20,7 +20,7 @@ def blocks(ratings: Ratings) -> Iterator[Ratings]:
 
     No ratings give one empty piece.
     """
-    by_claim = np.argsort(ratings.claim)
+    by_claim = stable_order(ratings.claim)
     claim = ratings.claim[by_claim]
     cuts = np.unique(np.searchsorted(claim, claim[BLOCK::BLOCK]))
     for rows in np.split(by_claim, cuts[cuts > 0]):
@@ -29,7 +29,9 @@ def blocks(ratings: Ratings) -> Iterator[Ratings]:
 
 def _in_order(ratings: Ratings) -> Ratings:
     """As in the consensus, an agent's ratings of one claim at one instant are averaged."""
-    ratings = ratings.take(np.lexsort((ratings.agent, ratings.made_at, ratings.claim)))
+    _, instant = np.unique(ratings.made_at, return_inverse=True)
+    moment = np.cumsum(run_starts(ratings.claim)) * len(ratings) + instant
+    ratings = ratings.take(np.argsort(moment * ratings.agent_count + ratings.agent))
     starts = np.flatnonzero(run_starts(ratings.claim, ratings.made_at, ratings.agent))
     if len(starts) == len(ratings):
         return ratings
@@ -50,11 +52,11 @@ class Timeline:
         self.cell = grid_cell(ratings.value)
         self.starts_claim = run_starts(ratings.claim)
         self.claim_start = first_of_run(self.starts_claim)
-        self.claim_end = np.searchsorted(ratings.claim, ratings.claim, side="right")
+        self.claim_number = np.cumsum(self.starts_claim) - 1
+        self.claim_end = (np.flatnonzero(run_ends(self.starts_claim)) + 1)[self.claim_number]
 
         # A pair is one agent's ratings of one claim.
-        self.by_pair = np.argsort(ratings.claim * ratings.agent_count + ratings.agent, stable=True)
-        self.starts_pair = run_starts(ratings.claim, ratings.agent[self.by_pair])
+        self.by_pair, self.starts_pair = self.grouped_by(ratings.agent)
         self.previous = np.empty_like(self.by_pair)  # the rating that each one revises, or -1
         self.previous[self.by_pair] = np.where(self.starts_pair, -1, np.roll(self.by_pair, 1))
 
@@ -66,7 +68,7 @@ class Timeline:
 
     def grouped_by(self, group: Ints) -> tuple[Ints, Flags]:
         """The rows in order of claim, group and time, and where each claim's groups start."""
-        order = np.argsort(self.claim_start * (group.max(initial=0) + 1) + group, stable=True)
+        order = stable_order(self.claim_number * (group.max(initial=0) + 1) + group)
         return order, run_starts(self.claim_start, group[order])
 
     def changes(self, log_likelihood: Floats) -> Floats:
@@ -76,37 +78,31 @@ class Timeline:
         """
         cells = log_likelihood.shape[1]
         own = log_likelihood.reshape(-1, cells).take(self.ratings.agent * cells + self.cell, axis=0)
-        changes = _exact(np.maximum(own, LEAST_LOG_LIKELIHOOD))
+        changes = exact(np.maximum(own, LEAST_LOG_LIKELIHOOD))
         shared = ~(self.starts_voice & run_ends(self.starts_voice))
         rows, starts = self.by_voice[shared], self.starts_voice[shared]
         revises = self.previous[rows] >= 0
-        steps = changes[rows] - changes[self.previous[rows]] * revises[:, None]
+        steps = changes.take(rows, axis=0)
+        steps[revises] -= changes[self.previous[rows[revises]]]
         agents = sums_within_runs(np.where(revises, 0.0, 1.0), starts)
-        mean = _exact(sums_within_runs(steps, starts) / agents[:, None])
-        changes[rows] = mean - np.roll(mean, 1, axis=0) * ~starts[:, None]
+        mean = exact(sums_within_runs(steps, starts) / agents[:, None])
+        later = np.flatnonzero(~starts)
+        mean[later] -= mean[later - 1]
+        changes[rows] = mean
         return changes
 
-    def count_before(self, times: Ints, instants: Ints, *, inclusive: bool = False) -> Ints:
-        """For each rating, the index just past its claim's last time before its instant.
 
-        The times must rise within each claim.
-        """
-        # Complex numbers sort by their real part, then their imaginary part.
-        return np.searchsorted(
-            self.claim_start + 1j * times,
-            self.claim_start + 1j * instants,
-            side="right" if inclusive else "left",
-        )
+def weights_of(log_posterior: Floats) -> Floats:
+    """Rows × GRID in, unnormalised GRID × rows out: NumPy is much faster that way round."""
+    weights = log_posterior.T.copy()
+    weights -= weights.max(axis=0)
+    return np.exp(weights, out=weights)
 
 
 def posterior_of(log_posterior: Floats) -> Floats:
-    """Rows × GRID in, normalised rows out; worked by columns, which is several times faster."""
-    columns = log_posterior.T.copy()
-    columns -= columns.max(axis=0)
-    np.exp(columns, out=columns)
-    columns /= columns.sum(axis=0)
-    return columns.T
+    weights = weights_of(log_posterior)
+    return (weights / weights.sum(axis=0)).T
 
 
-def _exact(values: Floats) -> Floats:
-    return np.rint(values / QUANTUM) * QUANTUM
+def exact(values: Floats) -> Floats:
+    return np.rint(values * (1 / QUANTUM)) * QUANTUM

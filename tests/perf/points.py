@@ -16,6 +16,10 @@ from scoring.engine.ratings import Ratings
 from scoring.engine.simulator import DAY, HOUR, Simulation
 
 
+def organisation_of(agent):
+    return np.where(agent % 10 == 1, agent - 1, agent)
+
+
 def answers(simulation, count, agents, binary):
     """Simulated answers spread over two days, so that half have public ones before them."""
     rng, claims = simulation.rng, len(simulation.truth)
@@ -24,7 +28,7 @@ def answers(simulation, count, agents, binary):
     value = np.clip(simulation.truth[claim] + noise * rng.standard_normal(count), 0, 1)
     made_at = simulation.opens_at[claim] + rng.integers(2 * DAY, size=count)
     value = value.round(0 if binary else 1)
-    organisation = np.where(agent % 10 == 1, agent - 1, agent)
+    organisation = organisation_of(agent)
     ratings = Ratings(claim, agent, organisation, value, made_at, made_at + DAY, claims, agents + 1)
     return ratings.take(np.argsort(made_at))
 
@@ -36,8 +40,11 @@ def workload(count, claims, agents):
         simulation.join()
     ledger, contest = simulation.benchmark()
     votes = answers(simulation, count // 5, agents, binary=True)
+    submitter = simulation.rng.integers(agents, size=claims)
     ledger = replace(
         ledger,
+        submitter=submitter,
+        submitter_organisation=organisation_of(submitter),
         truth=answers(simulation, count, agents, binary=False),
         votes=votes,
         importance=np.full(len(votes), np.nan),
