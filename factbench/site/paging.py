@@ -1,0 +1,13 @@
+from __future__ import annotations
+
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
+
+PAGE_SIZE = 25
+
+
+def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = "page") -> Page[Any]:
+    """The page that the query asks for. Nonsense gives the first, and too high a number the last."""
+    return Paginator(rows, size).get_page(request.GET.get(name))
