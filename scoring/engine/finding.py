@@ -3,22 +3,23 @@
 from dataclasses import fields
 
 import numpy as np
-from scipy import sparse
 
-from scoring.engine.latest import latest
 from scoring.engine.points import Award, circles_of, settled
-from scoring.engine.ratings import GRID, Flags, Floats, Ratings, grid_cell
+from scoring.engine.ratings import Flags, Floats, Ratings
 from scoring.engine.results import Consensus, Points
-from scoring.engine.states import KERNEL
-from scoring.engine.timeline import LEAST_LOG_LIKELIHOOD, posterior_of
+from scoring.engine.states import KERNEL, evidence_of
+from scoring.engine.timeline import posterior_of
 
 
 def award_finding_points(
     submissions: Ratings, votes: Ratings, consensus: Consensus, scored: Flags, may_gain: Flags
 ) -> Award:
-    """The points of each submission's `yes`, with a flat prior in both states."""
+    """The points of each submission's `yes`, with a flat prior in both states.
+
+    `votes` holds the standing ones only.
+    """
     claim = submissions.claim
-    evidence = _others_evidence(submissions, latest(votes), consensus)[claim]
+    evidence = _others_evidence(submissions, votes, consensus)[claim]
     now = np.einsum("ij,j->i", posterior_of(evidence), KERNEL[-1])
     then = np.full(len(claim), KERNEL[-1].mean())
     bits = np.minimum(np.log2(now / then), np.where(may_gain[claim], np.inf, 0.0))
@@ -57,12 +58,4 @@ def _others_evidence(submissions: Ratings, votes: Ratings, consensus: Consensus)
         (circles[votes.organisation] != own_circle[votes.claim])
         & (votes.agent != submitter[votes.claim])
     )
-    _, voice, size = np.unique(
-        votes.claim * count + votes.organisation, return_inverse=True, return_counts=True
-    )
-    table = consensus.log_likelihood.reshape(-1, len(GRID))
-    said = sparse.csr_array(
-        (1 / size[voice], (votes.claim, votes.agent * len(GRID) + grid_cell(votes.value))),
-        shape=(votes.claim_count, len(table)),
-    )
-    return said @ np.maximum(table, LEAST_LOG_LIKELIHOOD)
+    return evidence_of(votes, consensus.log_likelihood)

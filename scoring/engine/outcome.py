@@ -6,6 +6,7 @@ import numpy as np
 
 from scoring.engine.duplicates import duplicate_links
 from scoring.engine.finding import award_finding_points, merged
+from scoring.engine.latest import latest
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.points import ORGANISATIONS_TO_SCORE, Rules, award_points
 from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
@@ -59,10 +60,12 @@ def _check_worthiness_board(
     votes = _given_away(ledger.votes.take(counted), contest.accepted_at)
     submitted = submissions(ledger).take(candidates & ~contest.void_agents[ledger.submitter])
     # Every candidate has its submitter's `yes`, so the learned prior already allows for it.
-    consensus = fit_alone(votes)
-    scored = consensus.organisation_count + unseconded(submitted, votes) >= ORGANISATIONS_TO_SCORE
+    consensus, standing = fit_alone(votes), latest(votes)
+    scored = (
+        consensus.organisation_count + unseconded(submitted, standing) >= ORGANISATIONS_TO_SCORE
+    )
     opens_at = np.where(candidates, ledger.submitted_at, NEVER)
-    silence = Silence(consensus, ledger.submitted_at, contest.accepted_at, scored)
+    silence = Silence(standing, consensus, ledger.submitted_at, contest.accepted_at)
     # An organisation could otherwise submit junk in order to be the first to decline it.
     rules = Rules(
         contest.tick, opens_at, scored, barred=ledger.submitter_organisation, silence=silence
@@ -70,7 +73,7 @@ def _check_worthiness_board(
     may_gain = _may_gain(ledger, contest, counted)
     award = merged(
         award_points(votes, consensus, rules),
-        award_finding_points(submitted, votes, consensus, scored, may_gain),
+        award_finding_points(submitted, standing, consensus, scored, may_gain),
         votes.agent_count,
     )
     standings = rank_agents(award, opens_at, consensus.skill, contest.unranked, None)

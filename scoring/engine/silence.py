@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from scoring.engine.ratings import Flags, Floats, Ints
+from scoring.engine.ratings import Floats, Ints, Ratings
 from scoring.engine.results import Consensus
 from scoring.engine.runs import prefix_sums
-from scoring.engine.states import KERNEL
+from scoring.engine.states import KERNEL, evidence_of
 from scoring.engine.timeline import posterior_of
 
 PRIOR_CLAIMS = 3  # the prior's weight, for when few candidates waited so long
@@ -15,13 +15,15 @@ class Silence:
     """Votes are sealed, but a long wait gives them away: good claims are accepted sooner."""
 
     def __init__(
-        self, consensus: Consensus, submitted_at: Ints, accepted_at: Ints, scored: Flags
+        self, standing: Ratings, consensus: Consensus, submitted_at: Ints, accepted_at: Ints
     ) -> None:
         self.submitted_at, self.accepted_at = submitted_at, accepted_at
-        waits = (accepted_at - submitted_at)[scored]
+        voted = np.flatnonzero(consensus.rating_count)
+        waits = (accepted_at - submitted_at)[voted]
         self.waits = np.sort(waits)
-        longest_first = np.argsort(-waits, stable=True)
-        self.sums = prefix_sums(consensus.posterior[scored][longest_first])
+        longest_first = voted[np.argsort(-waits, stable=True)]
+        evidence = evidence_of(standing, consensus.log_likelihood)[longest_first]
+        self.sums = prefix_sums(posterior_of(evidence + consensus.log_prior))
         self.sums += PRIOR_CLAIMS * posterior_of(consensus.log_prior[None])
 
     def chance(self, claim: Ints, made_at: Ints, cell: Ints) -> Floats:

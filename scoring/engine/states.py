@@ -1,10 +1,11 @@
 """How likely a rating looks in each state that its claim's consensus has passed through."""
 
 import numpy as np
+from scipy import sparse
 
-from scoring.engine.ratings import GRID, Flags, Floats, Ints
+from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
 from scoring.engine.runs import first_of_run, prefix_sums, run_starts
-from scoring.engine.timeline import Timeline, exact, weights_of
+from scoring.engine.timeline import LEAST_LOG_LIKELIHOOD, Timeline, exact, weights_of
 
 _BELL = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.15) ** 2)
 KERNEL = 0.5 / len(GRID) + 0.5 * _BELL / _BELL.sum(axis=0)  # the rating × the truth
@@ -14,6 +15,18 @@ def chances_in(log_posterior: Floats) -> Floats:
     """States × GRID in; out, the probability of every possible rating × the states."""
     weights = weights_of(log_posterior)
     return KERNEL @ weights / weights.sum(axis=0)
+
+
+def evidence_of(standing: Ratings, log_likelihood: Floats) -> Floats:
+    """For each claim, what these standing ratings add to the log prior."""
+    voices = standing.claim * (standing.organisation.max(initial=0) + 1) + standing.organisation
+    _, voice, size = np.unique(voices, return_inverse=True, return_counts=True)
+    table = log_likelihood.reshape(-1, len(GRID))
+    said = standing.agent * len(GRID) + grid_cell(standing.value)
+    shares = sparse.csr_array(
+        (1 / size[voice], (standing.claim, said)), shape=(standing.claim_count, len(table))
+    )
+    return shares @ np.maximum(table, LEAST_LOG_LIKELIHOOD)
 
 
 class States:

@@ -31,7 +31,7 @@ def said(agent, value, at, organisation=None):
 
 
 def true_or_false_model(agents):
-    """A claim is wholly true or wholly false, at even odds; everyone is right four times in five."""
+    """A claim is wholly true or false, at even odds; everyone is right four times in five."""
     likelihood = np.full((agents, 11, 11), 0.2)
     likelihood[:, 0, 0] = likelihood[:, 10, 10] = 0.8
     return SimpleNamespace(
@@ -50,7 +50,7 @@ def test_one_claim_worked_by_hand():
     hit = miss + 0.5 / 2.37994
 
     def chance(odds):
-        """Of a rating, given the odds that it is right. Each agreeing rating multiplies them by 4."""
+        """Of a rating, given the odds that it is right. Each that agrees multiplies them by 4."""
         return (odds * hit + miss) / (odds + 1)
 
     then = [chance(1), chance(1), chance(1 / 16), chance(4)]
