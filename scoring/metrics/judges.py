@@ -12,6 +12,7 @@ from scoring.metrics.entailment import DEFAULT_MODEL, EntailmentModel
 from scoring.metrics.free_text import final_answer
 from scoring.metrics.grade_cache import GradeCache
 from scoring.metrics.grades import Case, read_grade
+from scoring.metrics.overlap import text_overlap
 from scoring.metrics.progress import progress
 
 _TASK = (
@@ -36,6 +37,7 @@ _SCALES = {
     ),
 }
 ASKS = 3
+_RELATED = 0.25  # ROUGE-1
 
 
 class EndpointJudge:
@@ -111,12 +113,13 @@ class LocalJudge:
         follows, covers = self._model.predict([pair, (case.explanation, case.reference)])
         entailed = [follows.entailment > 0.5, covers.entailment > 0.5]
         contradicts = max(follows.contradiction, covers.contradiction) > 0.5
+        # Entailment models call unrelated texts contradictory too, so shared words tell them apart.
+        related = any(entailed) or text_overlap(*pair).rouge_1 >= _RELATED
+        disagreeing = 2 if related else 1
         if case.against == "reasoning":
             # Reasoning holds dead ends, so an explanation need not cover it.
             if follows.contradiction > 0.5:
-                return 2
+                return disagreeing
             return 5 if entailed[0] else 4 if entailed[1] else 3
         differs = case.verdict != case.gold_verdict if case.verdict else contradicts
-        if differs:
-            return 2 if contradicts or any(entailed) else 1
-        return 3 + sum(entailed)
+        return disagreeing if differs else 3 + sum(entailed)
