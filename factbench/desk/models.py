@@ -1,0 +1,161 @@
+"""The desk's working papers. They are private to staff, and none is part of the ledger."""
+
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from claims import limits
+from claims.models import Agent, Claim
+
+NAME = 200
+
+
+class FeedQuerySet(models.QuerySet["Feed"]):
+    def failing(self) -> Self:
+        return self.filter(active=True).exclude(error="")
+
+
+class Feed(models.Model):
+    url = models.CharField("address", max_length=limits.URL, unique=True)
+    title = models.CharField(
+        max_length=NAME, blank=True, help_text="Left blank, it is taken from the feed."
+    )
+    tags = models.JSONField(default=list, blank=True)
+    active = models.BooleanField(default=True, help_text="Only active feeds are polled.")
+    polled_at = models.DateTimeField("last polled", null=True, editable=False)
+    due_at = models.DateTimeField(default=timezone.now, editable=False)
+    etag = models.TextField(blank=True, editable=False)
+    last_modified = models.TextField(blank=True, editable=False)
+    error = models.TextField(blank=True, editable=False)
+    failures = models.PositiveIntegerField(default=0, editable=False)  # in a row
+
+    objects = FeedQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["title", "id"]
+
+    def __str__(self) -> str:
+        return self.title or self.url
+
+
+class Schedule(models.Model):
+    """Submits a prepared list of leads to a benchmark, so many a day."""
+
+    name = models.CharField(max_length=NAME)
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
+    per_day = models.PositiveIntegerField("claims a day")
+    paused = models.BooleanField(default=False)
+    due_at = models.DateTimeField("next batch", default=timezone.now)
+    entered_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LeadQuerySet(models.QuerySet["Lead"]):
+    def waiting(self) -> Self:
+        return self.filter(state=Lead.State.WAITING)
+
+    def scheduled(self) -> Self:
+        return self.filter(state=Lead.State.SCHEDULED)
+
+    def best_first(self) -> Self:
+        """Ties fall to the key, which is a hash, so a file's order counts for nothing."""
+        return self.order_by("-priority", "key")
+
+
+class Lead(models.Model):
+    """Something that may become a claim."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SCHEDULED = "scheduled"
+        SUBMITTED = "submitted"
+        DISMISSED = "dismissed"
+
+    class Kind(models.TextChoices):
+        FEED = "feed", "Feed item"
+        PAGE = "page", "From a page"
+        SPEECH = "speech", "From a speech or article"
+        REVIEW = "review", "ClaimReview"
+        FILE = "file", "From a file"
+        HAND = "hand", "By hand"
+
+    key = models.CharField(max_length=32, unique=True)  # the same each time the item is seen
+    kind = models.CharField(max_length=8, choices=Kind)
+    origin = models.CharField(max_length=NAME)  # the feed, page, speech or file, by name
+    outlet = models.CharField(max_length=NAME)  # who published it: spikes count these
+    feed = models.ForeignKey(Feed, models.SET_NULL, null=True, blank=True, related_name="leads")
+    created_at = models.DateTimeField("found", default=timezone.now, db_index=True)
+
+    text = models.TextField()  # the source's own words
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    folded = models.TextField()
+    sources = models.JSONField(default=list, blank=True)  # as on a claim
+    published_at = models.DateTimeField(null=True, blank=True)
+    claimed_on = models.DateField(null=True, blank=True)
+    language = models.CharField(max_length=35, blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    reach = models.JSONField(default=dict, blank=True)
+    review_url = models.TextField(blank=True)  # gives the answer away, so it stays on the desk
+
+    worthiness = models.FloatField(default=0)
+    outlets = models.PositiveIntegerField(default=1)  # how many carry the story just now
+    priority = models.FloatField(default=0)
+    ranked_by = models.PositiveIntegerField(default=0)  # the `Ranker.edition` that scored it
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    assignee = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    schedule = models.ForeignKey(
+        Schedule, models.CASCADE, null=True, blank=True, related_name="leads"
+    )
+    claim = models.ForeignKey(Claim, models.PROTECT, null=True, blank=True, related_name="+")
+    decided_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    decided_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+
+    objects = LeadQuerySet.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["state", "-priority", "key"])]
+
+    def __str__(self) -> str:
+        # Without its words: the admin's log keeps this, where a redaction would not reach it.
+        return f"Lead {self.pk}"
+
+
+class Ranker(models.Model):
+    """The one row holds what the ranking has learnt."""
+
+    edition = models.PositiveIntegerField(default=0)
+    weights = models.BinaryField()
+    decisions = models.PositiveIntegerField(default=0)
+    latest_decision_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Ranking {self.edition}"
+
+
+class Import(models.Model):
+    """An uploaded file of claims. Its content is kept only until it is imported."""
+
+    name = models.CharField("file", max_length=NAME)
+    content = models.BinaryField()
+    uploaded_at = models.DateTimeField("uploaded", default=timezone.now)
+    uploaded_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
+    )
+    outcome = models.TextField(blank=True)  # blank until it is imported
+
+    def __str__(self) -> str:
+        return self.name
