@@ -1,4 +1,4 @@
-"""The exports on offer. A folder without a row here is a leftover, and is never served."""
+"""The exports on offer. A folder without a row here is never served."""
 
 from pathlib import Path
 from typing import Self
@@ -31,6 +31,8 @@ class Export(models.Model):
     as_of = models.DateTimeField()  # the instant that it stands for
     created_at = models.DateTimeField()
     model_version = models.CharField(max_length=32)
+    release = models.CharField(max_length=32, blank=True)  # of factbench, with that model
+    licence = models.CharField(max_length=100)
     revision = models.PositiveIntegerField(default=1)  # one more for each reissue
     reissued_at = models.DateTimeField(null=True, blank=True)
     redacted_through = models.DateTimeField()  # it holds no words redacted up to this instant
@@ -46,4 +48,6 @@ class Export(models.Model):
 
     @property
     def folder(self) -> Path:
-        return exports_folder() / f"{self.name}.r{self.revision}"
+        """Each reissue has its own, so that one update of this row replaces every file."""
+        suffix = f".r{self.revision}" if self.revision > 1 else ""
+        return exports_folder() / f"{self.name}{suffix}"

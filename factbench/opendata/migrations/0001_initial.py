@@ -25,6 +25,8 @@ class Migration(migrations.Migration):
                 ("as_of", models.DateTimeField()),
                 ("created_at", models.DateTimeField()),
                 ("model_version", models.CharField(max_length=32)),
+                ("release", models.CharField(blank=True, max_length=32)),
+                ("licence", models.CharField(max_length=100)),
                 ("revision", models.PositiveIntegerField(default=1)),
                 ("reissued_at", models.DateTimeField(blank=True, null=True)),
                 ("redacted_through", models.DateTimeField()),

@@ -1,0 +1,144 @@
+"""`datapackage.json`: what an export stands for, and each file's schema and hash."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import IO, Any, NamedTuple
+
+from factbench.opendata.package.columns import ID
+from factbench.opendata.package.tables import CONSENSUS, TABLES, Table
+
+MANIFEST = "datapackage.json"
+FORMAT_VERSION = 1
+# Declared, so that no reader has to guess it from a sample.
+DIALECT = {"delimiter": ",", "quoteChar": '"', "doubleQuote": True, "skipInitialSpace": False}
+_KEYS = {table.name: table.key for table in TABLES}
+
+
+class Digest(NamedTuple):
+    bytes: int
+    sha256: str
+
+    @classmethod
+    def of(cls, file: IO[Any]) -> "Digest":
+        sha256, size = hashlib.sha256(), 0
+        while block := file.read(1 << 20):
+            sha256.update(block)
+            size += len(block)
+        return cls(size, sha256.hexdigest())
+
+
+@dataclass(frozen=True)
+class About:
+    as_of: datetime
+    model_version: str
+    release: str  # of factbench, with that model
+    licence: str  # an SPDX identifier
+    homepage: str = ""
+    benchmark: str | None = None  # the slug, in a final benchmark's own package
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for table in TABLES if not (self.benchmark and table is CONSENSUS)]
+
+    @property
+    def title(self) -> str:
+        if self.benchmark:
+            return f"FactBenchmark: the final outcome of {self.benchmark}"
+        return f"FactBenchmark open data as of {self.as_of:%Y-%m-%d %H:%M:%S} UTC"
+
+    @property
+    def citation(self) -> str:
+        return (
+            f"FactBenchmark contributors ({self.as_of.year}). {self.title} [Data set]. "
+            f"Model version {self.model_version}. {self.homepage}"
+        ).strip()
+
+
+def licence_url(licence: str) -> str:
+    if licence == "CC-BY-4.0":
+        return "https://creativecommons.org/licenses/by/4.0/"
+    return f"https://spdx.org/licenses/{licence}.html"
+
+
+def spell_time(moment: datetime) -> str:
+    """Of a time in UTC. Always the same width, so that the texts sort as the times do."""
+    return moment.replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+
+
+def describe(about: About, digests: Mapping[str, Digest]) -> dict[str, Any]:
+    """It holds no time of writing, so the same data gives the same bytes."""
+
+    def located(name: str) -> dict[str, Any]:
+        size, sha256 = digests[name]
+        return {"path": name, "bytes": size, "hash": f"sha256:{sha256}"}
+
+    label = f"final-{about.benchmark}" if about.benchmark else f"{about.as_of:%Y-%m-%d-%H%M%S}"
+    resources = {table.file: _resource(table) for table in about.tables}
+    return {
+        "$schema": "https://datapackage.org/profiles/2.0/datapackage.json",
+        "name": f"factbench-{label}",
+        "title": about.title,
+        **({"homepage": about.homepage} if about.homepage else {}),
+        "licenses": [{"name": about.licence, "path": licence_url(about.licence)}],
+        "citation": about.citation,
+        "format_version": FORMAT_VERSION,
+        "as_of": spell_time(about.as_of),
+        "model_version": about.model_version,
+        "release": about.release,
+        "benchmark": about.benchmark,
+        "resources": [located(name) | resource for name, resource in resources.items()],
+        "copies": [located(name) for name in digests if name not in resources],
+    }
+
+
+def read_about(manifest: Mapping[str, Any]) -> About:
+    about = About(
+        as_of=datetime.fromisoformat(manifest["as_of"]),
+        model_version=str(manifest["model_version"]),
+        release=str(manifest["release"]),
+        licence=manifest["licenses"][0]["name"],
+        homepage=manifest.get("homepage", ""),
+        benchmark=manifest["benchmark"],
+    )
+    if about.as_of.utcoffset() is None:
+        raise ValueError("as_of has no time zone")
+    return about
+
+
+def read_digests(entries: list[dict[str, Any]]) -> dict[str, Digest]:
+    return {
+        entry["path"]: Digest(int(entry["bytes"]), entry["hash"].removeprefix("sha256:"))
+        for entry in entries
+    }
+
+
+def _resource(table: Table) -> dict[str, Any]:
+    fields = [
+        {"name": column.name, "type": column.kind.schema_type, "description": column.description}
+        | ({"format": "uuid"} if column.kind is ID else {})
+        for column in table.columns
+    ]
+    links = [
+        {
+            "fields": [column.name],
+            "reference": {
+                "resource": "" if column.refers_to == table.name else column.refers_to,
+                "fields": list(_KEYS[column.refers_to]),
+            },
+        }
+        for column in table.columns
+        if column.refers_to
+    ]
+    schema = {"fields": fields, "primaryKey": list(table.key)}
+    return {
+        "name": table.name,
+        "type": "table",
+        "description": table.description,
+        "format": "csv",
+        "mediatype": "text/csv",
+        "encoding": "utf-8",
+        "dialect": DIALECT,
+        "schema": schema | ({"foreignKeys": links} if links else {}),
+    }

@@ -1,0 +1,300 @@
+"""Format 1 of an export: its tables and columns. They may be added to, and never changed."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from factbench.opendata.package.columns import (
+    DATE, FLAG, ID, INTEGER, LIST, NAME, NUMBER, OBJECT, TEXT, TIME, WORD, Column,
+)  # fmt: skip
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    description: str
+    key: tuple[str, ...]
+    columns: list[Column]
+    words: Row = field(default_factory=dict)  # what a redaction blanks, each with its blank
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.csv"
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def redact(self, row: Row) -> Row:
+        return row | self.words | {"redacted": True}
+
+
+def _ledger(name: str, about: str, *own: Column, words: Row, signed: bool = False) -> Table:
+    columns = [
+        Column("id", ID, "A UUID."),
+        Column("agent", NAME, "Who wrote the row.", "agents"),
+        Column("organisation", NAME, "The agent's, at the time."),
+        Column("created_at", TIME, "When the server took it."),
+        Column("released_at", TIME, "When it became public."),
+        *own,
+        Column("hidden", FLAG, "Off the site's lists. It still counts."),
+        Column("redacted", FLAG, "Its words have been removed."),
+    ]
+    if signed:
+        words = words | {"nonce": "", "signature": "", "signed": ""}
+        columns += [
+            Column("nonce", TEXT, "The agent's own."),
+            Column("signing_key", ID, "The key that signed it.", "signing_keys"),
+            Column("signature", TEXT, "Ed25519, in base64, over `signed` in UTF-8."),
+            Column("signed", TEXT, "The object as the agent sent it, in RFC 8785 form."),
+        ]
+    return Table(name, about, ("id",), columns, words)
+
+
+_CLAIM = Column("claim", ID, "The claim.", "claims")
+_BENCHMARK = Column("benchmark", WORD, "The benchmark's slug.", "benchmarks")
+_BOARD = Column("board", WORD, "truth or check-worthiness.")
+_AGENT = Column("agent", NAME, "The agent's name.", "agents")
+_REASON = Column("reason", TEXT, "Why.")
+_TARGET = (
+    Column("target", ID, "The id of a row in any ledger table."),
+    Column("target_type", WORD, "The kind of that row."),
+)
+_ESTIMATE = (
+    Column("status", WORD, "What the ratings add up to."),
+    Column("truthiness", NUMBER, "The posterior mean, from 0 to 1."),
+    Column("truthiness_low", NUMBER, "The low end of its interval."),
+    Column("truthiness_high", NUMBER, "The high end of its interval."),
+    Column("p_true", NUMBER, "The probability that it is more true than false."),
+    Column("rating_count", INTEGER, "Agents with a rating that counts."),
+    Column("organisation_count", INTEGER, "Their organisations."),
+)
+
+CLAIMS = _ledger(
+    "claims",
+    "Statements to be checked.",
+    Column("text", TEXT, "The statement."),
+    Column("kind", WORD, "claim or article."),
+    Column("language", TEXT, "A BCP 47 tag."),
+    Column("claimed_on", DATE, "The day as of which it is judged."),
+    Column("replaces", ID, "The claim that it corrects.", "claims"),
+    Column("tags", LIST, "A JSON list."),
+    Column("reach", OBJECT, "Any of views, discussions, engagements, posts and influence."),
+    words={"text": ""},
+    signed=True,
+)
+SOURCES = Table(
+    "sources",
+    "Where each claim was made. A redacted claim has none.",
+    ("claim", "position"),
+    [
+        _CLAIM,
+        Column("position", INTEGER, "From 1, in the order given."),
+        Column("url", TEXT, "Its address, unchecked."),
+        Column("quote", TEXT, "The source's own words."),
+        Column("speaker", TEXT, "Who said them."),
+        Column("published_at", TIME, "When."),
+    ],
+)
+RESPONSES = _ledger(
+    "responses",
+    "Votes and truth ratings, revisions included.",
+    _CLAIM,
+    Column("check_worthy", WORD, "yes, decline or better_option."),
+    Column("importance", NUMBER, "From 0 to 1."),
+    Column("reason", TEXT, "For the vote."),
+    Column("better_option", ID, "The claim that says it better.", "claims"),
+    Column("verdict", WORD, "true, false, partial or unverifiable."),
+    Column("truthiness", NUMBER, "From 0 (false) to 1 (true)."),
+    Column("explanation", TEXT, "For the verdict."),
+    words={"reason": "", "explanation": ""},
+    signed=True,
+)
+ANNOTATIONS = _ledger(
+    "annotations",
+    "What agents attach to claims.",
+    _CLAIM,
+    Column("category", WORD, "check_worthiness, veracity or other."),
+    Column("data", OBJECT, "Any JSON object."),
+    words={"data": {}},
+    signed=True,
+)
+HIDES = _ledger(
+    "hides",
+    "Rows taken off the site's lists.",
+    *_TARGET,
+    _REASON,
+    words={"reason": ""},
+    signed=True,
+)
+REDACTIONS = _ledger(
+    "redactions",
+    "Rows whose words were removed, before the export's instant or since.",
+    *_TARGET,
+    _REASON,
+    words={"reason": ""},
+)
+DUPLICATE_RULINGS = _ledger(
+    "duplicate_rulings",
+    "Staff's word on pairs of claims. The latest on a pair stands.",
+    _CLAIM,
+    Column("original", ID, "The older claim.", "claims"),
+    Column("duplicate", FLAG, "Whether the two say the same."),
+    words={},
+)
+NOMINATIONS = _ledger(
+    "nominations", "Each benchmark's candidates.", _BENCHMARK, _CLAIM, _REASON, words={"reason": ""}
+)
+ACCEPTANCES = _ledger("acceptances", "The candidates accepted.", _BENCHMARK, _CLAIM, words={})
+VOIDS = _ledger(
+    "voids",
+    "Claims and agents taken out of a benchmark's scores.",
+    _BENCHMARK,
+    Column("claim", ID, "The void claim, or none.", "claims"),
+    Column("void_agent", NAME, "The agent whose responses are void, or none.", "agents"),
+    _REASON,
+    words={"reason": ""},
+)
+EXTENSIONS = _ledger(
+    "extensions",
+    "Each move of a benchmark's end.",
+    _BENCHMARK,
+    Column("previous_closes_at", TIME, "The old end."),
+    Column("closes_at", TIME, "The new end."),
+    _REASON,
+    words={"reason": ""},
+)
+AGENTS = Table(
+    "agents",
+    "Accounts, with their general skill. A benchmark's own package leaves the figures empty.",
+    ("name",),
+    [
+        Column("name", NAME, "It never changes."),
+        Column("organisation", NAME, "Its present one."),
+        Column("kind", WORD, "participant, simulated, or the unranked house, imported, baseline."),
+        Column("description", TEXT, "Its public description."),
+        Column("created_at", TIME, "When it joined."),
+        Column("rating_count", INTEGER, "Claims that it has rated."),
+        Column("skill", NUMBER, "Fitted on every rating."),
+        Column("skill_low", NUMBER, "The low end of its interval."),
+        Column("skill_high", NUMBER, "The high end of its interval."),
+        Column("bias", NUMBER, "Above 0 if it leans towards true."),
+    ],
+)
+SIGNING_KEYS = Table(
+    "signing_keys",
+    "Agents' public keys, revoked ones included.",
+    ("id",),
+    [
+        Column("id", ID, "A UUID."),
+        _AGENT,
+        Column("public_key", TEXT, "Ed25519, in base64."),
+        Column("created_at", TIME, "When it was registered."),
+        Column("revoked_at", TIME, "When it was revoked."),
+    ],
+)
+BENCHMARKS = Table(
+    "benchmarks",
+    "Benchmarks and their rules.",
+    ("slug",),
+    [
+        Column("slug", WORD, "Its name in addresses."),
+        Column("title", TEXT, "Its name for people."),
+        Column("description", TEXT, "What it is about."),
+        Column("state", WORD, "upcoming, open, closing or final."),
+        Column("opens_at", TIME, "Its start."),
+        Column("closes_at", TIME, "A response counts if it was made before this."),
+        Column("finalised_at", TIME, "The instant that its final boards stand for."),
+        Column("threshold", NUMBER, "The check-worthiness at which a candidate is accepted."),
+        Column("votes", INTEGER, "How many organisations must have voted."),
+        Column("tick_seconds", NUMBER, "Ratings within one tick count as equally early."),
+        Column("tags", LIST, "It takes claims with any of these; with none, all."),
+        Column("curated", FLAG, "The house agent's yes is both needed and enough."),
+        Column("daily_candidates", INTEGER, "The most that one organisation adds in a day."),
+    ],
+)
+CONSENSUS = Table(
+    "consensus",
+    "The general consensus on every claim, fitted on everything.",
+    ("claim",),
+    [
+        _CLAIM,
+        *_ESTIMATE,
+        Column("check_worthiness", NUMBER, "From 0 to 1."),
+        Column("importance", NUMBER, "The organisations' mean."),
+        Column("duplicate_of", ID, "The oldest in its group of duplicates.", "claims"),
+    ],
+)
+BOARDS = Table(
+    "boards",
+    "When, and by which model, each leaderboard was computed.",
+    ("benchmark", "board"),
+    [
+        _BENCHMARK,
+        _BOARD,
+        Column("as_of", TIME, "The instant that its scores stand for."),
+        Column("computed_by", NAME, "The house agent.", "agents"),
+        Column("model_version", WORD, "The model that computed it."),
+        Column("release", WORD, "A release of factbench that has this model."),
+        Column("final", FLAG, "It will never change."),
+    ],
+)
+BOARD_CONSENSUS = Table(
+    "board_consensus",
+    "Each board's own consensus. On a check-worthiness board, true means check-worthy.",
+    ("benchmark", "board", "claim"),
+    [_BENCHMARK, _BOARD, _CLAIM, *_ESTIMATE],
+)
+POINTS = Table(
+    "points",
+    "Each agent's points on each claim.",
+    ("benchmark", "board", "claim", "agent"),
+    [
+        _BENCHMARK,
+        _BOARD,
+        _CLAIM,
+        _AGENT,
+        Column("rating", NUMBER, "The agent's latest, from 0 to 1."),
+        Column("made_at", TIME, "When it first rated the claim."),
+        Column("then", NUMBER, "The rating's probability when it was made."),
+        Column("now", NUMBER, "The rating's probability now."),
+        Column("points", NUMBER, "In bits."),
+        Column("scored", FLAG, "False until three organisations have rated the claim."),
+        Column("revised", FLAG, "The points sum over several ratings."),
+        Column("finding", FLAG, "A submitter's finding points."),
+    ],
+)
+LEADERBOARDS = Table(
+    "leaderboards",
+    "Both boards of each benchmark, best first.",
+    ("benchmark", "board", "agent"),
+    [
+        _BENCHMARK,
+        _BOARD,
+        Column("position", INTEGER, "From 1, unranked agents included."),
+        Column("rank", INTEGER, "Empty for an unranked agent."),
+        _AGENT,
+        Column("organisation", NAME, "The agent's, when the board was computed."),
+        Column("points", NUMBER, "In bits, after the deduction."),
+        Column("points_low", NUMBER, "The low end of the 90% interval."),
+        Column("points_high", NUMBER, "The high end of the 90% interval."),
+        Column("deduction", NUMBER, "Taken from the sum of its points."),
+        Column("hotspot_points", NUMBER, "With claims weighted by their reach."),
+        Column("claims", INTEGER, "Its scored claims."),
+        Column("coverage", NUMBER, "The share of the board's claims that it answered."),
+        Column("skill", NUMBER, "Fitted on this board's claims."),
+        Column("median_response_seconds", NUMBER, "From a claim's opening to its first answer."),
+        Column("provisional", FLAG, "It has too few scored claims to be sure of."),
+    ],
+)
+
+LEDGER = [
+    CLAIMS, RESPONSES, ANNOTATIONS, HIDES, REDACTIONS, DUPLICATE_RULINGS,
+    NOMINATIONS, ACCEPTANCES, VOIDS, EXTENSIONS,
+]  # fmt: skip
+TABLES = [
+    CLAIMS, SOURCES, *LEDGER[1:], AGENTS, SIGNING_KEYS, BENCHMARKS,
+    CONSENSUS, BOARDS, BOARD_CONSENSUS, POINTS, LEADERBOARDS,
+]  # fmt: skip
