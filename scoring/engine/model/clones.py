@@ -1,7 +1,7 @@
 """Tells clones, who share their errors, from agents who agree because they are right.
 
 If a group's common answer is the truth, it accounts for all that other agents agree on. So
-lookalikes are clones when the others go on agreeing with each other once that answer is allowed for.
+lookalikes are clones when the others go on agreeing with each other after allowing for it.
 """
 
 from dataclasses import dataclass
@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from scoring.engine.model.lookalikes import LEAST_OVERLAP, find_lookalikes
-from scoring.engine.ratings import Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import Flags, Floats, Ints, Ratings, grid_cell
 
 SHARED_TO_OWN = 2  # the least ratio of the error that clones share to a member's own
-STANDARD_ERRORS = 3
+LEAST_SHARED = 0.04  # of their ratings' variance; rounding to the grid alone leaves some
 
 
 def find_clones(ratings: Ratings, shares: Floats) -> Ints:
@@ -34,8 +34,7 @@ def find_clones(ratings: Ratings, shares: Floats) -> Ints:
         claims = np.flatnonzero(np.bincount(ratings.claim[own], shares[own]) > 1.999)
         if len(claims) < LEAST_OVERLAP:
             return False
-        around = by_claim[claims].data
-        return _share_errors(ratings.take(around), members, groups)
+        return _share_errors(ratings.take(by_claim[claims].data), members, groups)
 
     for members in lookalikes:
         if are_clones(members):
@@ -90,18 +89,14 @@ def _share_errors(ratings: Ratings, members: Ints, groups: Ints) -> bool:
         return False
     suspects, others = suspects.take(judged), others.take(judged)
 
-    ours, theirs = suspects.mean.mean(), others.mean.mean()
-    within = suspects.pair_product(ours)
-    across = (suspects.mean - ours) * (others.mean - theirs)
-    among = others.pair_product(theirs)
-    if min(within.mean(), among.mean()) < 1e-6:
-        return False
-    slope = max(across.mean(), 0) / within.mean()
-    unexplained = among - 2 * slope * across + slope**2 * within
-    if unexplained.mean() <= STANDARD_ERRORS * unexplained.std() / np.sqrt(judged.sum()) + 1e-9:
+    cell = grid_cell(suspects.mean.round(9))
+    expected = np.bincount(cell, others.mean)[cell] / np.bincount(cell)[cell]
+    unexplained = others.pair_product(expected)
+    agreement = others.pair_product(others.mean.mean()).mean()
+    if not _clearly_positive(unexplained, 3) or unexplained.mean() < LEAST_SHARED * agreement:
         return False
 
-    shared = within.mean() * unexplained.mean() / among.mean()
+    shared = suspects.mean.var() * unexplained.mean() / agreement
     own = np.mean(suspects.squares / suspects.count - suspects.pair_product(0))
     if shared < SHARED_TO_OWN * own:
         return False
@@ -117,6 +112,10 @@ def _outvoted(suspects: _Panel, others: _Panel) -> bool:
     """
     against = np.where(suspects.mean > 0.5, others.count - others.total, others.total)
     most = 0.7 * (others.count - 1) + 1e-9
-    joins = against @ (against - 1 > most)
-    leaves = (others.count - against) @ (against > most)
-    return bool(joins > 1.25 * leaves + 1e-9)
+    joins = against * (against - 1 > most)
+    leaves = (others.count - against) * (against > most)
+    return _clearly_positive(joins - leaves, 1.5)
+
+
+def _clearly_positive(values: Floats, standard_errors: float) -> bool:
+    return bool(values.mean() > standard_errors * values.std() / np.sqrt(len(values)) + 1e-9)

@@ -7,6 +7,8 @@ from scoring.engine.model.poll import disagreement
 from scoring.engine.ratings import Floats, Ints, Ratings
 
 _PRIOR_RATINGS = 3  # an agent starts with this many that are its own
+_TIE = 0.3  # in standard errors: a poll this close to a half has no side
+_TRUST = 0.9  # in an agent that only ever joined polls that were sure
 
 
 class Exposure:
@@ -35,7 +37,7 @@ class Exposure:
         freshness[self._late] = 1 / (1 + self._public_sum(voice))
         return freshness
 
-    def originality(self, weight: Floats) -> Floats:
+    def originality(self, voice: Floats, weight: Floats) -> Floats:
         """For each rating, how far it is the agent's own work, from 0 to 1.
 
         The public poll has an error, so even a perfect agent departs from it by that much: in
@@ -48,7 +50,7 @@ class Exposure:
         agent, value = ratings.agent[late], ratings.value[late]
         total = self._public_sum(weight) + 1e-3
         poll = (self._public_sum(weight * ratings.value) + 0.5e-3) / total
-        error = disagreement(ratings, weight, 1e-6) / np.maximum(total, 1)
+        error = disagreement(ratings, voice, weight, 1e-6) / np.maximum(total, 1)
 
         def by_agent(values: Floats) -> Floats:
             return np.bincount(agent, values, ratings.agent_count)
@@ -60,9 +62,10 @@ class Exposure:
         in_value = departure / (by_agent(error) / count + 1e-9)
         in_value = (in_value + _PRIOR_RATINGS) / np.maximum(count, _PRIOR_RATINGS)
 
-        crossed = np.clip((0.5 - poll) * np.sign(value - 0.5) * 1e3 + 0.5, 0, 1)
-        due = ndtr(-np.abs(poll - 0.5) / np.sqrt(error))
-        in_side = (by_agent(crossed) + 1) / (by_agent(due) + 1)
+        lead = np.abs(poll - 0.5) / np.sqrt(error)
+        clear = lead > _TIE
+        crossed = clear & ((poll - 0.5) * (value - 0.5) < 0)
+        in_side = (2 * by_agent(crossed * 1.0) + _TRUST) / (by_agent(clear * ndtr(-lead)) + 1)
 
         originality[late] = np.clip(np.minimum(in_value, in_side), 0.1, 1)[agent] ** 2
         return originality

@@ -16,12 +16,19 @@ def normalised(weights: Floats) -> Floats:
 
 def relative_likelihood(log_likelihood: Floats) -> Floats:
     """The exponential of each row, scaled to a peak of 1."""
-    peak = log_likelihood[:, 0].copy()
-    for column in log_likelihood.T[1:]:
-        np.maximum(peak, column, out=peak)
-    shifted = log_likelihood - peak[:, None]
+    shifted = np.array(log_likelihood, order="F")  # NumPy is slow along short rows
+    shifted -= shifted.max(axis=1, keepdims=True)
     np.maximum(shifted, -200, out=shifted)  # arithmetic on denormal numbers is slow
     return np.exp(shifted, out=shifted)
+
+
+def evening_out(prior: Floats) -> Floats:
+    """The matrix that spreads `prior` evenly over each side of a half, keeping claims in order."""
+    true_share = prior @ TRUE_SIDE
+    even = 2 * _CELL_WIDTHS * (TRUE_SIDE * true_share + (1 - TRUE_SIDE) * (1 - true_share))
+    top = np.minimum.outer(prior.cumsum(), even.cumsum())
+    bottom = np.maximum.outer(prior.cumsum() - prior, even.cumsum() - even)
+    return normalised(np.maximum(top - bottom, 0))
 
 
 def quantiles(posterior: Floats, *levels: float) -> list[Floats]:

@@ -17,6 +17,7 @@ NOISES = (0.04, 0.1, 0.18, 0.3)
 LEANS = (-0.15, 0.0, 0.15)
 BLIND_SHARE = 0.1  # of ratings, before any is seen
 RATINGS_TO_SHOW_A_SCALE = 100
+_LEAST_PROBABILITY = 1e-6
 
 _EVERY_CELL = np.ones(CELLS, dtype=bool)
 _TRUE_OR_FALSE = np.isin(GRID, (0, 1))
@@ -25,28 +26,24 @@ _THREE_VERDICTS = np.isin(GRID, (0, 0.5, 1))
 
 @dataclass(frozen=True)
 class Scale:
-    """The agents who answer on one scale, and the habits as they look on it."""
+    """A set of answers, and the habits as they look on it."""
 
-    agents: Ints
-    cells: Flags  # the answers that the scale allows
+    cells: Flags
     tables: Floats  # habits × GRID (the rating) × GRID (the truth)
 
 
-def scales_of(ratings: Ratings) -> list[Scale]:
-    """Put each agent on the coarsest scale that holds its ratings; true-or-false comes first."""
-    counts = np.bincount(
-        ratings.agent * CELLS + grid_cell(ratings.value), minlength=ratings.agent_count * CELLS
-    ).reshape(-1, CELLS)
-    totals = counts.sum(axis=0)
+def scales_of(ratings: Ratings) -> tuple[list[Scale], Ints]:
+    """The scales, true-or-false first, and for each agent the coarsest that holds its ratings."""
+    cell = grid_cell(ratings.value)
+    totals = np.bincount(cell, minlength=CELLS)
     finest = _EVERY_CELL
     if totals[~_THREE_VERDICTS].sum() >= RATINGS_TO_SHOW_A_SCALE:
         finest = (totals > 0) | _TRUE_OR_FALSE  # such as five stars, or PolitiFact's six verdicts
-    needs = [counts[:, ~cells].any(axis=1) for cells in (_TRUE_OR_FALSE, _THREE_VERDICTS)]
-    choice = np.sum(needs, axis=0)
-    return [
-        Scale(np.flatnonzero(choice == index), cells, _tables(cells))
-        for index, cells in enumerate((_TRUE_OR_FALSE, _THREE_VERDICTS, finest))
-    ]
+    scale_of_agent = np.zeros(ratings.agent_count, dtype=np.int64)
+    for index, coarser in enumerate((_TRUE_OR_FALSE, _THREE_VERDICTS), start=1):
+        scale_of_agent[ratings.agent[~coarser[cell]]] = index
+    scales = [Scale(cells, _tables(cells)) for cells in (_TRUE_OR_FALSE, _THREE_VERDICTS, finest)]
+    return scales, scale_of_agent
 
 
 def usual_mixture(ratings: Ratings, weight: Floats) -> Floats:
@@ -62,7 +59,7 @@ def _tables(cells: Flags) -> Floats:
     # Points also ask about ratings that were since revised, which may lie off the agent's scale.
     attentive = np.where(cells[:, None], _attentive(cells), _attentive(_EVERY_CELL))
     blind = np.repeat(np.eye(CELLS)[:, :, None], CELLS, axis=2)
-    return np.concatenate([attentive, blind])
+    return np.concatenate([attentive, blind]) + _LEAST_PROBABILITY
 
 
 def _attentive(cells: Flags) -> Floats:

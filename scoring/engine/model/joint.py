@@ -12,73 +12,91 @@ AGENT_PRIOR_RATINGS = 5  # the population's mixture, in an agent's
 POPULATION_PRIOR_RATINGS = 20  # the usual mixture, in the population's
 FLAT_PRIOR_CLAIMS = 10  # in each cell of the prior over truthiness
 STEPS = 3  # the parameters are cheap to update beside a pass over the ratings, so they step more
-_LEAST_PROBABILITY = 1e-6
+_BLOCK = 256  # rows that are updated together, few enough to stay in the processor's cache
 
 
 class JointModel:
-    """The prior over truthiness and each agent's mixture of habits, as learned so far."""
+    """The prior over truthiness and each agent's mixture of habits, as learned so far.
+
+    Mixtures are kept in rows, in order of scale. `row` gives each agent's. One rating says little
+    about its agent, so agents with no more than that share a row, which follows the population.
+    """
 
     def __init__(self, ratings: Ratings, voice: Floats) -> None:
         """`ratings` are sorted by claim; `voice` is how much of a voice each of them is."""
-        self.scales = scales_of(ratings)
+        self.scales, self.scale_of_agent = scales_of(ratings)
+        agents = ratings.agent_count
+        self._is_known = np.bincount(ratings.agent, minlength=agents) > 1
+        keys = self.scale_of_agent * (agents + 1) + self._is_known * np.arange(1, agents + 1)
+        keys, self.row = np.unique(keys, return_inverse=True)
+        self.scale_of_row = keys // (agents + 1)
+        bounds = np.searchsorted(self.scale_of_row, np.arange(len(self.scales) + 1))
+        self._blocks = [
+            (slice(start, min(start + _BLOCK, end)), scale.tables.reshape(-1, CELLS**2))
+            for scale, first, end in zip(self.scales, bounds, bounds[1:], strict=False)
+            for start in range(first, end, _BLOCK)
+        ]
+
         self.prior = np.full(CELLS, 1 / CELLS)
         self._usual = self._population = usual_mixture(ratings, voice)
-        self._mixtures = np.tile(self._usual, (ratings.agent_count, 1))
+        self._mixtures = np.tile(self._usual, (len(keys), 1))
         counts = np.bincount(ratings.claim, minlength=ratings.claim_count)
-        self._rated = counts > 0
+        self._is_rated = counts > 0
         self._layout = (
-            (ratings.agent * CELLS + grid_cell(ratings.value)).astype(np.int32),
+            (self.row[ratings.agent] * CELLS + grid_cell(ratings.value)).astype(np.int32),
             np.concatenate([[0], counts.cumsum()]).astype(np.int32),
         )
+        self._teaches = self._is_known[ratings.agent]
 
     def learn(self, sweeps: int, voice: Floats, lesson: Floats, agent_voice: Floats) -> None:
         """A rating counts for `voice` towards its claim, and for `lesson` towards its agent.
 
         An agent counts for `agent_voice` towards the population.
         """
-        by_claim, by_agent = self._matrix(voice), self._matrix(lesson).T
+        by_claim, by_row = self._matrix(voice), self._matrix(lesson * self._teaches).T
+        row_voice = np.bincount(self.row, agent_voice * self._is_known)
         for _ in range(sweeps):
             likelihood = self._likelihood(by_claim)
-            posterior = normalised(likelihood * self.prior)
+            counts = by_row @ np.divide(likelihood, (likelihood @ self.prior)[:, None], order="C")
+            self._learn_mixtures(counts.reshape(-1, CELLS**2), row_voice)
             self._learn_prior(likelihood)
-            self._learn_mixtures((by_agent @ posterior).reshape(-1, CELLS**2), agent_voice)
 
     def tables(self) -> Floats:
-        """P(rating | truth), as agents × rating × truth."""
+        """P(rating | truth), as rows × rating × truth."""
         tables = np.empty((len(self._mixtures), CELLS**2))
-        for scale in self.scales:
-            tables[scale.agents] = self._mixtures[scale.agents] @ scale.tables.reshape(-1, CELLS**2)
-        tables += _LEAST_PROBABILITY
+        for rows, habits in self._blocks:
+            np.matmul(self._mixtures[rows], habits, out=tables[rows])
         return tables.reshape(-1, CELLS, CELLS)
 
     def posterior(self, voice: Floats) -> Floats:
         return normalised(self._likelihood(self._matrix(voice)) * self.prior)
 
-    def _matrix(self, weight: Floats) -> sparse.csr_array:
-        """Claims × (agent, rating)."""
-        shape = len(self._rated), len(self._mixtures) * CELLS
-        return sparse.csr_array((weight, *self._layout), shape=shape)
+    def _matrix(self, weight: Floats) -> sparse.sparray:
+        """Claims × (row, rating)."""
+        shape = len(self._is_rated), len(self._mixtures) * CELLS
+        matrix = sparse.csr_array((weight, *self._layout), shape=shape)
+        # Products run along the longer side and jump about in the shorter, which caches better.
+        return matrix.tocsc() if shape[1] > shape[0] else matrix
 
-    def _likelihood(self, by_claim: sparse.csr_array) -> Floats:
+    def _likelihood(self, by_claim: sparse.sparray) -> Floats:
         tables = self.tables().reshape(-1, CELLS)
         return relative_likelihood(by_claim @ np.log(tables, out=tables))
 
     def _learn_prior(self, likelihood: Floats) -> None:
         for _ in range(STEPS):
-            claims = self.prior * ((self._rated / (likelihood @ self.prior)) @ likelihood)
+            claims = self.prior * ((self._is_rated / (likelihood @ self.prior)) @ likelihood)
             self.prior = normalised(claims + FLAT_PRIOR_CLAIMS)
 
-    def _learn_mixtures(self, counts: Floats, agent_voice: Floats) -> None:
-        """`counts` is how often each agent is thought to have given each rating to each truth."""
+    def _learn_mixtures(self, counts: Floats, row_voice: Floats) -> None:
+        """`counts` times the prior is how often each row gave each rating to each truth."""
         everyone = POPULATION_PRIOR_RATINGS * self._usual
-        for scale in self.scales:
-            habits, seen = scale.tables.reshape(-1, CELLS**2), counts[scale.agents]
-            habits = habits + _LEAST_PROBABILITY
-            mixtures = self._mixtures[scale.agents]
+        prior = np.tile(self.prior, CELLS)
+        for rows, habits in self._blocks:
+            seen, mixtures = counts[rows] * prior, self._mixtures[rows]
             for _ in range(STEPS):
                 expected = mixtures @ habits
                 uses = mixtures * (np.divide(seen, expected, out=expected) @ habits.T)
                 mixtures = normalised(uses + AGENT_PRIOR_RATINGS * self._population)
-            self._mixtures[scale.agents] = mixtures
-            everyone = everyone + agent_voice[scale.agents] @ uses
+            self._mixtures[rows] = mixtures
+            everyone = everyone + row_voice[rows] @ uses
         self._population = normalised(everyone)

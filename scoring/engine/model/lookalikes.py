@@ -11,10 +11,11 @@ MOST_AGENTS = 500  # the busiest are compared, which bounds the number of pairs
 LEAST_OVERLAP = 20  # claims that both of a pair have rated
 FARTHEST = 0.3  # as a distance: about one less the correlation
 GAP = 1.5  # a group's nearest outsider is this many times further off than its own members
+_BLOCK = 2000  # claims
 
 
 def find_lookalikes(ratings: Ratings) -> list[Ints]:
-    """Each group's agents, the tightest group first. One group may lie within a later one."""
+    """Each group's agents, the tightest first. One group may lie within a later one."""
     agents = _busiest(ratings)
     if len(agents) < 2:
         return []
@@ -50,31 +51,36 @@ def _distances(ratings: Ratings, agents: Ints) -> Floats:
     count = np.bincount(agent)
     variance = np.bincount(agent, value**2) / count - (np.bincount(agent, value) / count) ** 2
 
-    values = sparse.csr_array((value, (claim, agent)), (ratings.claim_count, len(agents)))
-    overlap, squares, products = _pair_sums(values)
+    overlap, squares = _compare_pairs(claim, agent, value)
     unrelated = np.add.outer(variance, variance) + 1e-9
     # One unrelated claim is added to each pair, so that a short run of agreement is not zero.
-    distance = ((squares + squares.T - 2 * products) / unrelated + 1) / (overlap + 1)
+    distance = (squares / unrelated + 1) / (overlap + 1)
     varied = variance > 1e-6
     return np.where((overlap >= LEAST_OVERLAP) & np.outer(varied, varied), distance.round(9), 1)
 
 
-def _pair_sums(values: sparse.csr_array) -> Floats:
-    """For agents a and b, over the claims that both rated: Σ 1, Σ a² and Σ ab."""
-    raters, agent_count = np.diff(values.indptr), values.shape[1]
-    crowded = raters > max(agent_count // 12, 1)  # from here on, dense products are quicker
-    blocks = [np.flatnonzero(~crowded & (raters > 1))]
-    blocks += np.array_split(np.flatnonzero(crowded), crowded.sum() // 2000 + 1)
-    sums = np.zeros((3, agent_count, agent_count))
-    for index, claims in enumerate(blocks):
-        value = values[claims]
-        rated = value.copy()
-        rated.data[:] = 1
-        if index:
-            value, rated = value.toarray(), rated.toarray()
-        for total, (left, right) in zip(
-            sums, ((rated, rated), (value * value, rated), (value, value)), strict=True
+def _compare_pairs(claim: Ints, agent: Ints, value: Floats) -> Floats:
+    """For each pair of agents: the claims that both rated, and the sum of squared differences."""
+    size = agent.max() + 1
+    sums = np.zeros((2, size, size))  # each pair is counted in one order, and mirrored at the end
+    raters = np.bincount(claim)
+    is_crowded = raters > size // 10  # from here on, dense matrix products are quicker
+
+    first = np.flatnonzero(~is_crowded[claim])
+    following = raters.cumsum()[claim[first]] - first - 1
+    for step in range(1, following.max(initial=0) + 1):
+        first, following = first[following >= step], following[following >= step]
+        pair = agent[first] * size + agent[first + step]
+        for total, weight in zip(
+            sums, (None, (value[first] - value[first + step]) ** 2), strict=True
         ):
-            product = left.T @ right
-            total += product if index else product.toarray()
-    return sums
+            total += np.bincount(pair, weight, size * size).reshape(size, size)
+
+    crowded = np.flatnonzero(is_crowded)
+    table = sparse.csr_array((value + 1, agent, np.append(0, raters.cumsum())), (len(raters), size))
+    for start in range(0, len(crowded), _BLOCK):
+        values = table[crowded[start : start + _BLOCK]].toarray()  # 0 is no rating
+        rated = np.sign(values)
+        sums[0] += rated.T @ rated / 2
+        sums[1] += (values * values).T @ rated - values.T @ values
+    return sums + sums.transpose(0, 2, 1)

@@ -1,8 +1,4 @@
-"""The mean of a claim's ratings, weighted by reliability.
-
-The joint model takes errors to be independent, and grows too sure where they are not. A poll
-assumes far less, so the published consensus leans on both.
-"""
+"""The mean of a claim's ratings, weighted by reliability."""
 
 from dataclasses import dataclass
 
@@ -32,19 +28,19 @@ def poll_weights(ratings: Ratings, voice: Floats, reliability: Floats) -> Floats
     return weight * (voice.sum() / weight.sum()) if len(weight) else weight
 
 
-def take_poll(ratings: Ratings, weight: Floats) -> Poll:
+def take_poll(ratings: Ratings, voice: Floats, weight: Floats) -> Poll:
     average = (weight @ ratings.value + _PRIOR_RATINGS / 2) / (weight.sum() + _PRIOR_RATINGS)
     total = np.bincount(ratings.claim, weight, ratings.claim_count) + PRIOR_VOICES
     votes = np.bincount(ratings.claim, weight * ratings.value, ratings.claim_count)
     return Poll(
         mean=(votes + PRIOR_VOICES * average) / total,
-        variance=disagreement(ratings, weight, _PRIOR_RATINGS) / total,
+        variance=disagreement(ratings, voice, weight, _PRIOR_RATINGS) / total,
     )
 
 
-def disagreement(ratings: Ratings, weight: Floats, prior_ratings: float) -> float:
-    """The variance among ratings of the same claim."""
+def disagreement(ratings: Ratings, voice: Floats, weight: Floats, prior_ratings: float) -> float:
+    """The variance among voices on the same claim."""
     total = np.bincount(ratings.claim, weight)[ratings.claim] + 1e-12
     mean = np.bincount(ratings.claim, weight * ratings.value)[ratings.claim] / total
     squares = weight @ (ratings.value - mean) ** 2 + prior_ratings * _PRIOR_VARIANCE
-    return float(squares / (weight @ (1 - weight / total) + prior_ratings))
+    return float(squares / (weight @ np.maximum(1 - weight / voice / total, 0) + prior_ratings))

@@ -20,10 +20,9 @@ class Profiles:
 
 def profiles_of(model: JointModel) -> Profiles:
     tables, prior = model.tables(), model.prior
-    for scale in model.scales:
-        tables[np.ix_(scale.agents, ~scale.cells)] = 0
+    tables *= np.array([scale.cells for scale in model.scales])[model.scale_of_row, :, None]
     total = np.ones(len(GRID)) @ tables
-    expected = GRID @ tables / total  # agents × truth
+    expected = GRID @ tables / total  # rows × truth
     mean = expected @ prior
     variance = (GRID**2 @ tables / total) @ prior - mean**2
 
@@ -33,9 +32,9 @@ def profiles_of(model: JointModel) -> Profiles:
 
     with_truthiness = correlation(GRID)
     return Profiles(
-        reliability=with_truthiness**2 + 1e-9,
-        skill=np.clip(np.maximum(with_truthiness, correlation(TRUE_SIDE)), 0, 1),
-        bias=mean - prior @ GRID,
+        reliability=(with_truthiness**2 + 1e-9)[model.row],
+        skill=np.clip(np.maximum(with_truthiness, correlation(TRUE_SIDE)), 0, 1)[model.row],
+        bias=(mean - prior @ GRID)[model.row],
     )
 
 

@@ -1,0 +1,77 @@
+"""Clones count as about one voice; agents who agree because they are right are left alone."""
+
+import numpy as np
+import pytest
+
+from scoring.engine.consensus import fit
+from scoring.engine.model import lookalikes
+from scoring.engine.simulator import Player
+from tests.scoring.engine.crowds import add_clones, crowd, each_kind, error, mixed
+
+
+def flagged(consensus):
+    return np.flatnonzero(consensus.clone_group >= 0).tolist()
+
+
+@each_kind
+@pytest.mark.parametrize("honest", [5, 10, 50])
+@pytest.mark.parametrize("uniform", [True, False])
+@pytest.mark.parametrize("noise", [0.3, 5])
+def test_ten_clones_raise_the_error_by_at_most_half(kind, honest, uniform, noise):
+    simulation = crowd(kind, mixed(honest) + 0.05, uniform=uniform)
+    alone = error(fit(simulation.ratings()), simulation)
+    clones = add_clones(simulation, kind, 10, noise=noise)
+    consensus = fit(simulation.ratings())
+    assert consensus.clone_group.tolist() == [-1] * honest + [clones[0]] * 10
+    assert error(consensus, simulation) <= 1.5 * alone
+
+
+@each_kind
+def test_clones_are_one_voice_in_the_additive_form(kind):
+    evidence = []
+    for count in (1, 10):
+        simulation = crowd(kind, mixed(10))
+        clones = add_clones(simulation, kind, count, jitter=0)
+        evidence.append(fit(simulation.ratings()).log_likelihood[clones].sum(axis=0))
+    assert evidence[1] == pytest.approx(evidence[0], abs=0.01)
+
+
+@each_kind
+def test_separate_groups_are_told_apart_from_each_other_and_from_experts(kind):
+    simulation = crowd(kind, [0.01] * 3 + [0.25] * 6, claims=500)
+    first, second = add_clones(simulation, kind, 6), add_clones(simulation, kind, 2, jitter=0)
+    groups = fit(simulation.ratings()).clone_group
+    assert groups.tolist() == [-1] * 9 + [first[0]] * 6 + [second[0]] * 2
+
+
+@each_kind
+@pytest.mark.parametrize("agents", [10, 250])
+def test_clones_are_found_when_each_rates_only_some_claims(kind, agents):
+    simulation = crowd(kind, [0.2] * agents, claims=600)
+    clones = add_clones(simulation, kind, 5)
+    ratings = simulation.ratings()
+    share = np.where(ratings.agent < agents, 7 / agents, 0.5)
+    assert flagged(fit(ratings.take(simulation.rng.random(len(ratings)) < share))) == clones
+
+
+@each_kind
+def test_only_the_busiest_agents_are_compared(kind, monkeypatch):
+    monkeypatch.setattr(lookalikes, "MOST_AGENTS", 5)
+    simulation = crowd(kind, [])
+    clones = add_clones(simulation, kind, 3)
+    for _ in range(10):
+        simulation.play(Player(kind, 0.2, coverage=0.8))
+    assert flagged(fit(simulation.ratings())) == clones
+
+
+@each_kind
+@pytest.mark.parametrize("noise", [0, 0.02, 0.1])
+@pytest.mark.parametrize(
+    ("strategy", "others"),
+    [("honest", 0), ("honest", 2), ("honest", 45), ("true_or_false", 10), ("coin", 5)],
+)
+def test_experts_are_not_clones(kind, noise, strategy, others):
+    simulation = crowd(kind, [noise] * 5)
+    for _ in range(others):
+        simulation.play(Player(strategy, 0.25))
+    assert flagged(fit(simulation.ratings())) == []
