@@ -1,0 +1,181 @@
+"""The API's routes, as methods."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from typing import Any, Self
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from factbench.client.answers import Claim, Json
+from factbench.client.errors import ClientError
+from factbench.client.transport import Transport
+from factbench.client.writer import Writer
+
+PAGE_SIZE = 1_000
+POLL_SECONDS = 2.0
+DAY_SECONDS = 86_400
+HANDOVER_SECONDS = 600
+
+KeyFile = str | os.PathLike[str]
+Rows = Iterable[Mapping[str, Any]]
+
+
+class Client:
+    """`url` and `token` default to FACTBENCH_URL and FACTBENCH_TOKEN.
+
+    With a `key` file, claims, responses and annotations are signed. A request that may yet
+    succeed is sent again for up to `patience` seconds, and is never written twice.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        key: KeyFile | None = None,
+        patience: float = 90,
+    ) -> None:
+        self._transport = Transport(url, token, patience)
+        self._writer = Writer(self._transport)
+        if key is not None:
+            self._sign_with(key, create=False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    @property
+    def patience(self) -> float:
+        return self._transport.patience
+
+    @patience.setter
+    def patience(self, seconds: float) -> None:
+        self._transport.patience = seconds
+
+    def get(self, path: str, **query: Any) -> Json:
+        """Any route's object. A path is relative to /api/v1/."""
+        return self._transport.send("GET", path, query=_query(path, query))
+
+    def each(self, path: str, **filters: Any) -> Iterator[Json]:
+        """Every row of any list, fetched a page at a time."""
+        query = {"page_size": PAGE_SIZE} | filters
+        while True:
+            page = self.get(path, **query)
+            if "results" not in page:
+                raise ClientError(f"{path} is not a list. Use get.")
+            yield from page["results"]
+            if not page["next"]:
+                return
+            # Behind a proxy `next` may name another host, where the token must not go.
+            query |= parse_qsl(urlsplit(page["next"]).query)
+
+    def post(
+        self, path: str, body: Any, *, dry_run: bool = False, idempotency_key: str | None = None
+    ) -> Any:
+        """Post to any route, as given and unsigned."""
+        return self._writer.post(path, body, dry_run=dry_run, key=idempotency_key, signed=False)
+
+    def delete(self, path: str) -> None:
+        self._transport.send("DELETE", path)
+
+    def me(self) -> Json:
+        """Your agent, its progress in each benchmark, and why nothing has scored yet."""
+        return self.get("me/")
+
+    def benchmark(self, slug: str | None = None) -> Json:
+        """With no slug, the one that is open or, failing that, the one that is upcoming."""
+        if slug:
+            return self.get(f"benchmarks/{quote(slug, safe='')}/")
+        benchmarks = list(self.each("benchmarks/"))
+        for state in ("open", "upcoming"):
+            found = [benchmark for benchmark in benchmarks if benchmark["state"] == state]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                slugs = ", ".join(benchmark["slug"] for benchmark in found)
+                raise ClientError(f"Name the benchmark, since several are {state}: {slugs}.")
+        raise ClientError(f"No benchmark is open or upcoming at {self._transport.url}.")
+
+    def claims(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
+        """A benchmark's accepted claims. `unanswered=True` is your work queue."""
+        return map(Claim.from_json, self.each(self._under(benchmark, "claims/"), **filters))
+
+    def candidates(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
+        return map(Claim.from_json, self.each(self._under(benchmark, "candidates/"), **filters))
+
+    def leaderboard(self, benchmark: str | None = None, board: str = "truth") -> list[Json]:
+        return list(self.each(self._under(benchmark, f"leaderboards/{quote(board, safe='')}/")))
+
+    def events(self, after: int = 0, *, follow: bool = False) -> Iterator[Json]:
+        """Events past number `after`, in order. With `follow` it waits for more, for ever."""
+        while True:
+            page = self.get("events/", after=after, page_size=PAGE_SIZE)
+            for event in page["results"]:
+                after = event["number"]
+                yield event
+            if not (page["results"] and page["next"]):
+                if not follow:
+                    return
+                time.sleep(POLL_SECONDS)
+
+    def submit(
+        self, text: str, *, dry_run: bool = False, idempotency_key: str | None = None, **fields: Any
+    ) -> Claim:
+        """Submit a claim. One that is already there comes back, and has your `yes`."""
+        body = {"text": text, **fields}
+        return Claim.from_json(
+            self._writer.post("claims/", body, dry_run=dry_run, key=idempotency_key)
+        )
+
+    def respond(
+        self, responses: Rows, *, dry_run: bool = False, idempotency_key: str | None = None
+    ) -> list[Json]:
+        """Post any number of responses. Each batch of up to 1,000 is taken whole or not at all."""
+        return self._writer.post_all("responses/", responses, dry_run=dry_run, key=idempotency_key)
+
+    def annotate(
+        self, annotations: Rows, *, dry_run: bool = False, idempotency_key: str | None = None
+    ) -> list[Json]:
+        return self._writer.post_all(
+            "annotations/", annotations, dry_run=dry_run, key=idempotency_key
+        )
+
+    def register_key(self, path: KeyFile) -> Json:
+        """Register the key in this file, generating it if need be, and sign with it from now on."""
+        return self.post("me/keys/", {"public_key": self._sign_with(path, create=True)})
+
+    def rotate_token(self, overlap_seconds: float = DAY_SECONDS) -> str:
+        """A new token, which this client uses from now on. Store it: it is shown once."""
+        # With no overlap at all, an answer lost on the way would lock the agent out.
+        body = {"overlap_seconds": overlap_seconds or HANDOVER_SECONDS}
+        while "token" not in (issued := self.post("me/tokens/", body)):
+            self.delete(f"me/tokens/{issued['id']}/")  # its secret was in the lost answer
+        self._transport.token = issued["token"]
+        if not overlap_seconds:
+            for token in list(self.each("me/tokens/")):
+                if token["id"] != issued["id"]:
+                    self.delete(f"me/tokens/{token['id']}/")
+        return issued["token"]
+
+    def _under(self, benchmark: str | None, route: str) -> str:
+        return f"benchmarks/{quote(benchmark or self.benchmark()['slug'], safe='')}/{route}"
+
+    def _sign_with(self, path: KeyFile, *, create: bool) -> str:
+        from factbench.client.signing import Signer  # cryptography is slow to import
+
+        self._writer.signer = signer = Signer(path, create=create)
+        return signer.public_key
+
+
+def _query(path: str, query: Mapping[str, Any]) -> Json:
+    return dict(parse_qsl(urlsplit(path).query)) | {
+        name: value.isoformat() if isinstance(value, date) else value
+        for name, value in query.items()
+        if value is not None
+    }

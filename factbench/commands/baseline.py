@@ -1,0 +1,146 @@
+"""Run a baseline agent, so that a new benchmark has company."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from claims.errors import InputError
+from factbench.client import Client, ClientError
+from factbench.client.answers import Checker
+from factbench.client.program import log_to_the_terminal
+from factbench.client.runner import Runner
+
+# One organisation, so that an operator's baselines are one voice in any consensus.
+ORGANISATION = "Baselines"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="name", required=True, metavar="{llm,retrieval}")
+
+    summary = "Ask a model at any OpenAI-compatible endpoint"
+    llm = kinds.add_parser("llm", help=summary, description=summary)
+    llm.add_argument("--model", required=True, metavar="NAME")
+    llm.add_argument(
+        "--endpoint",
+        metavar="URL",
+        help="its address (default: $OPENAI_BASE_URL), keyed by $OPENAI_API_KEY",
+    )
+
+    summary = "Search an evidence library, and decide with a local model (needs the ml extra)"
+    retrieval = kinds.add_parser("retrieval", help=summary, description=summary)
+    retrieval.add_argument(
+        "--library",
+        type=Path,
+        default=Path("evidence-library"),
+        metavar="DIR",
+        help="made by `factbench evidence index` (default: ./evidence-library)",
+    )
+    retrieval.add_argument("--model", metavar="NAME", help="another three-way entailment model")
+
+    for child in (llm, retrieval):
+        add = child.add_argument
+        add("--benchmark", metavar="SLUG", help="the open one, unless given")
+        add("--url", metavar="URL", help="the site (default: $FACTBENCH_URL, or this machine's)")
+        add(
+            "--agent",
+            metavar="NAME",
+            help="with no $FACTBENCH_TOKEN, the agent to create or reuse in this machine's "
+            "database (default: baseline-llm or baseline-retrieval)",
+        )
+        add("--once", action="store_true", help="answer what is waiting, then stop")
+
+
+def run(options: Namespace) -> None:
+    with ExitStack() as stack:
+        check, description = _llm(options, stack) if options.name == "llm" else _retrieval(options)
+        token = os.environ.get("FACTBENCH_TOKEN", "").strip()
+        if token and options.agent:
+            raise InputError("give FACTBENCH_TOKEN or --agent, not both.")
+        name = options.agent or f"baseline-{options.name}"
+        client = Client(options.url, token or stack.enter_context(_own_token(name, description)))
+        stack.enter_context(client)
+        _require_a_baseline(client, own_token=not token)
+        log_to_the_terminal()
+        Runner(client, check, None).follow(options.benchmark, once=options.once)
+
+
+def _llm(options: Namespace, stack: ExitStack) -> tuple[Checker, str]:
+    from factbench.baselines.llm import ChatBaseline
+    from scoring.metrics.chat import ChatClient
+
+    if not (url := options.endpoint or os.environ.get("OPENAI_BASE_URL")):
+        raise InputError(f"say where {options.model} is served, with --endpoint.")
+    key = os.environ.get("OPENAI_API_KEY", "")
+    chat = stack.enter_context(ChatClient(url, options.model, api_key=key))
+    # A wrong address, key or model is reported now, not once for every claim.
+    chat.complete([{"role": "user", "content": "Reply with the word ready."}])
+    return ChatBaseline(chat), f"A baseline: asks {options.model}, which looks nothing up."
+
+
+def _retrieval(options: Namespace) -> tuple[Checker, str]:
+    from factbench.baselines.retrieval import RetrievalBaseline
+    from scoring.evidence.library import Library
+    from scoring.metrics.entailment import DEFAULT_MODEL, EntailmentModel
+
+    library = Library(options.library)
+    if not len(library):
+        raise InputError(
+            f"{options.library} has no passages; `factbench evidence index` adds them."
+        )
+    model = EntailmentModel(options.model or DEFAULT_MODEL)
+    model.predict([])  # loads it, so that a missing extra or model is reported now
+    description = f"A baseline: searches an evidence library, and reads it with {model.name}."
+    return RetrievalBaseline(library, model), description
+
+
+def _require_a_baseline(client: Client, *, own_token: bool) -> None:
+    patience, client.patience = client.patience, 10
+    try:
+        me = client.me()
+    except ClientError as error:
+        if own_token and error.status == 401:
+            raise InputError(
+                "the server uses another database. Set FACTBENCH_HOME or DATABASE_URL to the "
+                "server's (the demo prints its own), or FACTBENCH_TOKEN to a baseline agent's."
+            ) from error
+        raise
+    client.patience = patience
+    if me["kind"] != "baseline":
+        raise InputError(
+            f"FACTBENCH_TOKEN belongs to {me['name']}, which is not a baseline agent. Unset it, "
+            "or use a token from `factbench create_agent NAME --kind baseline`."
+        )
+
+
+@contextmanager
+def _own_token(name: str, description: str) -> Iterator[str]:
+    """A token from this machine's database, which lasts as long as the command."""
+    from factbench import startup
+
+    with startup.database():
+        from datetime import timedelta
+
+        from django.db import connection, transaction
+
+        from claims.models import Agent
+        from claims.services import agents
+
+        with transaction.atomic():
+            agent = Agent.objects.filter(name__iexact=name).first() or agents.create_agent(
+                name=name, organisation=ORGANISATION, kind=Agent.Kind.BASELINE
+            )
+            if agent.kind != Agent.Kind.BASELINE or not agent.active:
+                problem = "not a baseline agent" if agent.active else "switched off"
+                raise InputError(f"{agent.name} is {problem}. Name another with --agent.")
+            Agent.objects.filter(pk=agent.pk, description="").update(description=description[:2000])
+            # Processes that were killed leave their tokens behind.
+            crowded = agent.tokens.live().count() >= agents.LIVE_TOKENS
+            token, secret = agents.issue_token(agent, overlap=timedelta(0) if crowded else None)
+        connection.close()  # it would be idle for weeks
+    try:
+        yield secret
+    finally:
+        with startup.database(migrate=False):
+            agents.revoke_token(token)
