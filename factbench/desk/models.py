@@ -3,11 +3,14 @@
 from typing import Self
 
 from django.conf import settings
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.dateparse import parse_datetime
 
 from benchmarks.models import Benchmark
 from claims import limits
+from claims.drafts import ClaimDraft, Source
 from claims.models import Agent, Claim
 
 NAME = 200
@@ -44,18 +47,20 @@ class Feed(models.Model):
 class Schedule(models.Model):
     """Submits a prepared list of leads to a benchmark, so many a day."""
 
-    name = models.CharField(max_length=NAME)
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="+")
-    per_day = models.PositiveIntegerField("claims a day")
+    per_day = models.PositiveIntegerField("claims a day", validators=[MinValueValidator(1)])
     paused = models.BooleanField(default=False)
     due_at = models.DateTimeField("next batch", default=timezone.now)
     entered_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
     )
 
+    class Meta:
+        constraints = [models.UniqueConstraint("benchmark", "agent", name="one_schedule_an_agent")]
+
     def __str__(self) -> str:
-        return self.name
+        return f"Schedule for {self.benchmark}"
 
 
 class LeadQuerySet(models.QuerySet["Lead"]):
@@ -115,6 +120,11 @@ class Lead(models.Model):
     assignee = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    # Whoever was last handed it, so that "next" gives two people different leads.
+    held_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    held_until = models.DateTimeField(null=True, blank=True)
     schedule = models.ForeignKey(
         Schedule, models.CASCADE, null=True, blank=True, related_name="leads"
     )
@@ -132,6 +142,24 @@ class Lead(models.Model):
     def __str__(self) -> str:
         # Without its words: the admin's log keeps this, where a redaction would not reach it.
         return f"Lead {self.pk}"
+
+    @property
+    def source(self) -> Source:
+        return self.draft().sources[0] if self.sources else Source()
+
+    def draft(self) -> ClaimDraft:
+        """The claim that it makes with no rewording."""
+        return ClaimDraft(
+            text=self.text,
+            language=self.language,
+            claimed_on=self.claimed_on,
+            tags=self.tags,
+            sources=[
+                Source(**source | {"published_at": parse_datetime(source["published_at"] or "")})
+                for source in self.sources
+            ],
+            reach=self.reach,
+        )
 
 
 class Ranker(models.Model):

@@ -77,7 +77,7 @@ def test_it_connects_to_the_address_that_it_checked_and_ignores_proxies(web, mon
         "file:///notes.txt",
         "http://ada:secret@news.example/",
         "http://news.example:99999/",
-        "http://[broken/",
+        "http://[broken]/",
         "http://news.example/\0",
         "",
     ],

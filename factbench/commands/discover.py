@@ -1,0 +1,39 @@
+import argparse
+import json
+from datetime import UTC, datetime, time
+from pathlib import Path
+
+from claims.drafts import Source
+from claims.errors import InputError
+from factbench.desk.leads import discovery, making, ranking
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", metavar="FILE_OR_URL", help="a feed, a page, a speech or a file of claims")
+    add("--speaker", metavar="NAME", default="", help="who gave the speech")
+    add("--date", metavar="DAY", help="when, such as 2030-01-31")
+    add("--tag", metavar="T", action="append", default=[], help="give each lead this tag")
+    add("--json", action="store_true", help="print read, created and duplicates")
+
+
+def run(options: argparse.Namespace) -> None:
+    known = Source(speaker=options.speaker, published_at=_midnight(options.date))
+    if "://" in options.source:
+        leads = discovery.leads_at(options.source, source=known)
+    else:
+        path = Path(options.source)
+        leads = discovery.leads_in(path, path.name, source=known)
+    if not leads:
+        raise InputError("there is no item, claim or sentence in it")
+    haul = discovery.add_leads(making.tagged(leads, options.tag))
+    ranking.mark_spikes()
+    counts = {"read": haul.found, "created": haul.added, "duplicates": haul.found - haul.added}
+    print(json.dumps(counts) if options.json else haul)
+
+
+def _midnight(day: str | None) -> datetime | None:
+    try:
+        return datetime.combine(datetime.fromisoformat(day), time(), UTC) if day else None
+    except ValueError:
+        raise InputError(f"{day!r} is not a day such as 2030-01-31", field="--date") from None

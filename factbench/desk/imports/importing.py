@@ -1,0 +1,146 @@
+"""Importing a file of claims: everything is checked first, then written in one transaction."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from benchmarks.services.nominations import nominate
+from benchmarks.services.submission import submit_claims
+from claims import bulk
+from claims.formats.claim_files import ClaimFile
+from claims.formats.problems import Problem
+from claims.locks import exclusive, take_turn, writing
+from factbench.desk.imports import ratings, schedules
+from factbench.desk.imports.plan import Entry, Options, entries_of, nominated, voted_against
+from factbench.desk.leads import ranking
+from factbench.desk.leads.discovery import unseen
+
+BATCH = 2_000
+
+Progress = Callable[[int], object]  # told of each so many records done
+
+
+@dataclass
+class Outcome:
+    """`read` is `created + duplicates`, unless any record is refused: then nothing is created."""
+
+    format: str
+    read: int
+    created: int = 0
+    duplicates: int = 0
+    refused: int = 0
+    scheduled: int = 0  # held as leads, the first day's included
+    ratings: int = 0
+    unknown_verdicts: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        extras = [(self.scheduled, "scheduled"), (self.ratings, "rated")]
+        counts = [(self.created, "new"), (self.duplicates, "repeated or already there")]
+        told = ", ".join(f"{n:,} {what}" for n, what in counts + [e for e in extras if e[0]])
+        return f"{self.read:,} read ({self.format}): {told}."
+
+
+def import_claims(
+    file: ClaimFile,
+    name: str,
+    options: Options,
+    *,
+    dry_run: bool = False,
+    entered_by: User | None = None,
+    progress: Progress = int,
+) -> Outcome:
+    """A file with bad records gives an outcome with `refused`; other refusals raise InputError."""
+    options.check()
+    outcome = Outcome(file.format, read=len(file.claims) + len(file.problems))
+    if file.problems:
+        outcome.refused = len(file.problems)
+        return outcome
+    job = Job(file, name, options, outcome, entered_by, progress)
+    if dry_run:
+        job.run(write=False)
+    else:
+        with exclusive("imports", wait=True):  # so that two of one file cannot both find it new
+            job.run(write=True)
+    outcome.duplicates = outcome.read - outcome.created
+    return outcome
+
+
+@dataclass
+class Job:
+    file: ClaimFile
+    name: str
+    options: Options
+    outcome: Outcome
+    entered_by: User | None
+    progress: Progress
+
+    def run(self, *, write: bool) -> None:
+        options, entries = self.options, entries_of(self.file)
+        self.outcome.created = sum(entry.existing is None for entry in entries)
+        if options.ratings_as:
+            ratings.refuse_an_answer_key(entries, options)
+        if options.benchmark and options.benchmark.curated and not options.agent.is_house:
+            self.outcome.notes.append("A curated benchmark accepts these only once staff vote yes.")
+        if options.benchmark and options.per_day:
+            self._schedule(entries, options.benchmark, options.per_day, write)
+        else:
+            self._submit(entries, write)
+
+    def _submit(self, entries: list[Entry], write: bool) -> None:
+        options, user, verdicts = self.options, self.entered_by, {}
+        if options.ratings_as:
+            rater = ratings.find_rater(options.ratings_as)
+            verdicts = ratings.new_verdicts(self.file, entries, rater)
+            self.outcome.ratings = len(verdicts)
+            self.outcome.unknown_verdicts = ratings.unknown_words(self.file)
+            if not any(one.verdict or one.truthiness is not None for one in self.file.claims):
+                self.outcome.notes.append("The file has no verdicts, so there are no ratings.")
+        if not write:
+            return
+        declined = voted_against(options.agent)
+        work = [(one, one.merged().draft()) for one in entries if one.existing not in declined]
+        with writing():
+            for batch in bulk.batches(work, BATCH):
+                drafts = [draft for _, draft in batch]
+                submissions = submit_claims(agent=options.agent, drafts=drafts, entered_by=user)
+                claims = [claim for claim, _ in submissions]
+                if options.benchmark:
+                    nominate(benchmark=options.benchmark, claims=claims, entered_by=user)
+                for (entry, _), claim in zip(batch, claims, strict=True):
+                    entry.existing = claim.id
+                self.progress(sum(len(entry.records) for entry, _ in batch))
+            if verdicts:
+                ratings.refuse_an_answer_key(entries, options)  # one may have opened meanwhile
+                rated = [(id_, v) for at, v in verdicts.items() if (id_ := entries[at].existing)]
+                ratings.rate(options.ratings_as, rated, user)
+
+    def _schedule(self, entries: list[Entry], benchmark: Benchmark, rate: int, write: bool) -> None:
+        passed = {*nominated(entries, [benchmark]), *voted_against(self.options.agent)}
+        made = [
+            (entry, schedules.scheduled_lead(entry.merged(), self.name, benchmark))
+            for entry in entries
+            if entry.existing not in passed
+        ]
+        leads = unseen([lead for _, lead in made])
+        keys = {lead.key for lead in leads}
+        self.outcome.created = sum(not one.existing and lead.key in keys for one, lead in made)
+        self.outcome.scheduled = len(leads)
+        days = math.ceil(
+            (benchmark.closes_at - max(timezone.now(), benchmark.opens_at)) / timedelta(1)
+        )
+        if len(leads) > days * rate:
+            self.outcome.notes.append(
+                f"At {rate:,} a day, only {days * rate:,} go out before {benchmark.slug} closes. "
+                "The rest then go to the inbox."
+            )
+        if write and leads:
+            ranking.rank(leads)
+            with writing():
+                take_turn("claim texts")  # before the schedule's row, as a release does
+                schedules.hold(leads, benchmark, self.options.agent, rate, self.entered_by)

@@ -1,0 +1,115 @@
+"""What staff do with leads. Submitting is the one step that reaches the ledger."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from benchmarks.services.nominations import nominate
+from benchmarks.services.submission import submit_claims
+from claims.drafts import AnnotationDraft, ClaimDraft, Source
+from claims.errors import InputError
+from claims.locks import writing
+from claims.models import Agent, Claim, Redaction
+from claims.services.claims import Submission
+from claims.services.moderation import rule_on_duplicate
+from claims.services.responses import annotate
+from factbench.desk.models import Lead, LeadQuerySet
+
+HOLD = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Phrasing:
+    lead: Lead
+    draft: ClaimDraft
+    checklist: Sequence[str] = ()
+    benchmarks: Sequence[Benchmark] = ()
+    rulings: Mapping[Claim, bool] = field(default_factory=dict)  # whether each is a duplicate
+
+    @classmethod
+    def unchanged(cls, lead: Lead) -> "Phrasing":
+        draft = lead.draft()
+        return cls(lead, replace(draft, sources=draft.sources or [Source(quote=lead.text)]))
+
+    def annotation(self) -> dict[str, Any]:
+        """Public at once. It holds none of the lead's words, so a redaction need not find it."""
+        return {
+            "checklist": list(self.checklist),
+            "model_score": round(self.lead.worthiness, 2),
+            "outlets": self.lead.outlets,
+        }
+
+
+def submit_leads(phrasings: Sequence[Phrasing], user: User) -> list[Submission]:
+    """As the house agent, all or none. A lead that is no longer waiting refuses them all."""
+    house = Agent.objects.house()
+    with writing() as now:
+        for lead in sorted((one.lead for one in phrasings), key=lambda lead: lead.pk):
+            _take(lead, user, now)
+        drafts = [phrasing.draft for phrasing in phrasings]
+        submissions = submit_claims(agent=house, drafts=drafts, entered_by=user)
+        notes = []
+        for phrasing, (claim, _) in zip(phrasings, submissions, strict=True):
+            Lead.objects.filter(pk=phrasing.lead.pk).update(claim=claim)
+            notes.append(AnnotationDraft(claim.id, "check_worthiness", phrasing.annotation()))
+            for benchmark in phrasing.benchmarks:
+                nominate(benchmark=benchmark, claims=[claim], entered_by=user)
+            for other, duplicate in phrasing.rulings.items():
+                if other != claim:
+                    rule_on_duplicate(claims=(claim, other), duplicate=duplicate, entered_by=user)
+        _annotate(house, notes, submissions, user)
+    return submissions
+
+
+def dismiss(leads: LeadQuerySet, user: User) -> int:
+    undecided = leads.filter(state__in=[Lead.State.WAITING, Lead.State.SCHEDULED])
+    return undecided.update(state=Lead.State.DISMISSED, decided_by=user, decided_at=timezone.now())
+
+
+def restore(leads: LeadQuerySet) -> int:
+    dismissed = leads.filter(state=Lead.State.DISMISSED)
+    return dismissed.update(
+        state=Lead.State.WAITING, schedule=None, decided_by=None, decided_at=None
+    )
+
+
+def hand_next(leads: LeadQuerySet, user: User) -> Lead | None:
+    """The first waiting lead that is nobody else's, which is then this user's for a while."""
+    now = timezone.now()
+    Lead.objects.filter(held_by=user).update(held_by=None, held_until=None)
+    unheld = Q(held_by=None) | Q(held_until__lte=now)
+    for lead in leads.waiting().filter(unheld, Q(assignee=None) | Q(assignee=user))[:10]:
+        if Lead.objects.filter(unheld, pk=lead.pk).update(held_by=user, held_until=now + HOLD):
+            return lead
+    return None
+
+
+def forget_redacted() -> None:
+    """A redaction reaches the lead that the claim came from. Its key stays, to keep it out."""
+    redacted = Redaction.objects.filter(target_type="claim").values("target")
+    leads = Lead.objects.filter(claim__in=redacted).exclude(text="")
+    if leads.exists():  # even an update of no rows would wait for SQLite's write lock
+        words = ("text", "folded", "before", "after", "review_url", "origin", "outlet")
+        leads.update(**dict.fromkeys(words, ""), sources=[])
+
+
+def _take(lead: Lead, user: User, now: datetime) -> None:
+    """One conditional update: of two people who try at once, the second finds no row."""
+    waiting = Lead.objects.waiting().filter(pk=lead.pk)
+    if not waiting.update(state=Lead.State.SUBMITTED, decided_by=user, decided_at=now):
+        raise InputError(f"{lead} is no longer waiting, so nothing was submitted.", code="decided")
+
+
+def _annotate(
+    house: Agent, notes: list[AnnotationDraft], submissions: list[Submission], user: User
+) -> None:
+    # On a claim that was already there, a public note would give the sealed `yes` away.
+    for created in (True, False):
+        drafts = [n for n, one in zip(notes, submissions, strict=True) if one.created == created]
+        annotate(agent=house, drafts=drafts, entered_by=user, sealed=not created)

@@ -1,0 +1,129 @@
+"""Finding leads in whatever staff bring, and putting the new ones on the desk."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from django.db import transaction
+
+from claims import bulk
+from claims.drafts import Source
+from claims.errors import InputError
+from claims.formats import files
+from claims.formats.claim_files import CLAIM_REVIEW, ClaimFile, read_claims
+from claims.formats.decoding import decode
+from claims.formats.feeds import read_feed
+from claims.formats.markup import LARGEST_MARKUP, is_feed, is_page
+from claims.formats.pages import read_page
+from claims.locks import take_turn
+from factbench import outbound
+from factbench.desk.leads import making, ranking
+from factbench.desk.models import Lead
+
+PROSE_SUFFIXES = ("", ".txt", ".text", ".md")
+UNKNOWN = Source()
+
+
+class Haul(NamedTuple):
+    found: int
+    added: int
+
+    def __str__(self) -> str:
+        seen = f"; {self.found - self.added:,} seen before" if self.added < self.found else ""
+        return f"Added {self.added:,} lead{'' if self.added == 1 else 's'}{seen}."
+
+
+def leads_at(url: str, *, title: str = "", source: Source = UNKNOWN) -> list[Lead]:
+    reply = fetch_document(url)
+    name = PurePosixPath(urlsplit(reply.url).path).name or making.host_of(reply.url)
+    if "html" in reply.headers.get("Content-Type", ""):
+        name += ".html"
+    source = replace(source, url=reply.url)
+    return leads_in(reply.content, name, title=title, source=source, charset=reply.charset)
+
+
+def fetch_document(url: str, conditions: dict[str, str] | None = None) -> outbound.Reply:
+    reply = outbound.fetch(url, headers=conditions, max_bytes=LARGEST_MARKUP)
+    if reply.status != 200 and not (conditions and reply.status == 304):
+        raise InputError(f"The server answered with HTTP status {reply.status}.")
+    return reply
+
+
+def leads_in(
+    file: files.Source, name: str, *, title: str = "", source: Source = UNKNOWN, charset: str = ""
+) -> list[Lead]:
+    """From a feed, a page, a file of claims or prose. `source` is what staff know of it."""
+    with files.open_source(file) as opened:
+        content = files.peek(opened, LARGEST_MARKUP + 1)
+    whole = content if len(content) <= LARGEST_MARKUP else file
+    extension = files.suffix(b"", name)
+    if is_feed(content):
+        feed = read_feed(content, url=source.url, charset=charset)
+        return making.from_feed(feed, title or feed.title or name, source.url)
+    if is_page(content) or (extension in (".html", ".htm") and content.lstrip()[:1] == b"<"):
+        return _from_page(content, name, title, source, charset)
+    if claims := _claim_file(whole, name, content):
+        claims.check()
+        reviewed = claims.format == CLAIM_REVIEW
+        return [making.from_found(one, title or name, reviewed=reviewed) for one in claims.claims]
+    if len(content) > LARGEST_MARKUP:
+        raise InputError("a speech or article is at most 10 MiB", code="too_large")
+    return making.from_prose(decode(content), source, title or name)
+
+
+def add_leads(leads: Sequence[Lead]) -> Haul:
+    """Store those that the desk has not seen, whatever became of them."""
+    fresh = unseen(leads)
+    ranking.rank(fresh)
+    if fresh:
+        with transaction.atomic():
+            take_turn("leads")
+            fresh = unseen(fresh)
+            bulk.insert(fresh)
+    return Haul(len(leads), len(fresh))
+
+
+def unseen(leads: Sequence[Lead]) -> list[Lead]:
+    fresh: dict[str, Lead] = {}
+    for lead in leads:
+        fresh.setdefault(lead.key, lead)
+    for keys in bulk.batches(fresh):
+        for key in Lead.objects.filter(key__in=keys).values_list("key", flat=True):
+            del fresh[key]
+    # Publishers often send one headline again under a new id.
+    items = [lead for lead in fresh.values() if lead.kind == Lead.Kind.FEED]
+    headlines = set()
+    for batch in bulk.batches(lead.folded for lead in items):
+        stored = Lead.objects.filter(kind=Lead.Kind.FEED, folded__in=batch)
+        headlines.update(stored.values_list("outlet", "folded"))
+    for lead in items:
+        if (lead.outlet, lead.folded) in headlines:
+            del fresh[lead.key]
+        headlines.add((lead.outlet, lead.folded))
+    return list(fresh.values())
+
+
+def _from_page(content: bytes, name: str, title: str, source: Source, charset: str) -> list[Lead]:
+    page = read_page(content, url=source.url, charset=charset)
+    if page.reviews:  # its headline and prose are the checker's, and give the verdict away
+        origin = title or making.host_of(page.url) or name
+        return [making.from_found(review, origin, reviewed=True) for review in page.reviews]
+    source = replace(source, url=page.url, published_at=source.published_at or page.published_at)
+    text, origin = f"{page.title}\n\n{page.text}", title or page.title or name
+    return making.from_prose(text, source, origin, kind=Lead.Kind.PAGE, language=page.language)
+
+
+def _claim_file(file: files.Source, name: str, start: bytes) -> ClaimFile | None:
+    """None for prose. A text file is prose unless it plainly holds records."""
+    if files.suffix(b"", name) not in PROSE_SUFFIXES:
+        return read_claims(file, name=name)
+    with suppress(InputError):
+        claims = read_claims(file, name=name)
+        first_line = start[:4096].replace(b"\0", b"").strip().partition(b"\n")[0]
+        records = any(mark in first_line for mark in (b"\t", b"{", b"[")) or not claims.problems
+        if claims.format != "list" and records:
+            return claims
+    return None

@@ -1,0 +1,90 @@
+"""The inbox's order: what the model makes of each lead, raised where the story is spiking."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
+
+import numpy as np
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from claims import bulk
+from factbench.desk.models import Lead, Ranker
+from factbench.desk.wording import worthiness
+from factbench.desk.wording.spikes import count_outlets
+
+REMEMBERED = 5_000  # the latest decisions, which the model learns from
+A_SWEEP = 5_000  # leads
+SPIKE_WINDOW = timedelta(hours=48)
+SPIKE_BONUS = 0.25  # for each doubling of the outlets
+
+
+def rank(leads: Sequence[Lead]) -> None:
+    """Score leads in memory."""
+    ranker = Ranker.objects.first() or Ranker()
+    weights = np.frombuffer(ranker.weights) if ranker.edition else worthiness.starting_weights()
+    scores = worthiness.score([lead.text for lead in leads], weights)
+    for lead, score in zip(leads, scores.tolist(), strict=True):
+        lead.worthiness, lead.ranked_by = score, ranker.edition
+        lead.priority = score + _bonus(lead.outlets)
+
+
+def learn() -> None:
+    """Refit if staff have decided anything since last time. A schedule's choices teach nothing."""
+    decided = Lead.objects.filter(decided_at__isnull=False, schedule=None)
+    latest = decided.order_by("-decided_at", "key")
+    now = (decided.count(), latest.values_list("decided_at", flat=True).first())
+    ranker = Ranker.objects.first() or Ranker()
+    if now == (ranker.decisions, ranker.latest_decision_at):
+        return
+    rows = list(latest.exclude(text="").values_list("text", "state")[:REMEMBERED])
+    submitted = [state == Lead.State.SUBMITTED for _, state in rows]
+    ranker.weights = worthiness.learn([text for text, _ in rows], submitted).tobytes()
+    ranker.decisions, ranker.latest_decision_at = now
+    ranker.edition += 1
+    ranker.save()
+
+
+def rerank() -> None:
+    """Score again the waiting leads whose scores are oldest."""
+    edition = Ranker.objects.values_list("edition", flat=True).first() or 0
+    stale = Lead.objects.waiting().filter(ranked_by__lt=edition).order_by("ranked_by", "-priority")
+    if not (leads := list(stale.only("text", "outlets")[:A_SWEEP])):
+        return
+    rank(leads)
+    # bulk_update() builds a CASE for each column, and holds the write lock many times as long.
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {Lead._meta.db_table} SET worthiness = %s, priority = %s, ranked_by = %s "
+            "WHERE id = %s",
+            sorted(
+                [(lead.worthiness, lead.priority, lead.ranked_by, lead.pk) for lead in leads],
+                key=lambda row: row[-1],
+            ),
+        )
+
+
+def mark_spikes() -> None:
+    """Count the outlets that carry each recent lead's story, and let old spikes lapse."""
+    since = timezone.now() - SPIKE_WINDOW
+    recent = Lead.objects.filter(created_at__gte=since).exclude(published_at__lt=since)
+    news = recent.exclude(kind=Lead.Kind.FILE).order_by("-id")
+    rows = list(news.values_list("id", "text", "outlet")[:A_SWEEP])
+    counts = count_outlets(tuple(row[1:] for row in rows))
+    now = {row[0]: count for row, count in zip(rows, counts, strict=True) if count > 1}
+    before = dict(Lead.objects.filter(outlets__gt=1).values_list("id", "outlets"))
+    changed = defaultdict(list)
+    for id_ in now.keys() | before.keys():
+        if now.get(id_) != before.get(id_):
+            changed[now.get(id_, 1)].append(id_)
+    for count, ids in changed.items():
+        for batch in bulk.batches(ids):
+            Lead.objects.filter(id__in=batch).update(
+                outlets=count, priority=F("worthiness") + _bonus(count)
+            )
+
+
+def _bonus(outlets: int) -> float:
+    return SPIKE_BONUS * math.log2(outlets)

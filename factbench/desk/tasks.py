@@ -1,0 +1,32 @@
+from contextlib import suppress
+from datetime import timedelta
+
+from celery import shared_task
+from django.utils import timezone
+
+from claims.errors import Busy
+from claims.locks import exclusive
+from factbench.desk.imports import schedules
+from factbench.desk.leads import decisions, polling, ranking
+from factbench.desk.models import Import
+
+UPLOAD_KEPT = timedelta(days=1)
+
+
+@shared_task
+def poll_feeds() -> None:
+    with suppress(Busy), exclusive("feeds"):
+        polling.poll_due_feeds()
+
+
+@shared_task
+def tend_leads() -> None:
+    with suppress(Busy), exclusive("tending leads"):
+        schedules.release_due()
+        decisions.forget_redacted()
+        ranking.learn()
+        ranking.rerank()
+        ranking.mark_spikes()
+        abandoned = Import.objects.filter(outcome="", uploaded_at__lt=timezone.now() - UPLOAD_KEPT)
+        if abandoned.exists():
+            abandoned.delete()

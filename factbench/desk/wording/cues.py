@@ -1,0 +1,60 @@
+"""Words that show what kind of sentence a text is, in English and Chinese."""
+
+import re
+
+
+def cue(english: str, chinese: str, other: str = "(?!)") -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{english})\b|{chinese}|{other}", re.IGNORECASE | re.VERBOSE)
+
+
+QUESTION = re.compile(r"[?？؟]\W{0,5}$|[吗嗎呢]\W{0,5}$|是否|是不是")
+PREDICTION = cue(
+    r"""(?<!the\s)(?<!free\s)(?-i:will)|won['’]t|shall|\w+['’]ll|gonna|going\sto(?=\s[a-z])(?!\sthe)
+    |(?:expected|set|likely|projected|plans?)\sto|next\s(?:week|month|year|decade)|tomorrow""",
+    "将会|將會|将要|將要|即将|即將|将在|將在|将于|將於|预计|預計|明年|明天|未来|未來",
+)
+OPINION = cue(
+    r"""(?:i|we)\s(?:think|believe|feel|hope)|in\smy\s(?:view|opinion)|should(?:n['’]t)?|ought|must
+    |best|worst|greatest|terrible|awful|wonderful|amazing|beautiful|disgrace\w*|shameful|stupid
+    |evil|unfair|ridiculous|outrageous|deserves?""",
+    "我认为|我認為|我觉得|我覺得|应该|應該|必须|必須|最好|最差|糟糕|可耻|可恥",
+)
+PRONOUN = cue(r"he|she|they|him|his|her|them|their|^it|^th(?:is|at|ese|ose)", "(?<!其)[他她它]")
+SPEAKER = cue(r"(?<!war\s)i|me|my|we|our|(?-i:us)|you|your", "我[们們国國]?|你[们們]?")
+RELATIVE_TIME = cue(
+    r"""(?:last|this|past)\s(?:\w+\s)?(?:night|week|month|year|decade|summer|winter)s?
+    |yesterday|today|tonight|recently|currently|now|ago""",
+    "去年|今年|昨天|今天|昨日|今日|上周|上週|本周|本週|上个月|上個月|最近|近日|目前",
+)
+YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?!\d|,\d)")
+FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][^\W\d]+")
+NEGATION = cue(
+    r"not|no|never|none|nobody|nothing|neither|nor|cannot|without|\w+n['’]t",
+    "[不没沒未无無非]",
+)
+QUANTITY = cue(
+    r"""two|three|four|five|six|seven|eight|nine|ten|twenty|thirty|forty|fifty|half|third|twice
+    |(?:dozen|hundred|thousand|million|billion|trillion)s?|percent|per\scent|dollars|majority""",
+    "[百千万萬亿億倍]",
+    "[%％$€£¥]",
+)
+COMPARISON = cue(
+    r"""than|most|least|fewer|(?:high|low|larg|bigg|small|fast|long)(?:er|est)|record|only|ever
+    |never|(?:doubl|tripl|increas|decreas|reduc|declin)(?:e|es|ed|ing)|rose|risen|fell|fallen
+    |grew|grown|dropped|cut""",
+    "超过|超過|增长|增長|增加|下降|减少|減少|上升|最[高低大多少]|第一",
+)
+CAUSE = cue(
+    r"caus(?:e|es|ed)|cures?|prevents?|kills?|leads?\sto|led\sto|linked\sto|due\sto",
+    "导致|導致|造成|引起|致癌|治愈|治癒|预防|預防",
+)
+ATTRIBUTION = cue(
+    r"said|says|claim(?:s|ed)|according\sto|report(?:s|ed)?|stud(?:y|ies)|announced|confirmed",
+    "表示|宣布|声称|聲稱|报道|報導|研究|网传|網傳",
+)
+PAST = cue(r"was|were|had|did|\w{2,30}[^e\W]ed|took|gave|went|made|spent|lost|paid", "[了曾已]")
+COURTESY = cue(
+    r"thanks?|welcome|please|bless|congratulations|good\s(?:morning|evening)|let['’]s|let\s(?:me|us)",
+    "谢谢|謝謝|感谢|感謝|欢迎|歡迎|大家好|让我们|讓我們",
+)
