@@ -36,7 +36,8 @@ class DuplicateGroups:
         )
         chosen = []
         for claim in claims:
-            group = self.groups[claim] if claim in self.groups else claim
+            self.groups.add(claim)
+            group = self.groups[claim]
             taken[group] += 1
             if taken[group] <= limit:
                 chosen.append(claim)

@@ -18,12 +18,14 @@ SWEEPS = [
     ("benchmarks.tasks.accept_claims", 1, "quick"),
     ("factbench.notifications.tasks.publish_events", 1, "quick"),
     ("factbench.notifications.tasks.deliver_webhooks", 1, "quick"),
+    ("factbench.notifications.tasks.retry_webhooks", 2, "slow"),
     ("benchmarks.tasks.rescore", 0.5, "scoring"),
     ("benchmarks.testsets.tasks.score_runs", 2, "slow"),
     ("factbench.desk.tasks.poll_feeds", 30, "slow"),
     ("factbench.desk.tasks.tend_leads", 10, "slow"),
     ("factbench.opendata.tasks.keep_exports", 10, "slow"),
     ("claims.tasks.forget_idempotency_keys", 3_600, "slow"),
+    ("factbench.notifications.tasks.forget_old_deliveries", 3_600, "slow"),
 ]
 
 app = Celery("factbench")

@@ -1,5 +1,5 @@
 from benchmarks.models.benchmarks import Benchmark, Heartbeat
-from benchmarks.models.boards import Board, BoardPart, Standing, TagStanding
+from benchmarks.models.boards import Board, BoardPart, Bulletin, Standing, TagStanding
 from benchmarks.models.rows import Acceptance, Extension, Nomination, Void
 
 __all__ = [
@@ -7,6 +7,7 @@ __all__ = [
     "Benchmark",
     "Board",
     "BoardPart",
+    "Bulletin",
     "Extension",
     "Heartbeat",
     "Nomination",

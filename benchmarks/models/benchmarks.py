@@ -91,6 +91,7 @@ class Heartbeat(models.Model):
     """How far a periodic job has got."""
 
     ACCEPTANCE = "acceptance"
+    EVENTS = "events"
 
     job = models.CharField(max_length=32, primary_key=True)
     at = models.DateTimeField()
@@ -101,3 +102,8 @@ class Heartbeat(models.Model):
     @classmethod
     def last(cls, job: str) -> datetime | None:
         return cls.objects.filter(job=job).values_list("at", flat=True).first()
+
+    @classmethod
+    def record(cls, job: str, at: datetime) -> None:
+        if not cls.objects.filter(job=job).update(at=at):
+            cls.objects.create(job=job, at=at)

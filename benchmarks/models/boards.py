@@ -110,3 +110,14 @@ class BoardPart(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Bulletin(models.Model):
+    """News of a published or final board. It commits with the board, and the event feed takes it."""
+
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
+    at = models.DateTimeField()
+    final = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"bulletin {self.pk}"

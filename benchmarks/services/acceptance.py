@@ -12,7 +12,7 @@ from benchmarks.models import Acceptance, Benchmark, Heartbeat
 from benchmarks.services.turns import locked
 from claims import bulk
 from claims.locks import exclusive, watermark, writing
-from claims.models import Agent, Claim, DuplicateRuling, Response
+from claims.models import Agent, Claim, Response
 from claims.services.stamps import stamp
 from scoring.engine.acceptance import estimate_check_worthiness
 from scoring.engine.ratings import Ratings
@@ -40,18 +40,14 @@ def accept_claims(*, wait: bool = False, at: datetime | None = None) -> int:
             worthy = [id_ for ids in bulk.batches(touched) for id_ in _worthy(benchmark, ids)]
             if worthy or not benchmark.swept:
                 accepted += _accept(benchmark, worthy, at)
-        Heartbeat.objects.update_or_create(job=Heartbeat.ACCEPTANCE, defaults={"at": until})
+        Heartbeat.record(Heartbeat.ACCEPTANCE, until)
         return accepted
 
 
 def _touched(benchmark: Benchmark, since: datetime | None) -> list[UUID]:
     """The candidates whose prospects may have changed, oldest first."""
     waiting = queues.candidates(benchmark).order_by("created_at", "id")
-    if (
-        since is None
-        or benchmark.voids.filter(released_at__gt=since).exists()
-        or DuplicateRuling.objects.filter(released_at__gt=since).exists()
-    ):
+    if since is None or benchmark.voids.filter(released_at__gt=since).exists():
         return list(waiting.values_list("id", flat=True))
     votes = Response.objects.filter(created_at__gt=since).exclude(check_worthy="")
     nominations = benchmark.nominations.filter(created_at__gt=since)

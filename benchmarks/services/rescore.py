@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from benchmarks.contests import digest_inputs, read_contest
-from benchmarks.models import Acceptance, Benchmark, Board, Nomination, Void
+from benchmarks.models import Acceptance, Benchmark, Board, Bulletin, Nomination, Void
 from benchmarks.services.boards import discard_old_boards, store_boards
 from benchmarks.services.turns import locked
 from claims.locks import exclusive, watermark
@@ -93,11 +93,18 @@ def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
 
     with transaction.atomic():
         general.store()
+        if DuplicateRuling.objects.filter(
+            released_at__gt=Publication.objects.values("as_of")
+        ).exists():
+            # A group of duplicates may have split, and made room for a claim.
+            Benchmark.objects.unfinished().update(swept=False)
         for board in boards:
             old = Board.objects.published().filter(benchmark=board.benchmark, kind=board.kind)
             old.update(current=False, superseded_at=timezone.now())
             Board.objects.filter(pk=board.pk).update(current=True)
         _stamp(as_of)
+        for benchmark in dict.fromkeys(board.benchmark for board in boards):
+            Bulletin.objects.create(benchmark=benchmark, at=as_of, final=False)
         for benchmark in due:
             _finalise(benchmark, as_of)
 
@@ -116,3 +123,4 @@ def _finalise(benchmark: Benchmark, as_of: datetime) -> None:
     if not changed and not benchmark.voids.filter(released_at__gt=as_of).exists():
         Benchmark.objects.filter(pk=benchmark.pk).update(finalised_at=as_of)
         Board.objects.published().filter(benchmark=benchmark).update(final=True)
+        Bulletin.objects.create(benchmark=benchmark, at=as_of, final=True)

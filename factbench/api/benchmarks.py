@@ -36,12 +36,15 @@ class BenchmarkSerializer(serializers.Serializer[Any]):
     finalised_at = serializers.DateTimeField(allow_null=True)
     threshold = serializers.FloatField()
     votes = serializers.IntegerField()
-    tick_seconds = serializers.FloatField(source="tick.total_seconds")
+    tick_seconds = serializers.SerializerMethodField()
     escrow_seconds = serializers.SerializerMethodField()
     tags = serializers.ListField(child=serializers.CharField())
     curated = serializers.BooleanField()
     daily_candidates = serializers.IntegerField()
     extensions = ExtensionSerializer(many=True)
+
+    def get_tick_seconds(self, benchmark: Benchmark) -> float:
+        return benchmark.tick.total_seconds()
 
     def get_escrow_seconds(self, benchmark: Benchmark) -> float:
         return settings.FACTBENCH_ESCROW.total_seconds()

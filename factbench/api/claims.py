@@ -14,6 +14,7 @@ from claims.drafts import KINDS, ClaimDraft, Source
 from claims.models import Agent, Claim
 from claims.models.claims import ClaimQuerySet
 from factbench.api import fields
+from factbench.api.filters import MomentFilter
 from factbench.api.paging import read_cursor
 from factbench.api.views import Lists, Shows, Writes
 from scoring.engine.results import STATUSES
@@ -95,7 +96,7 @@ class ClaimFilter(django_filters.FilterSet):
     agent = django_filters.CharFilter(field_name="agent__name")
     language = django_filters.CharFilter(method="by_language", help_text="zh also finds zh-Hant.")
     search = django_filters.CharFilter(method="by_words", help_text="All of these words.")
-    created_after = django_filters.IsoDateTimeFilter(field_name="created_at", lookup_expr="gt")
+    created_after = MomentFilter(field_name="created_at", lookup_expr="gt")
 
     def by_status(self, claims: ClaimQuerySet, name: str, status: str) -> ClaimQuerySet:
         return claims.filter(ClaimConsensus.having_status(status))

@@ -1,13 +1,18 @@
 """Turns the services' refusals into the API's error shape."""
 
+import logging
+
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import UnreadablePostError
 from drf_standardized_errors.handler import ExceptionHandler
 from rest_framework import exceptions
+from rest_framework.response import Response
 
 from claims.errors import Busy, InputError
 from factbench.middleware import RETRY_AFTER_SECONDS
+
+logger = logging.getLogger(__name__)
 
 
 class Conflict(exceptions.APIException):
@@ -45,3 +50,9 @@ class Handler(ExceptionHandler):
         if isinstance(exc, SuspiciousOperation | UnreadablePostError):
             return exceptions.ParseError("The request is malformed or was cut short.")
         return super().convert_known_exceptions(exc)
+
+    def report_exception(self, exc: exceptions.APIException, response: Response) -> None:
+        if isinstance(exc, Unavailable):
+            logger.warning("Answered 503: %s", self.exc)
+        else:
+            super().report_exception(exc, response)

@@ -1,0 +1,118 @@
+"""Sends events to webhooks, signed to the Standard Webhooks specification."""
+
+import base64
+import hmac
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from claims import bulk
+from claims.locks import exclusive, take_turn
+from factbench import outbound
+from factbench.notifications.events import as_json
+from factbench.notifications.models import Delivery, Event, Webhook
+from factbench.notifications.webhooks import SECRET_PREFIX
+
+SENDERS = 16
+EVENTS_A_TURN = 200
+TURN_SECONDS = 2  # after this a webhook starts no further event, so that others get their turn
+TIMEOUT_SECONDS = 10
+FIRST_WAIT = timedelta(seconds=5)
+LONGEST_WAIT = timedelta(hours=6)
+GIVE_UP_AFTER = timedelta(days=3)
+LOG_KEPT_FOR = timedelta(days=14)
+GONE = 410
+
+
+def deliver(*, failing: bool) -> None:
+    """One turn for each webhook that is due. Failing ones run apart, and so delay no sound one."""
+    with exclusive("failing webhooks" if failing else "webhooks"):
+        now, last = timezone.now(), Event.last_number()
+        due = Q(next_attempt_at__lte=now) if failing else Q(failures=0, delivered_to__lt=last)
+        webhooks = Webhook.objects.filter(due, active=True, agent__active=True)
+        work = [(webhook, _waiting(webhook, last)) for webhook in webhooks]
+        with ThreadPoolExecutor(SENDERS) as senders:
+            turns = {senders.submit(_send_in_order, *job): job for job in work}
+            for turn in as_completed(turns):
+                webhook, events = turns[turn]
+                _record(webhook, turn.result(), passed=webhook.delivered_to if events else last)
+
+
+def forget_old_deliveries() -> None:
+    Delivery.objects.filter(created_at__lt=timezone.now() - LOG_KEPT_FOR).delete()
+
+
+def _waiting(webhook: Webhook, last: int) -> list[Event]:
+    events = Event.objects.filter(
+        type__in=webhook.types, number__gt=webhook.delivered_to, number__lte=last
+    )
+    return list(events.select_related("benchmark").order_by("number")[:EVENTS_A_TURN])
+
+
+def _send_in_order(webhook: Webhook, events: list[Event]) -> list[Delivery]:
+    deadline = time.monotonic() + TURN_SECONDS
+    deliveries: list[Delivery] = []
+    for event in events:
+        deliveries.append(_send(webhook, event, attempt=1 if deliveries else webhook.failures + 1))
+        if not deliveries[-1].succeeded or time.monotonic() > deadline:
+            break
+    return deliveries
+
+
+def _send(webhook: Webhook, event: Event, attempt: int) -> Delivery:
+    delivery = Delivery(webhook=webhook, event=event, attempt=attempt, created_at=timezone.now())
+    data = as_json(event)
+    body = json.dumps({"type": data["type"], "timestamp": data["at"], "data": data})
+    message_id, sent_at = (
+        f"msg_{webhook.id.hex}_{event.number}",
+        int(delivery.created_at.timestamp()),
+    )
+    key = base64.b64decode(webhook.secret.removeprefix(SECRET_PREFIX))
+    signature = hmac.digest(key, f"{message_id}.{sent_at}.{body}".encode(), "sha256")
+    try:
+        delivery.status = outbound.fetch(
+            webhook.url,
+            method="POST",
+            headers={
+                "Content-Type": "application/json",
+                "webhook-id": message_id,
+                "webhook-timestamp": str(sent_at),
+                "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+            },
+            body=body.encode(),
+            follow_redirects=False,
+            seconds=TIMEOUT_SECONDS,
+            max_bytes=1_024,
+            truncate=True,
+        ).status
+    except outbound.FetchError as error:
+        delivery.error = error.message
+    else:
+        delivery.error = "" if 200 <= delivery.status < 300 else f"It answered {delivery.status}."
+    return delivery
+
+
+def _record(webhook: Webhook, deliveries: list[Delivery], passed: int) -> None:
+    taken = [delivery.event_id for delivery in deliveries if delivery.succeeded]
+    state: dict[str, object] = {"failures": 0, "failing_since": None, "next_attempt_at": None}
+    if len(taken) < len(deliveries):
+        now, failed = timezone.now(), deliveries[-1]
+        since = now if taken else webhook.failing_since or now
+        state = {
+            "failures": failed.attempt,
+            "failing_since": since,
+            "next_attempt_at": now
+            + min(FIRST_WAIT * 3 ** min(failed.attempt - 1, 10), LONGEST_WAIT),
+            "active": failed.status != GONE and now - since < GIVE_UP_AFTER,
+        }
+    with transaction.atomic():
+        take_turn(f"webhooks {webhook.agent_id}")
+        # Its agent may have deleted it, or registered it afresh, while we were sending.
+        if Webhook.objects.filter(pk=webhook.pk).update(delivered_to=max([passed, *taken])):
+            Webhook.objects.filter(pk=webhook.pk, secret=webhook.secret).update(**state)
+            bulk.insert(deliveries)
