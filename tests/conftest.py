@@ -12,6 +12,14 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        fixtures = {"db", "transactional_db", "live_server"} & set(item.fixturenames)
+        if fixtures or item.get_closest_marker("django_db"):
+            item.add_marker("database")
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _flush_past_the_triggers():
     """Emptying the tables between tests is just what the triggers forbid. `flush` lays them again."""
@@ -34,8 +42,7 @@ def _flush_past_the_triggers():
 @pytest.fixture(autouse=True)
 def _own_home(request):
     """A test with a database gets its own home folder and an empty cache."""
-    uses_database = {"db", "transactional_db", "live_server"} & set(request.fixturenames)
-    if uses_database or request.node.get_closest_marker("django_db"):
+    if request.node.get_closest_marker("database"):
         from django.core.cache import cache
 
         home = request.getfixturevalue("tmp_path_factory").mktemp("home")

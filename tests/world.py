@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -88,3 +89,15 @@ def problem(response, status=400):
     assert response.status_code == status, response.content
     error = response.json()["errors"][0]
     return error["attr"], error["detail"]
+
+
+def in_own_connection(job):
+    """For a thread: the job, closing its database connection afterwards."""
+
+    def run(*arguments):
+        try:
+            return job(*arguments)
+        finally:
+            connection.close()
+
+    return run

@@ -4,27 +4,12 @@ import os
 import tempfile
 from contextlib import contextmanager
 from datetime import timedelta
-from urllib.parse import urlsplit
 from uuid import uuid4
 
 import numpy as np
-import psycopg
 
-POSTGRES = os.environ.get("TEST_DATABASE_URL") or "postgresql://postgres@127.0.0.1:5432/postgres"
 RATINGS_A_CLAIM = 10
 TOPICS = ["health", "science", "history", "food", "space", "animals", "money", "sport"]
-
-
-@contextmanager
-def scratch_postgres():
-    """The address of a new, empty database."""
-    name = f"factbench_scratch_{uuid4().hex[:12]}"
-    with psycopg.connect(POSTGRES, autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
-        try:
-            yield urlsplit(POSTGRES)._replace(path=f"/{name}").geturl()
-        finally:
-            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager
