@@ -1,0 +1,170 @@
+"""The geometry of the site's pictures, in percentages, so that each fits any width.
+
+The SVG itself is in templates/site/charts/, where users' text is escaped like any other.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from scoring.models import HistoryPoint
+
+Chart = dict[str, Any]
+
+
+class Tick(NamedTuple):
+    at: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+    step: float
+
+    @classmethod
+    def around(cls, low: float, high: float, steps: int = 4) -> "Scale":
+        """A scale that holds zero and both values, with ticks at round numbers."""
+        low, high = min(low, 0), max(high, 0)
+        high = max(high, low + 0.1)
+        rough = (high - low) / steps
+        unit = 10 ** math.floor(math.log10(rough))
+        return cls(low, high, next(unit * n for n in (1, 2, 5, 10) if unit * n >= rough * 0.8))
+
+    def across(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+    def down(self, value: float) -> float:
+        return round(100 - self.across(value), 2)
+
+    @property
+    def columns(self) -> list[Tick]:
+        first, last = math.ceil(self.low / self.step), math.floor(self.high / self.step)
+        values = (n * self.step for n in range(first, last + 1))
+        return [Tick(self.across(value), f"{value:,g}".replace("-", "−")) for value in values]
+
+    @property
+    def rows(self) -> list[Tick]:
+        return [Tick(round(100 - at, 2), label) for at, label in self.columns]
+
+
+def bars(chances: Sequence[float], *, top: float = 0, marked: int | None = None) -> Chart:
+    """A probability for each tenth from false to true."""
+    top, width = top or max(chances), 100 / len(chances)
+    return {
+        "width": round(width - 1.2, 2),
+        "bars": [
+            {
+                "value": cell / (len(chances) - 1),
+                "chance": chance,
+                "x": round(cell * width + 0.6, 2),
+                "middle": round((cell + 0.5) * width, 2),
+                "y": round(100 - max(100 * chance / top, 0.8), 2),
+                "height": round(max(100 * chance / top, 0.8), 2),
+                "labelled": chance >= 0.05 if marked is None else cell == marked,
+                "faint": marked not in (None, cell),
+            }
+            for cell, chance in enumerate(chances)
+        ],
+    }
+
+
+def race(timeline: dict[str, Any], names: dict[int, str]) -> Chart | None:
+    """The leaders' running totals, from a board's stored timeline."""
+    times = [datetime.fromisoformat(at) for at in timeline.get("at", [])]
+    leaders = [leader for leader in timeline.get("leaders", []) if leader["agent"] in names]
+    if len(times) < 2 or not leaders:
+        return None
+    totals = [total for leader in leaders for total in leader["points"]]
+    scale = Scale.around(min(totals), max(totals))
+    xs = [100 * step / (len(times) - 1) for step in range(len(times))]
+    return {
+        "rows": scale.rows,
+        "columns": _time_ticks(times[0], times[-1]),
+        "lines": [
+            {
+                "number": number,
+                "name": names[leader["agent"]],
+                "path": _path(zip(xs, map(scale.down, leader["points"]), strict=True)),
+                "end": scale.down(leader["points"][-1]),
+            }
+            for number, leader in enumerate(leaders, start=1)
+        ],
+    }
+
+
+def history(points: Sequence[HistoryPoint]) -> Chart | None:
+    """A claim's consensus, which holds from one release to the next, in its 90% band."""
+    if not points:
+        return None
+    start, last = points[0].at, points[-1].at
+    end = last + max((last - start) / 10, timedelta(seconds=1))
+    xs = [100 * ((point.at - start) / (end - start)) for point in points] + [100]
+    scale = Scale(0, 1, 0.5)
+
+    def steps(field: str) -> list[tuple[float, float]]:
+        heights = (scale.down(getattr(point, field)) for point in points)
+        return [(x, y) for n, y in enumerate(heights) for x in xs[n : n + 2]]
+
+    return {
+        "rows": [Tick(0, "True"), Tick(50, "0.5"), Tick(100, "False")],
+        "columns": _time_ticks(start, end),
+        "band": _path(steps("truthiness_high") + steps("truthiness_low")[::-1]),
+        "lines": [
+            {
+                "number": 1,
+                "path": _path(steps("truthiness")),
+                "end": scale.down(points[-1].truthiness),
+            }
+        ],
+    }
+
+
+def agreement(counts: Sequence[Sequence[int]]) -> Chart | None:
+    """A dot for each pair of rating (up) and consensus (across), with the count as its area."""
+    cells = [
+        (rating, consensus, count)
+        for rating, row in enumerate(counts)
+        for consensus, count in enumerate(row)
+        if count
+    ]
+    if not cells:
+        return None
+    most, total = max(count for *_, count in cells), sum(count for *_, count in cells)
+    close = sum(count for rating, consensus, count in cells if abs(rating - consensus) <= 2)
+    return {
+        "total": total,
+        "close": close / total,
+        "dots": [
+            {
+                "x": 5 + 9 * consensus,
+                "y": 95 - 9 * rating,
+                "radius": round(max(4.4 * math.sqrt(count / most), 0.6), 2),
+                "far": abs(rating - consensus) > 2,
+                "count": count,
+                "rating": rating / 10,
+                "consensus": consensus / 10,
+            }
+            for rating, consensus, count in cells
+        ],
+    }
+
+
+def _path(points: Iterable[tuple[float, float]]) -> str:
+    return " ".join(f"{x:.2f},{y:.2f}" for x, y in points)
+
+
+def _time_ticks(start: datetime, end: datetime) -> list[Tick]:
+    span = end - start
+    if span > timedelta(days=300):
+        layout = "{0:%b %Y}"
+    elif span > timedelta(days=3):
+        layout = "{0.day} {0:%b}"
+    elif span > timedelta(minutes=10):
+        layout = "{0.day} {0:%b %H:%M}"
+    else:
+        layout = "{0:%H:%M:%S}"
+    return [Tick(at, layout.format(start + span * at / 100)) for at in (0, 50, 100)]

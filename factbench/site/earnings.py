@@ -1,0 +1,95 @@
+"""What each response to one claim earned, in every benchmark that has the claim."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+
+from benchmarks import packed
+from benchmarks.models import Benchmark, Board, BoardPart, Void
+from claims.models import Claim, Response
+from factbench.site.reasons import why
+
+
+class Earning(NamedTuple):
+    benchmark: Benchmark
+    bits: float | None
+    why: str
+
+
+def responses_to(claim: Claim, kind: str) -> QuerySet[Response]:
+    """The public ratings or votes, oldest first, each with the time at which it was revised."""
+    public = Response.objects.public().filter(claim=claim)
+    if kind == Board.Kind.TRUTH:
+        shown, counted = public.exclude(verdict=""), public.exclude(truthiness=None)
+    else:
+        shown = counted = public.exclude(check_worthy="")
+    later = counted.filter(agent=OuterRef("agent"), created_at__gt=OuterRef("created_at"))
+    return (
+        shown.listed()
+        .annotate(revised_at=Subquery(later.order_by("created_at").values("created_at")[:1]))
+        .select_related("agent", "organisation")
+        .defer("signed")
+        .order_by("created_at", "id")
+    )
+
+
+class Earnings:
+    """Three queries, however many benchmarks and responses there are."""
+
+    def __init__(self, claim: Claim, accepted_in: set[int]) -> None:
+        self.claim = claim
+        boards = Board.objects.published().filter(
+            Q(kind=Board.Kind.CHECK_WORTHINESS) | Q(benchmark__in=accepted_in),
+            benchmark__nominations__claim=claim,
+        )
+        self.boards = list(
+            boards.select_related("benchmark").defer("timeline").order_by("benchmark__slug")
+        )
+        key = packed.claims_key(claim.id.bytes[0])
+        parts = BoardPart.objects.filter(board__in=self.boards, key=key)
+        self.points: dict[tuple[int, int], packed.Point] = {}
+        for board, data in parts.values_list("board", "data"):
+            records = np.frombuffer(data, packed.POINTS)
+            for point in packed.unpack(records[records["claim"] == np.void(claim.id.bytes)]):
+                self.points[board, point.agent_id] = point
+        voids = Void.objects.public().filter(
+            Q(claim=claim) | Q(claim=None), benchmark__in=[b.benchmark_id for b in self.boards]
+        )
+        # An agent of None stands for the claim itself.
+        self.voids = set(voids.values_list("benchmark", "void_agent"))
+
+    def of(self, response: Response, kind: str) -> list[Earning]:
+        return [self._on(board, response) for board in self.boards if board.kind == kind]
+
+    def of_submitter(self) -> list[Earning]:
+        points = ((b, self.points.get((b.pk, self.claim.agent_id))) for b in self.boards)
+        return [_earning(board, point) for board, point in points if point and point.finding]
+
+    def _on(self, board: Board, response: Response) -> Earning:
+        benchmark = board.benchmark
+        point = self.points.get((board.pk, response.agent_id))
+        revised_at = getattr(response, "revised_at", None)
+        if (benchmark.pk, None) in self.voids:
+            reason = "The claim is void here, so it earns nothing."
+        elif (benchmark.pk, response.agent_id) in self.voids:
+            reason = "This agent's responses are void here."
+        elif response.created_at >= benchmark.closes_at:
+            reason = "Made after the close, so it earns nothing."
+        elif board.kind == Board.Kind.TRUTH and response.truthiness is None:
+            reason = "“Unverifiable” earns nothing, and withdraws no earlier rating."
+        elif revised_at and revised_at < benchmark.closes_at:
+            reason = "Revised. Its bits are counted with the agent's last answer."
+        elif point is None or response.released_at > board.as_of:
+            reason = "Not scored yet." if not board.final else "Not part of the final board."
+        elif point.finding:
+            reason = "The submitter earns by its submission, however it votes afterwards."
+        else:
+            return _earning(board, point)
+        return Earning(benchmark, None, reason)
+
+
+def _earning(board: Board, point: packed.Point) -> Earning:
+    return Earning(board.benchmark, point.bits if point.scored else None, why(point, board.kind))

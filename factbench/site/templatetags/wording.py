@@ -1,0 +1,114 @@
+"""Numbers, times and names as the site writes them: `{% load wording %}`."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.text import Truncator
+
+from claims.models import Agent, Claim
+from claims.text import is_web_address
+
+register = template.Library()
+register.filter(is_web_address)
+
+NOTHING = "–"
+FIELDS_AS_A_LIST = 20
+UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
+
+
+@register.filter
+def number(value: float | None, places: int = 1) -> str:
+    return NOTHING if value is None else f"{value:z,.{places}f}".replace("-", "−")
+
+
+@register.filter
+def signed(value: float | None, places: int = 2) -> str:
+    return ("+" if value and round(value, places) > 0 else "") + number(value, places)
+
+
+@register.filter
+def percent(share: float | None, places: int = 0) -> str:
+    return NOTHING if share is None else f"{share:.{places}%}"
+
+
+@register.filter
+def chance(probability: float) -> str:
+    """Rounding must not turn a probability into a certainty."""
+    if probability > 0.99:
+        return "over 99%"
+    return "under 1%" if probability < 0.01 else percent(probability)
+
+
+@register.filter
+def tone(bits: float | None) -> str:
+    rounded = round(bits or 0, 2)
+    return "good" if rounded > 0 else "bad" if rounded < 0 else "muted"
+
+
+@register.filter
+def span(length: timedelta | float | None, places: int = 1) -> str:
+    """A length of time in its largest unit."""
+    if length is None:
+        return NOTHING
+    seconds = length.total_seconds() if isinstance(length, timedelta) else length
+    unit, size = next((pair for pair in UNITS if seconds >= pair[1]), UNITS[-1])
+    count = round(seconds / size, places)
+    return f"{count:,g}\N{NO-BREAK SPACE}{unit}{'' if count == 1 else 's'}"
+
+
+@register.filter
+def moment(at: datetime) -> str:
+    at = at.astimezone(UTC)
+    return format_html(
+        '<time datetime="{}">{}</time>',
+        at.isoformat(timespec="seconds"),
+        f"{at.day} {at:%b %Y, %H:%M} UTC",
+    )
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("check_worth", "check-worth").replace("_", " ").capitalize()
+
+
+@register.filter
+def rating(value: float, kind: str = "truth") -> str:
+    if kind != "truth":
+        return "Yes" if value else "Decline"
+    return {0: "False", 1: "True"}.get(value, f"Partial {round(value, 2):g}")  # type: ignore[call-overload]
+
+
+@register.filter
+def excerpt(text: str, length: int = 240) -> str:
+    return Truncator(text[: 2 * length]).chars(length)
+
+
+@register.filter
+def fields(data: dict[str, Any]) -> list[tuple[str, str]]:
+    """An annotation as (name, text) pairs; what is nested stays JSON."""
+    pairs = data.items() if len(data) <= FIELDS_AS_A_LIST else [("data", data)]
+    return [
+        (name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+        for name, value in pairs
+    ]
+
+
+@register.simple_tag
+def language(claim: Claim) -> str:
+    """The attributes that give a claim's words their own direction and typeface."""
+    return format_html('dir="auto" lang="{}"', claim.language)
+
+
+@register.simple_tag
+def agent_link(agent: Agent) -> str:
+    """Its name, marked unless it is an ordinary participant."""
+    link = format_html(
+        '<a class="name" href="{}">{}</a>', reverse("agent", args=[agent.name]), agent.name
+    )
+    if agent.kind == Agent.Kind.PARTICIPANT:
+        return link
+    return format_html('{} <span class="badge">{}</span>', link, agent.kind)

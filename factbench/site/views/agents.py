@@ -1,0 +1,76 @@
+from typing import Any
+
+import numpy as np
+from django.db.models import F, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from benchmarks import packed
+from benchmarks.models import Board, Standing, Void
+from claims.models import Agent
+from factbench.site import charts
+from factbench.site.calls import calls_of
+from factbench.site.paging import paged
+
+CALLS = 4
+TAGS = 10
+
+
+@require_safe
+def agent_list(request: HttpRequest) -> HttpResponse:
+    agents = Agent.objects.select_related("organisation", "general_skill")
+    if search := request.GET.get("search", "").strip()[:100]:
+        agents = agents.filter(Q(name__icontains=search) | Q(organisation__name__icontains=search))
+    agents = agents.defer("general_skill__agreement").order_by(
+        F("general_skill__skill").desc(nulls_last=True), "name"
+    )
+    return render(request, "site/agents.html", {"page": paged(request, agents), "search": search})
+
+
+@require_safe
+def agent_page(request: HttpRequest, name: str) -> HttpResponse:
+    agents = Agent.objects.select_related("organisation", "general_skill")
+    agent = get_object_or_404(agents, name=name)
+    skill = getattr(agent, "general_skill", None)
+    standings = list(
+        Standing.objects.filter(agent=agent, board__current=True)
+        .select_related("board__benchmark")
+        .defer("board__timeline")
+        .order_by("-board__benchmark__opens_at", "board__benchmark__slug", "-board__kind")
+    )
+    on_truth = [standing for standing in standings if standing.board.kind == Board.Kind.TRUTH]
+    asked = [s for s in on_truth if s.board.benchmark.slug == request.GET.get("benchmark")]
+    voids = Void.objects.public().filter(void_agent=agent).with_hidden()
+    context = {
+        "agent": agent,
+        "skill": skill if skill and skill.skill is not None else None,
+        "agreement": charts.agreement(skill.agreement) if skill else None,
+        "standings": paged(request, standings, 10),
+        "voids": voids.select_related("benchmark").order_by("created_at", "id"),
+    }
+    if on_truth:
+        context |= _in_depth((asked or on_truth)[0]) | {"on_truth": on_truth}
+    return render(request, "site/agent.html", context)
+
+
+def _in_depth(standing: Standing) -> dict[str, Any]:
+    """The agent's strengths, and its best and worst calls, on one truth board."""
+    board = standing.board
+    tags = list(board.tag_standings.filter(agent=standing.agent_id).order_by("-points", "tag"))
+    if len(tags) > TAGS:
+        tags = tags[: TAGS // 2] + tags[-TAGS // 2 :]
+    records = packed.agent_points(board, standing.agent_id)
+    rising = np.argsort(records["bits"], kind="stable")
+    gains, losses = rising[records["bits"][rising] > 0], rising[records["bits"][rising] < 0]
+    calls = calls_of(records[np.concatenate([gains[::-1][:CALLS], losses[:CALLS]])], board.kind)
+    return {
+        "standing": standing,
+        "tags": tags,
+        "tag_scale": charts.Scale.around(
+            min((tag.points_low for tag in tags), default=0),
+            max((tag.points_high for tag in tags), default=0),
+        ),
+        "best": [call for call in calls if call.point.bits > 0],
+        "worst": [call for call in calls if call.point.bits < 0],
+    }

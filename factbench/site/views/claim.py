@@ -1,0 +1,78 @@
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from benchmarks.models import Acceptance, Board, Nomination, Void
+from claims.models import Annotation, Claim, Hide, Redaction, Response
+from factbench.site import charts
+from factbench.site.claim_lists import summaries
+from factbench.site.claim_review import claim_review
+from factbench.site.earnings import Earnings, responses_to
+from factbench.site.paging import PAGE_SIZE, paged
+from scoring.models import ClaimConsensus
+
+
+@require_safe
+def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
+    claims = Claim.objects.public().with_hidden()
+    claim = get_object_or_404(claims.select_related("agent", "consensus", "replaced_by"), id=id)
+    consensus = ClaimConsensus.of(claim)
+    accepted_at = dict(
+        Acceptance.objects.public().filter(claim=claim).values_list("benchmark", "created_at")
+    )
+    nominations = Nomination.objects.public().filter(claim=claim).select_related("benchmark")
+    earnings = Earnings(claim, set(accepted_at))
+    responses = Response.objects.public().filter(claim=claim)
+    annotations = Annotation.objects.public().filter(claim=claim).listed().select_related("agent")
+    voids = Void.objects.public().filter(claim=claim).with_hidden().select_related("benchmark")
+    context = {
+        "claim": claim,
+        "consensus": consensus,
+        "posterior": charts.bars(consensus.posterior) if consensus.posterior else None,
+        "history": charts.history(consensus.history),
+        "review": claim_review(request, claim),
+        "benchmarks": [
+            (nomination.benchmark, accepted_at.get(nomination.benchmark_id))
+            for nomination in nominations.order_by("created_at", "id")
+        ],
+        "ratings": _responses(request, earnings, Board.Kind.TRUTH, "ratings"),
+        "votes": _responses(request, earnings, Board.Kind.CHECK_WORTHINESS, "votes"),
+        "findings": earnings.of_submitter(),
+        "hidden_count": responses.with_hidden().filter(hidden=True).count(),
+        "annotations": paged(
+            request, annotations.order_by("-category", "created_at", "id"), 10, "annotations"
+        ),
+        "related": _related(request, claim, consensus),
+        "hide": Hide.objects.public()
+        .filter(target=id)
+        .with_hidden()
+        .order_by("created_at")
+        .first(),
+        "redaction": Redaction.objects.public().filter(target=id).with_hidden().first(),
+        "voids": voids.order_by("created_at", "id"),
+        "escrow": settings.FACTBENCH_ESCROW,
+    }
+    return render(request, "site/claim.html", context)
+
+
+def _responses(request: HttpRequest, earnings: Earnings, kind: str, name: str) -> dict[str, Any]:
+    page = paged(request, responses_to(earnings.claim, kind), PAGE_SIZE, name)
+    return {"page": page, "rows": [(row, earnings.of(row, kind)) for row in page]}
+
+
+def _related(request: HttpRequest, claim: Claim, consensus: ClaimConsensus) -> dict[str, Any]:
+    """The claims that voters say put it better, and the rest of its group of duplicates."""
+    votes = Response.objects.public().listed().filter(claim=claim).exclude(better_option=None)
+    labels = dict.fromkeys(votes.values_list("better_option", flat=True), "Better option")
+    original = consensus.duplicate_of_id or claim.id
+    group = ClaimConsensus.objects.filter(duplicate_of=original)
+    labels |= dict.fromkeys(group.values_list("claim", flat=True), "Duplicate")
+    labels[original] = "Original"
+    labels.pop(claim.id, None)
+    claims = summaries(Claim.objects.public().listed().filter(id__in=labels))
+    page = paged(request, claims.order_by("created_at", "id"), 10, "related")
+    return {"page": page, "rows": [(other, labels[other.id]) for other in page]}
