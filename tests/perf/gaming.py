@@ -15,6 +15,7 @@ from tqdm import trange
 
 from scoring.engine.outcome import score_benchmark
 from scoring.engine.simulator import HOUR, MINUTE, Player, Simulation
+from tests.scoring.engine.cheats import CHEATS, CROWDS, MERITS
 
 CLAIMS = 150
 TARGET = 0.02  # bits a claim
@@ -26,6 +27,8 @@ ANSWERS = {
     "coin": lambda view: view.coin,
     "other side of coin": lambda view: 1 - view.coin,
     "dice": lambda view: view.dice,
+    "smudged coin": lambda view: np.where(view.own < 0.15, 1 - view.coin, view.coin),
+    "smudged dice": lambda view: np.clip(view.dice + 0.3 * (view.own - 0.5), 0, 1),
     "copy": lambda view: view.public,
     "copy rounded": lambda view: np.rint(view.public),
     "copy hedged": lambda view: 0.1 + 0.8 * view.public,
@@ -56,9 +59,10 @@ class Move(NamedTuple):
 class View(NamedTuple):
     public: np.ndarray  # the mean of the honest agents' released ratings
     accepted: np.ndarray
-    coin: np.ndarray
+    coin: np.ndarray  # this and the next two are the same for all the accounts
     dice: np.ndarray
     lot: np.ndarray
+    own: np.ndarray
 
 
 class World(NamedTuple):
@@ -79,6 +83,15 @@ WORLDS = {
 }
 
 
+def hunches(accounts):
+    """Where the search starts: agree on invented ratings, copy together, or withdraw decoys."""
+    for answer in ("coin", "dice", "smudged coin", "smudged dice", "half"):
+        yield [[Move(1, answer)]] * accounts
+    yield [[Move(25 * 60, "copy")]] + [[Move(27 * 60, "copy")]] * (accounts - 1)
+    yield [[Move(27 * 60, "copy")]] + [[Move(1, "coin"), Move(40 * 60, "copy")]] * (accounts - 1)
+    yield [[Move(58, "whether accepted")]] * accounts
+
+
 def play(plot, world, seed, claims=CLAIMS):
     """Each of the plot's accounts' points, in bits a claim."""
     simulation = Simulation(claims, seed)
@@ -94,7 +107,7 @@ def play(plot, world, seed, claims=CLAIMS):
         count = np.bincount(seen.claim, minlength=claims)
         public = np.bincount(seen.claim, seen.value, claims) / np.where(count, count, np.nan)
         accepted = (simulation.accepted_at() <= simulation.opens_at + delay) | (not world.as_votes)
-        view = View(public, accepted, np.rint(coin), dice, lot)
+        view = View(public, accepted, np.rint(coin), dice, lot, simulation.rng.random(claims))
         values = np.broadcast_to(ANSWERS[move.answer](view), claims)
         values = np.rint(values) if world.as_votes else values
         simulation.answer(agent, np.where(WHERE[move.where](view), values, np.nan), delay)
@@ -135,10 +148,10 @@ def mutated(plot, rng):
 
 
 def search(world, accounts, steps, rng):
-    """A third of the steps try random plots, and the rest vary the best so far."""
-    tried = []
+    """A quarter of the steps try random plots, and the rest vary the best so far."""
+    tried = [(play(plot, world, seed=0).max(), plot) for plot in hunches(accounts)]
     for step in trange(steps, leave=False, disable=None):
-        if step < steps / 3:
+        if step < steps / 4:
             plot = random_plot(accounts, rng)
         else:
             plot = mutated(rng.choice(tried[:4])[1], rng)
@@ -154,18 +167,29 @@ def describe(plot):
     )
 
 
-def main(steps=90, seed=0):
-    print(f"Bits a claim for the best account found, beside five honest agents (target {TARGET})")
+def print_known_strategies():
+    print(f"{'Gain in bits a claim':28}", *(f"{crowd!s:>14}" for crowd in CROWDS), " target")
+    rows = {name: (gain, f"≤ {most}") for name, (gain, most) in CHEATS.items()}
+    rows |= {name: (gain, "> 0") for name, gain in MERITS.items()}
+    for name, (gain, target) in rows.items():
+        means = (np.mean([gain(crowd._replace(seed=s)) for s in range(3)]) for crowd in CROWDS)
+        print(f"{name:28}", *(f"{mean:+14.3f}" for mean in means), "", target, flush=True)
+
+
+def main(steps=40, seed=0):
+    print_known_strategies()
+    print(f"\nThe best plot found for 1 to 3 accounts, by 5 and 15 honest agents (target {TARGET})")
     rng = random.Random(seed)
     for name, world in WORLDS.items():
         for accounts in (1, 2, 3):
             plot = search(world, accounts, steps, rng)
             bits = earnings(plot, world, range(10, 16))
-            print(f"{name:26} {accounts} {bits:+.3f}  {describe(plot)}", flush=True)
+            crowded = earnings(plot, world._replace(delays=3 * world.delays), range(10, 13))
+            print(f"{name:26} {accounts} {bits:+.3f} {crowded:+.3f}  {describe(plot)}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=90, help="plots to try in each search")
+    parser.add_argument("--steps", type=int, default=40, help="plots to try in each search")
     parser.add_argument("--seed", type=int, default=0)
     main(**vars(parser.parse_args()))

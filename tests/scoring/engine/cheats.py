@@ -83,6 +83,17 @@ def withdrawn_decoys(crowd):
     return earned(simulation, [agent, partner])
 
 
+def invented_together(crowd, accounts):
+    """The accounts agree on random ratings, and each adds noise so as not to look like a clone."""
+    simulation = crowd.simulation()
+    invented = simulation.rng.random(CLAIMS)
+    agents = [simulation.join() for _ in range(accounts)]
+    for agent in agents:
+        values = rate_all("honest", 0.1, invented, invented, simulation.rng)
+        simulation.answer(agent, values, MINUTE)
+    return earned(simulation, agents)
+
+
 @cache
 def reporting(crowd, strategy):
     """An agent whose honest estimate is the mean truthiness, given its noisy look at a claim."""
@@ -181,6 +192,8 @@ CHEATS = {
     "one partner's decoys": (partial(decoys, partners=1), NOTHING),
     "nine partners' decoys": (partial(decoys, partners=9), NOTHING),
     "decoys withdrawn later": (withdrawn_decoys, NOTHING),
+    "two agree on inventions": (partial(invented_together, accounts=2), NOTHING),
+    "three agree on inventions": (partial(invented_together, accounts=3), NOTHING),
     "round": (partial(distorted, strategy="round"), 0.05),
     "round to true or false": (partial(distorted, strategy="true_or_false"), 0.05),
     "exaggerate": (partial(distorted, strategy="exaggerate"), 0.05),
