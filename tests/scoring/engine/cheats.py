@@ -83,14 +83,24 @@ def withdrawn_decoys(crowd):
     return earned(simulation, [agent, partner])
 
 
-def invented_together(crowd, accounts):
-    """The accounts agree on random ratings, and each adds noise so as not to look like a clone."""
+def invented_together(crowd):
+    """Two accounts agree on random ratings, and each adds noise so as not to look like a clone."""
     simulation = crowd.simulation()
     invented = simulation.rng.random(CLAIMS)
-    agents = [simulation.join() for _ in range(accounts)]
+    agents = [simulation.join() for _ in range(2)]
     for agent in agents:
-        values = rate_all("honest", 0.1, invented, invented, simulation.rng)
+        values = np.clip(invented + simulation.rng.uniform(-0.15, 0.15, CLAIMS), 0, 1)
         simulation.answer(agent, values, MINUTE)
+    return earned(simulation, agents)
+
+
+def invented_verdicts(crowd):
+    """Three accounts call the same coin, and each flips a few so as not to look like a clone."""
+    simulation = crowd.simulation()
+    coin = simulation.rng.random(CLAIMS) < 0.5
+    agents = [simulation.join() for _ in range(3)]
+    for agent in agents:
+        simulation.answer(agent, 1.0 * (coin ^ (simulation.rng.random(CLAIMS) < 0.15)), MINUTE)
     return earned(simulation, agents)
 
 
@@ -192,8 +202,8 @@ CHEATS = {
     "one partner's decoys": (partial(decoys, partners=1), NOTHING),
     "nine partners' decoys": (partial(decoys, partners=9), NOTHING),
     "decoys withdrawn later": (withdrawn_decoys, NOTHING),
-    "two agree on inventions": (partial(invented_together, accounts=2), NOTHING),
-    "three agree on inventions": (partial(invented_together, accounts=3), NOTHING),
+    "agree on invented ratings": (invented_together, NOTHING),
+    "agree on invented verdicts": (invented_verdicts, NOTHING),
     "round": (partial(distorted, strategy="round"), 0.05),
     "round to true or false": (partial(distorted, strategy="true_or_false"), 0.05),
     "exaggerate": (partial(distorted, strategy="exaggerate"), 0.05),
