@@ -1,16 +1,23 @@
 """The exports on offer. A folder without a row here is never served."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
 
 from benchmarks.models import Benchmark
+from factbench.opendata.package.manifest import About
+from factbench.opendata.package.writer import ARCHIVE
 
 
 def exports_folder() -> Path:
     return Path(settings.FACTBENCH_HOME) / "exports"
+
+
+def data_page_url() -> str:
+    """Blank until the operator has said where the site is."""
+    return settings.FACTBENCH_URL and f"{settings.FACTBENCH_URL}/data/"
 
 
 class ExportQuerySet(models.QuerySet["Export"]):
@@ -51,3 +58,16 @@ class Export(models.Model):
         """Each reissue has its own, so that one update of this row replaces every file."""
         suffix = f".r{self.revision}" if self.revision > 1 else ""
         return exports_folder() / f"{self.name}{suffix}"
+
+    @property
+    def about(self) -> About:
+        slug = self.benchmark.slug if self.benchmark else None
+        model = self.model_version, self.release
+        return About(self.as_of, *model, self.licence, data_page_url(), slug)
+
+    @property
+    def archive(self) -> dict[str, Any] | None:
+        return self.file(ARCHIVE)
+
+    def file(self, name: str) -> dict[str, Any] | None:
+        return next((file for file in self.files if file["name"] == name), None)

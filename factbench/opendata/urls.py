@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from factbench.opendata import views
+
+urlpatterns = [
+    path("data/", views.data, name="data"),
+    path("data/<slug:name>/", views.export, name="data-export"),
+    path("data/<slug:name>/<str:file>", views.download, name="data-file"),
+]

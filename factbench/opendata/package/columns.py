@@ -12,7 +12,7 @@ from typing import Any
 from claims.formats.cells import escape_cell, unescape_cell
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Kind:
     schema_type: str  # in Table Schema
     sqlite_type: str

@@ -5,8 +5,19 @@ from functools import cached_property
 from typing import Any
 
 from factbench.opendata.package.columns import (
-    DATE, FLAG, ID, INTEGER, LIST, NAME, NUMBER, OBJECT, TEXT, TIME, WORD, Column,
-)  # fmt: skip
+    DATE,
+    FLAG,
+    ID,
+    INTEGER,
+    LIST,
+    NAME,
+    NUMBER,
+    OBJECT,
+    TEXT,
+    TIME,
+    WORD,
+    Column,
+)
 
 Row = dict[str, Any]
 

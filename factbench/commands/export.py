@@ -1,0 +1,21 @@
+import argparse
+from pathlib import Path
+
+from factbench.opendata import services
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write it here, and do not publish it on the site"
+    )
+
+
+def run(options: argparse.Namespace) -> None:
+    with services.exporting(wait=True):
+        if options.out:
+            cut = services.write_to(options.out.expanduser(), progress=True)
+            done, as_of, folder = "Wrote", cut.about.as_of, cut.folder
+        else:
+            export = services.publish(progress=True)
+            done, as_of, folder = "Published", export.as_of, export.folder
+    print(f"{done} the data as of {as_of:%Y-%m-%d %H:%M:%S} UTC in\n{folder}")

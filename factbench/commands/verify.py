@@ -1,0 +1,48 @@
+import argparse
+import sys
+from pathlib import Path
+
+from tqdm import tqdm
+
+from factbench.opendata.checks.history import check_history
+from factbench.opendata.checks.ledger import check_ledger
+from factbench.opendata.checks.scores import check_scores
+from factbench.opendata.checks.signatures import check_signatures
+from factbench.opendata.package.reader import Package
+
+OTHER_MODEL = 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("export", type=Path, metavar="DIR", help="an export's folder or ZIP file")
+    parser.add_argument(
+        "--previous",
+        type=Path,
+        metavar="DIR",
+        help="an earlier export, none of whose rows may have been changed or dropped",
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    package = Package(options.export.expanduser())
+    previous = Package(options.previous.expanduser()) if options.previous else None
+    with tqdm(total=5 if previous else 4, leave=False, disable=None, unit=" checks") as bar:
+
+        def passed(finding: str) -> None:
+            bar.write(finding)
+            bar.update()
+
+        passed(f"Hashes: {package.check_hashes()} files match datapackage.json.")
+        passed(f"Ledger: {check_ledger(package):,} rows are released and rightly marked.")
+        passed(f"Signatures: {check_signatures(package):,} hold.")
+        if previous:
+            kept = check_history(package, previous)
+            passed(f"History: {kept:,} earlier rows are unchanged, listed redactions aside.")
+        compared, other_models = check_scores(package)
+        passed(f"Scores: {compared:,} rows agree with the recomputation to 1e-6.")
+    for advice in other_models:
+        print(f"factbench verify: {advice}", file=sys.stderr)
+    if other_models:
+        return OTHER_MODEL
+    print(f"Verified {package.about.title}.")
+    return 0

@@ -1,0 +1,52 @@
+"""The ledger agrees with itself: each row is there once, was released, and is rightly marked."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from claims.errors import InputError
+from factbench.opendata.package import tables
+from factbench.opendata.package.arrays import flags, texts, times
+from factbench.opendata.package.reader import Package, place
+from factbench.opendata.package.tables import Table
+from scoring.engine.ratings import Flags
+from scoring.instants import to_microseconds
+
+
+def check_ledger(package: Package) -> int:
+    """Gives the number of rows."""
+    marked = {
+        mark: (table, {row["target"] for row in package.rows(table)})
+        for mark, table in (("hidden", tables.HIDES), ("redacted", tables.REDACTIONS))
+    }
+    seen: set[str] = set()
+    for table in tables.LEDGER:
+        rows = package.arrays(
+            table, id=texts, created_at=times, released_at=times, hidden=flags, redacted=flags
+        )
+        ids = rows["id"].tolist()
+        for index, id_ in enumerate(ids):
+            if id_ in seen:
+                raise InputError(f"{place(table, index)}: the id {id_} is used twice.")
+            seen.add(id_)
+        _refuse(table, rows["released_at"] < rows["created_at"], "is released before it was made")
+        if table is not tables.REDACTIONS:
+            sealed = rows["released_at"] > to_microseconds(package.about.as_of)
+            _refuse(table, sealed, "is released after the instant that the export stands for")
+        for mark, (listing, targets) in marked.items():
+            listed = _among(ids, targets)
+            _refuse(table, rows[mark] & ~listed, f"is {mark}, but {listing.file} does not list it")
+            _refuse(table, listed & ~rows[mark], f"is not {mark}, but {listing.file} lists it")
+    for listing, targets in marked.values():
+        if missing := targets - seen:
+            raise InputError(f"{listing.file} names {min(map(str, missing))}, which is missing.")
+    return len(seen)
+
+
+def _among(ids: Sequence[str], targets: set[str]) -> Flags:
+    return np.fromiter(map(targets.__contains__, ids), bool, len(ids))
+
+
+def _refuse(table: Table, faulty: Flags, fault: str) -> None:
+    if faulty.any():
+        raise InputError(f"{place(table, int(faulty.argmax()))}: this row {fault}.")

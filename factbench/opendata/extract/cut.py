@@ -1,0 +1,149 @@
+"""Takes a consistent cut of the site and writes it to a folder, without holding the site up."""
+
+import pickle
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from django.conf import settings
+
+from benchmarks.models import Benchmark
+from benchmarks.services.rescore import scores_held
+from claims.errors import Busy
+from claims.locks import watermark
+from claims.models import Redaction
+from factbench.opendata.extract import scores
+from factbench.opendata.extract.ledger import ledger_rows
+from factbench.opendata.extract.scope import Scope
+from factbench.opendata.models import data_page_url
+from factbench.opendata.package import tables
+from factbench.opendata.package.manifest import About, Digest
+from factbench.opendata.package.reader import Package
+from factbench.opendata.package.tables import Table
+from factbench.opendata.package.writer import Values, in_batches, write_package
+from scoring.engine.version import MODEL_VERSION
+
+Spool = Callable[[Iterable[Any]], Iterator[Any]]
+Copied = dict[Table, Iterable[Values]]
+
+HOLDS = 3
+WATERMARK_TRIES = 30
+
+
+class Cut(NamedTuple):
+    folder: Path
+    about: About
+    scope: Scope
+    digests: dict[str, Digest]
+
+
+def write_cut(workspace: Path, benchmark: Benchmark | None, *, progress: bool = False) -> Cut:
+    """The whole site as it is now, or a final benchmark, in a new folder inside the workspace."""
+    with ExitStack() as files:
+        spool = partial(_spool, workspace, files)
+        if benchmark:
+            board = benchmark.boards.filter(current=True, final=True)[0]
+            scope, model_version = Scope(board.as_of, _watermark(), benchmark), board.model_version
+            copied = _copy_scores(scope, spool)
+        else:
+            (scope, copied), model_version = _copy_held_scores(spool), MODEL_VERSION
+        about = About(
+            as_of=scope.as_of,
+            model_version=model_version,
+            release=scores.release_with(model_version),
+            licence=settings.FACTBENCH_DATA_LICENCE,
+            homepage=data_page_url(),
+            benchmark=benchmark.slug if benchmark else None,
+        )
+        folder = _new_folder(workspace)
+        digests = write_package(
+            folder,
+            about,
+            lambda table: copied[table] if table in copied else ledger_rows(scope, table),
+            progress=progress,
+        )
+    return with_redactions(Cut(folder, about, scope, digests), workspace)
+
+
+def with_redactions(cut: Cut, workspace: Path) -> Cut:
+    """The cut itself or, if words in it have since been redacted, a copy without them."""
+    while True:
+        scope = replace(cut.scope, redacted_through=_watermark())
+        if not scope.redacted_since(cut.scope.redacted_through):
+            return cut._replace(scope=scope)
+        folder = _new_folder(workspace)
+        digests = _write_redacted(Package(cut.folder), scope, folder)
+        if cut.folder.parent == workspace:
+            shutil.rmtree(cut.folder)
+        cut = Cut(folder, cut.about, scope, digests)
+
+
+def _copy_held_scores(spool: Spool) -> tuple[Scope, Copied]:
+    for _ in range(HOLDS):
+        with scores_held() as as_of:
+            scope = Scope(as_of, redacted_through=as_of)
+            copied = _copy_scores(scope, spool)
+        # The hold stops scoring, but not staff, and the rules must be those of the scores.
+        if not Benchmark.objects.filter(changed_at__gt=as_of).exists():
+            return scope, copied
+    raise Busy("A benchmark's rules keep changing. Try again shortly.")
+
+
+def _copy_scores(scope: Scope, spool: Spool) -> Copied:
+    boards = list(scores.published_boards(scope))
+    copied: Copied = {
+        table: chain.from_iterable(spool(in_batches(rows)))
+        for table, rows in scores.small_tables(scope, boards).items()
+    }
+    return copied | {tables.POINTS: scores.points(spool(scores.packed_points(boards)))}
+
+
+def _spool(workspace: Path, files: ExitStack, items: Iterable[Any]) -> Iterator[Any]:
+    """Take them all now and give them back later, with only one in memory."""
+    file = files.enter_context(tempfile.TemporaryFile(dir=workspace))  # noqa: SIM115
+    count = 0
+    for item in items:
+        pickle.dump(item, file)
+        count += 1
+    file.seek(0)
+    return (pickle.load(file) for _ in range(count))
+
+
+def _write_redacted(package: Package, scope: Scope, folder: Path) -> dict[str, Digest]:
+    package.check_hashes()  # or new hashes would vouch for a damaged file
+    targets = {str(target) for target in scope.rows(Redaction).values_list("target", flat=True)}
+
+    def rows(table: Table) -> Iterator[Values]:
+        if table is tables.REDACTIONS:
+            yield from ledger_rows(scope, table)
+            return
+        for row in package.rows(table):
+            if table.words and row["id"] in targets:
+                row = table.redact(row)
+            if table is not tables.SOURCES or row["claim"] not in targets:
+                yield list(row.values())
+
+    return write_package(folder, package.about, rows)
+
+
+def _new_folder(workspace: Path) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=workspace))
+    shutil.copymode(workspace, folder)  # mkdtemp's would shut out a web server's user
+    return folder
+
+
+def _watermark() -> datetime:
+    """Worth waiting for: to give up would throw away all that has been written."""
+    for _ in range(WATERMARK_TRIES):
+        with suppress(Busy):
+            return watermark()
+        time.sleep(1)
+    return watermark()

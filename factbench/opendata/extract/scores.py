@@ -1,0 +1,125 @@
+"""The tables that change: scores, agents, keys and benchmarks. Read them while scores are held."""
+
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+
+from django.db.models import FloatField, QuerySet, Value
+from django.db.models.functions import Cast, Coalesce
+
+from benchmarks import packed
+from benchmarks.models import Benchmark, Board, Standing
+from claims.models import Agent, Claim, SigningKey
+from factbench.opendata.extract.queries import select, spell_ids, spell_times
+from factbench.opendata.extract.scope import Scope
+from factbench.opendata.models import Export
+from factbench.opendata.package import tables
+from factbench.opendata.package.manifest import spell_time
+from factbench.opendata.package.tables import Table
+from factbench.opendata.package.writer import Values
+from scoring.engine.results import STATUSES
+from scoring.engine.version import MODEL_VERSION
+
+SKILL = ("skill", "skill_low", "skill_high", "bias")
+
+
+def published_boards(scope: Scope) -> QuerySet[Board]:
+    boards = Board.objects.published().select_related("benchmark", "computed_by")
+    if scope.benchmark:
+        boards = boards.filter(benchmark=scope.benchmark)
+    return boards.order_by("benchmark_id", "-kind")
+
+
+def release_with(model_version: str) -> str:
+    """A release that has this model: this one, or the last to export with it. Blank if unknown."""
+    if model_version == MODEL_VERSION:
+        return version("factbench")
+    earlier = Export.objects.filter(model_version=model_version).exclude(release="").first()
+    return earlier.release if earlier else ""
+
+
+def small_tables(scope: Scope, boards: list[Board]) -> dict[Table, Iterable[Values]]:
+    """All but the points."""
+    keys = SigningKey.objects.filter(agent__in=scope.agents()).order_by("created_at", "id")
+    benchmarks = [scope.benchmark] if scope.benchmark else Benchmark.objects.order_by("id")
+    rows: dict[Table, Iterable[Values]] = {
+        tables.AGENTS: _agents(scope),
+        tables.SIGNING_KEYS: select(tables.SIGNING_KEYS, keys, agent="agent__name"),
+        tables.BENCHMARKS: (_benchmark(benchmark, scope) for benchmark in benchmarks),
+        tables.BOARDS: map(_board, boards),
+        tables.BOARD_CONSENSUS: (row for board in boards for row in _board_consensus(board)),
+        tables.LEADERBOARDS: (row for board in boards for row in _standings(board)),
+    }
+    return rows if scope.benchmark else rows | {tables.CONSENSUS: _consensus(scope)}
+
+
+def packed_points(boards: list[Board]) -> Iterator[tuple[str, str, packed.Records]]:
+    """Quick to copy. `points` spells them out afterwards."""
+    for board in boards:
+        for records in packed.all_points(board):
+            yield board.benchmark.slug, board.kind, records
+
+
+def points(parts: Iterable[tuple[str, str, packed.Records]]) -> Iterator[Values]:
+    names = dict(Agent.objects.values_list("id", "name"))
+    for slug, kind, records in parts:
+        made_at = spell_times(records["made_at"].tolist())
+        for point, at in zip(packed.unpack(records), made_at, strict=True):
+            who = slug, kind, str(point.claim), names[point.agent_id]
+            marks = point.scored, point.revised, point.finding
+            yield *who, point.rating, at, point.then, point.now, point.bits, *marks
+
+
+def _agents(scope: Scope) -> Iterator[Values]:
+    figures: dict[str, object] = {name: f"general_skill__{name}" for name in SKILL}
+    figures["rating_count"] = Coalesce("general_skill__rating_count", 0)
+    if scope.benchmark:
+        figures = {name: Cast(Value(None), FloatField()) for name in figures}
+    agents = scope.agents().order_by("id")
+    return select(tables.AGENTS, agents, organisation="organisation__name", **figures)
+
+
+def _benchmark(benchmark: Benchmark, scope: Scope) -> Values:
+    special = {
+        "state": str(benchmark.state_at(scope.as_of)),
+        "opens_at": spell_time(benchmark.opens_at),
+        "closes_at": spell_time(benchmark.closes_at),
+        "finalised_at": benchmark.finalised_at and spell_time(benchmark.finalised_at),
+        "tick_seconds": benchmark.tick.total_seconds(),
+    }
+    return [(vars(benchmark) | special)[name] for name in tables.BENCHMARKS.names]
+
+
+def _consensus(scope: Scope) -> Iterator[Values]:
+    sources = {name: f"consensus__{name}" for name in tables.CONSENSUS.names} | {
+        "claim": "id",
+        "status": Coalesce("consensus__status", Value("not_yet_evaluated")),
+        "rating_count": Coalesce("consensus__rating_count", 0),
+        "organisation_count": Coalesce("consensus__organisation_count", 0),
+    }
+    return select(tables.CONSENSUS, scope.rows(Claim).order_by("created_at", "id"), **sources)
+
+
+def _board(board: Board) -> Values:
+    model = board.model_version, release_with(board.model_version) or None
+    computed = spell_time(board.as_of), board.computed_by.name
+    return board.benchmark.slug, board.kind, *computed, *model, board.final
+
+
+def _board_consensus(board: Board) -> Iterator[Values]:
+    records = packed.board_consensus(board)
+    claims = spell_ids([claim.hex() for claim in records["claim"].tolist()])
+    statuses = [STATUSES[status] for status in records["status"].tolist()]
+    figures = [records[name].tolist() for name in tables.BOARD_CONSENSUS.names[4:]]
+    for row in zip(claims, statuses, *figures, strict=True):
+        yield board.benchmark.slug, board.kind, *row
+
+
+def _standings(board: Board) -> Iterator[Values]:
+    return select(
+        tables.LEADERBOARDS,
+        Standing.objects.filter(board=board).order_by("position"),
+        benchmark=Value(board.benchmark.slug),
+        board=Value(board.kind),
+        agent="agent__name",
+        organisation="organisation__name",
+    )

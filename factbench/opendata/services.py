@@ -1,0 +1,158 @@
+"""Publishing and reissuing exports. Each is built in a hidden folder, and appears whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from claims.errors import InputError
+from claims.locks import exclusive
+from claims.models import Redaction
+from factbench.opendata.extract.cut import Cut, with_redactions, write_cut
+from factbench.opendata.extract.scope import Scope
+from factbench.opendata.models import Export, exports_folder
+from factbench.opendata.package.manifest import MANIFEST
+from factbench.opendata.package.reader import Package
+from factbench.opendata.package.tables import TABLES
+from factbench.opendata.package.writer import ARCHIVE, COPIES, write_archive
+
+PARTIAL = ".factbench-partial-"
+
+
+@contextmanager
+def exporting(*, wait: bool = False) -> Iterator[None]:
+    """Everything here that writes is called inside this, so what it finds half done is dead."""
+    with exclusive("exports", wait=wait):
+        _remove_leftovers(exports_folder())
+        for export in Export.objects.filter(revision__gt=1).only("name", "revision"):
+            replaced = Export(name=export.name, revision=export.revision - 1)
+            shutil.rmtree(replaced.folder, ignore_errors=True)
+        yield
+
+
+def publish(benchmark: Benchmark | None = None, *, progress: bool = False) -> Export:
+    """Put an export of the whole site, or a final benchmark's package, on the site."""
+    now = timezone.now()
+    with _workspace(exports_folder()) as workspace:
+        cut = write_cut(workspace, benchmark, progress=progress)
+        export = Export(
+            name=f"final-{benchmark.slug}" if benchmark else _free_name(f"{now:%Y-%m-%dT%H%M%SZ}"),
+            benchmark=benchmark,
+            as_of=cut.about.as_of,
+            created_at=now,
+            model_version=cut.about.model_version,
+            release=cut.about.release,
+            licence=cut.about.licence,
+        )
+        _install(export, cut)
+    return export
+
+
+def write_to(folder: Path, *, progress: bool = False) -> Cut:
+    """Write an export into a folder of the user's, where it may replace an earlier one."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder.")
+    if folder.resolve().is_relative_to(exports_folder().resolve()):
+        raise InputError(f"{exports_folder()} holds the site's own exports. Name another folder.")
+    _check_room(folder)
+    _remove_leftovers(folder)
+    with _workspace(folder) as workspace:
+        cut = write_cut(workspace, None, progress=progress)
+        _check_room(folder)
+        (folder / MANIFEST).unlink(missing_ok=True)
+        for name in sorted(cut.digests, key=lambda name: name == MANIFEST):
+            (cut.folder / name).replace(folder / name)
+    return cut._replace(folder=folder)
+
+
+def unchecked_for_redactions() -> QuerySet[Export]:
+    later = Redaction.objects.public().filter(released_at__gt=OuterRef("redacted_through"))
+    return Export.objects.filter(Exists(later))
+
+
+def holds_redacted_words(export: Export) -> bool:
+    scope = Scope(export.as_of, timezone.now(), export.benchmark)
+    return scope.redacted_since(export.redacted_through)
+
+
+def reissue(export: Export) -> None:
+    """Replace its files with ones that lack the words redacted since, if it held any."""
+    old = export.folder
+    scope = Scope(export.as_of, export.redacted_through, export.benchmark)
+    with _workspace(exports_folder()) as workspace:
+        cut = with_redactions(Cut(old, export.about, scope, {}), workspace)
+        if cut.folder == old:
+            export.redacted_through = cut.scope.redacted_through
+            export.save(update_fields=["redacted_through"])
+            return
+        export.revision += 1
+        export.reissued_at = timezone.now()
+        _install(export, cut)
+    shutil.rmtree(old)
+
+
+def _install(export: Export, cut: Cut) -> None:
+    digests = {ARCHIVE: write_archive(cut.folder, cut.about)} | cut.digests
+    export.files = [{"name": name, **digest._asdict()} for name, digest in digests.items()]
+    export.redacted_through = cut.scope.redacted_through
+    shutil.rmtree(export.folder, ignore_errors=True)  # left by a run killed just before its commit
+    _sync(cut.folder)
+    with transaction.atomic():
+        export.save()
+        cut.folder.rename(export.folder)
+        _sync(exports_folder())
+
+
+def _free_name(stem: str) -> str:
+    names = (f"{stem}-{n}" if n > 1 else stem for n in count(1))
+    return next(name for name in names if not Export.objects.filter(name=name).exists())
+
+
+def _check_room(folder: Path) -> None:
+    names = [MANIFEST, *(table.file for table in TABLES), *COPIES]
+    if not (taken := [name for name in names if os.path.lexists(folder / name)]):
+        return
+    try:
+        earlier = Package(folder)
+        earlier.check_hashes()
+        taken = [name for name in taken if name not in (MANIFEST, *earlier.resources, *COPIES)]
+    except InputError:
+        pass
+    if taken:
+        raise InputError(
+            f"{folder / taken[0]} is in the way, and is not part of an unchanged export. "
+            "Move it, or name another folder."
+        )
+
+
+@contextmanager
+def _workspace(parent: Path) -> Iterator[Path]:
+    """Beside the export's place, so that a rename moves it there."""
+    workspace = parent / f"{PARTIAL}{uuid4().hex}"
+    workspace.mkdir(parents=True)
+    try:
+        yield workspace
+    finally:
+        shutil.rmtree(workspace, ignore_errors=True)
+
+
+def _remove_leftovers(parent: Path) -> None:
+    for workspace in parent.glob(PARTIAL + "[0-9a-f]" * 32):
+        shutil.rmtree(workspace, ignore_errors=True)
+
+
+def _sync(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,38 @@
+from itertools import count
+
+import pytest
+
+from factbench.cli import main
+from tests.factbench.opendata.story import Story
+
+
+@pytest.fixture
+def story(db, clock):
+    return Story(clock)
+
+
+@pytest.fixture
+def export(db, tmp_path, capsys):
+    """Runs `factbench export --out`, and gives the folder."""
+    numbers = count(1)
+
+    def run():
+        folder = tmp_path / f"export-{next(numbers)}"
+        assert main(["export", "--out", str(folder)]) == 0, capsys.readouterr().err
+        capsys.readouterr()
+        return folder
+
+    return run
+
+
+@pytest.fixture
+def verify(capsys):
+    """Runs `factbench verify`, expects an exit status, and gives all that it printed."""
+
+    def run(folder, previous=None, status=0):
+        found = main(["verify", str(folder), *(["--previous", str(previous)] if previous else [])])
+        said = "".join(capsys.readouterr())
+        assert found == status, said
+        return said
+
+    return run
