@@ -3,5 +3,9 @@
 from importlib import import_module
 from importlib.util import find_spec
 
-if find_spec("factbench.desk.leads") and find_spec("factbench.desk.leads.admin"):
+from factbench.desk.staff import agents, benchmarks, claims, rows, users
+
+if find_spec("factbench.desk.leads.admin"):
     import_module("factbench.desk.leads.admin")
+
+__all__ = ["agents", "benchmarks", "claims", "rows", "users"]

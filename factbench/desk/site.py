@@ -1,0 +1,48 @@
+"""The admin as a whole: its front page, its login, and the pages that belong to no model."""
+
+from typing import Any, cast
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import path
+
+from factbench.desk.staff import attention, suspects
+from factbench.desk.staff.login import ThrottledLoginForm
+from factbench.desk.staff.throttle import status_of
+
+APP_ORDER = ["desk", "claims", "benchmarks", "joining"]
+
+
+class DeskSite(admin.AdminSite):
+    site_header = "FactBenchmark"
+    site_title = "FactBenchmark staff"
+    index_title = "Needs attention"
+    login_form = ThrottledLoginForm
+
+    def get_urls(self) -> list[Any]:
+        return [
+            path("suspects/", self.admin_view(suspects.suspects), name="suspects"),
+            path("suspects/void/", self.admin_view(suspects.void), name="void_agents"),
+            *super().get_urls(),
+        ]
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        apps = super().get_app_list(request, app_label)
+        last = len(APP_ORDER)
+        places = {label: place for place, label in enumerate(APP_ORDER)} | {"auth": last + 1}
+        return sorted(apps, key=lambda app: places.get(app["app_label"], last))
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
+        user = cast(User, request.user)
+        shortages = attention.shortages() if user.has_perm("claims.view_claim") else []
+        return super().index(
+            request, {"tiles": list(attention.tiles(user)), "shortages": shortages}
+        )
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        response = super().login(request, extra_context)
+        if form := getattr(response, "context_data", {}).get("form"):
+            response.status_code = status_of(form)
+        return response

@@ -1,0 +1,115 @@
+"""What needs attention, for the admin's front page. It counts released rows only."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from benchmarks import queues
+from benchmarks.models import Benchmark
+from claims.models import Claim, Response
+from factbench.desk.models import Feed, Lead
+from factbench.joining.models import Application
+from factbench.opendata.models import Export
+from scoring.engine.points import ORGANISATIONS_TO_SCORE
+from scoring.models import Publication
+
+RESCORE_IS_LATE = timedelta(minutes=10)  # after a release
+EXPORT_IS_LATE = timedelta(hours=26)
+
+
+class Tile(NamedTuple):
+    figure: str
+    label: str
+    address: str = ""
+    tone: str = ""  # "work" when there is some, "fault" when something is wrong
+
+
+def short_of_votes(benchmark: Benchmark) -> QuerySet[Claim]:
+    """Candidates with released votes from too few organisations; if curated, every candidate."""
+    if benchmark.curated:
+        return queues.candidates(benchmark)
+    votes = Response.objects.public().filter(claim=OuterRef("pk")).exclude(check_worthy="")
+    others = votes.exclude(organisation=OuterRef("organisation")).values("claim")
+    voters = Subquery(others.annotate(n=Count("organisation", distinct=True)).values("n"))
+    with_submitter = Coalesce(voters, 0) + 1
+    return (
+        queues.candidates(benchmark).alias(voters=with_submitter).filter(voters__lt=benchmark.votes)
+    )
+
+
+def short_of_ratings(benchmark: Benchmark) -> QuerySet[Claim]:
+    """Accepted claims with released ratings from too few organisations to score."""
+    accepted = queues.in_play(queues.accepted_claims(benchmark), benchmark)
+    return accepted.exclude(consensus__organisation_count__gte=ORGANISATIONS_TO_SCORE)
+
+
+SHORTAGES = {"votes": short_of_votes, "ratings": short_of_ratings}
+
+
+def tiles(user: User) -> Iterator[Tile]:
+    if user.has_perm("desk.view_lead"):
+        yield _count(Lead.objects.waiting(), "lead{} waiting", "/admin/desk/lead/")
+    if user.has_perm("joining.view_application"):
+        address = reverse("admin:joining_application_changelist") + "?state__exact=waiting"
+        yield _count(Application.objects.waiting(), "application{} waiting", address)
+    if user.has_perm("desk.view_feed"):
+        yield _count(Feed.objects.failing(), "failing feed{}", "/admin/desk/feed/", tone="fault")
+    yield _last_rescore()
+    yield _last_export()
+
+
+def shortages() -> list[tuple[Benchmark, list[Tile]]]:
+    claims = reverse("admin:claims_claim_changelist")
+    return [
+        (
+            benchmark,
+            [
+                _count(
+                    short(benchmark),
+                    f"claim{{}} short of {what}",
+                    f"{claims}?short_of={what}.{benchmark.slug}",
+                )
+                for what, short in SHORTAGES.items()
+            ],
+        )
+        for benchmark in Benchmark.objects.open()
+    ]
+
+
+def _count(rows: QuerySet[Any], label: str, address: str, tone: str = "work") -> Tile:
+    count = rows.count()
+    return Tile(
+        f"{count:,}", label.format("" if count == 1 else "s"), address, tone if count else ""
+    )
+
+
+def _last_rescore() -> Tile:
+    """Scoring rests while nothing is released, so age alone is no fault."""
+    last = Publication.objects.first()
+    overdue = Response.objects.public(timezone.now() - RESCORE_IS_LATE)
+    late = (overdue.filter(released_at__gt=last.as_of) if last else overdue).exists()
+    label = "last rescore; released responses are waiting" if late else "last rescore"
+    return Tile(_age(last.published_at if last else None), label, tone="fault" if late else "")
+
+
+def _last_export() -> Tile:
+    last = Export.objects.latest_nightly()
+    late = last is not None and timezone.now() - last.created_at > EXPORT_IS_LATE
+    return Tile(
+        _age(last.created_at if last else None), "last export", "/data/", "fault" if late else ""
+    )
+
+
+def _age(moment: datetime | None) -> str:
+    if moment is None:
+        return "None yet"
+    if timezone.now() - moment < timedelta(minutes=1):
+        return "Just now"
+    return f"{timesince(moment, depth=1)} ago"

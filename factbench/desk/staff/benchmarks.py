@@ -1,0 +1,111 @@
+"""Benchmarks and their rules."""
+
+from copy import copy
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from benchmarks.services import rules
+from claims.errors import InputError
+from factbench.desk.staff.forms.fields import Span, Tags, posted, reported
+from factbench.desk.staff.forms.moderation import ExtensionForm
+from factbench.desk.staff.pages import done, form_page, found, staff_member
+
+FIXED = ("slug", *Benchmark.RULES)
+
+
+class BenchmarkForm(forms.ModelForm):
+    def clean(self) -> None:
+        if self.errors:
+            return
+        proposed = copy(self.instance)
+        for name, value in self.cleaned_data.items():
+            setattr(proposed, name, value)
+        with reported(self):
+            rules.check_benchmark(proposed)
+
+
+@admin.register(Benchmark)
+class BenchmarkAdmin(admin.ModelAdmin):
+    change_form_template = "admin/staff/benchmark.html"
+    form = BenchmarkForm
+    list_display = ["title", "slug", "state", "opens_at", "closes_at", "curated"]
+    search_fields = ["title", "slug"]
+    fieldsets = [
+        (None, {"fields": ["title", "slug", "description"]}),
+        (
+            "Rules",
+            {
+                "fields": Benchmark.RULES,
+                "description": "Fixed once a claim is accepted. After that an open benchmark can "
+                "only be extended. Times are in UTC.",
+            },
+        ),
+    ]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "tags":
+            return Tags(required=False, help_text=f"{db_field.help_text} Separate them by commas.")
+        if db_field.name == "tick":
+            return Span(help_text=f"{db_field.help_text} Such as 1h or 90m.")
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        now = timezone.now().replace(second=0, microsecond=0)
+        return {"opens_at": now, "closes_at": now + rules.DEFAULT_LENGTH, "tick": Benchmark().tick}
+
+    def get_prepopulated_fields(self, request: HttpRequest, obj: Benchmark | None = None) -> Any:
+        return {} if obj else {"slug": ["title"]}
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Benchmark | None = None) -> Any:
+        return FIXED if obj and rules.rules_are_fixed(obj) else ()
+
+    def view_on_site(self, benchmark: Benchmark) -> str:  # type: ignore[override]
+        return f"/benchmarks/{benchmark.slug}/"
+
+    def has_delete_permission(self, request: HttpRequest, obj: Benchmark | None = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: Benchmark, form: Any, change: bool) -> None:
+        if "slug" in request.POST and "slug" not in form.fields:
+            raise InputError("A claim has been accepted meanwhile, so the rules are now fixed.")
+        rules.save_benchmark(obj)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except InputError as error:
+            messages.error(request, f"Nothing was saved. {error.message}")
+            return redirect(request.path)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.extend)
+        return [
+            path("<int:object_id>/extend/", view, name="benchmarks_benchmark_extend"),
+            *super().get_urls(),
+        ]
+
+    def extend(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        user = staff_member(request, "benchmarks.add_extension")
+        benchmark = found(self, request, object_id)
+        form = ExtensionForm(posted(request), initial={"closes_at": benchmark.closes_at})
+
+        def act() -> HttpResponse:
+            rules.extend(benchmark=benchmark, entered_by=user, **form.cleaned_data)
+            return done(request, "Extended.", benchmark)
+
+        return form_page(
+            request,
+            form,
+            act,
+            about=benchmark,
+            title="Extend this benchmark",
+            intro="An open benchmark's end can move later, and never back.",
+            button="Extend",
+        )

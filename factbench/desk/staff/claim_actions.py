@@ -1,0 +1,149 @@
+"""What staff do from a claim's page, as the house agent."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from benchmarks.services import nominations, voids
+from claims.drafts import ClaimDraft
+from claims.errors import InputError
+from claims.models import Agent, Claim
+from claims.services.moderation import rule_on_duplicate
+from factbench.desk.staff import services
+from factbench.desk.staff.forms.claims import ClaimForm
+from factbench.desk.staff.forms.fields import posted
+from factbench.desk.staff.forms.judging import AnnotationForm, RatingForm, VoteForm
+from factbench.desk.staff.forms.moderation import BenchmarkReasonForm, DuplicateForm
+from factbench.desk.staff.pages import done, form_page, staff_member
+
+
+def vote(request: HttpRequest, claim: Claim) -> HttpResponse:
+    return _judge(request, claim, VoteForm(posted(request)), "Vote", "claims.add_response")
+
+
+def rate(request: HttpRequest, claim: Claim) -> HttpResponse:
+    return _judge(request, claim, RatingForm(posted(request)), "Rate", "claims.add_response")
+
+
+def annotate(request: HttpRequest, claim: Claim) -> HttpResponse:
+    form = AnnotationForm(posted(request))
+    return _judge(request, claim, form, "Annotate", "claims.add_annotation")
+
+
+def _judge(
+    request: HttpRequest,
+    claim: Claim,
+    form: VoteForm | RatingForm | AnnotationForm,
+    verb: str,
+    permission: str,
+) -> HttpResponse:
+    user = staff_member(request, permission)
+
+    def act() -> HttpResponse:
+        services.record(agent=Agent.objects.house(), drafts=form.drafts(claim), entered_by=user)
+        return done(request, "Recorded in the house agent's name.", claim)
+
+    return form_page(
+        request, form, act, about=claim, title=f"{verb} as the house agent", button=verb
+    )
+
+
+def nominate(request: HttpRequest, claim: Claim) -> HttpResponse:
+    user = staff_member(request, "benchmarks.add_nomination")
+    form = BenchmarkReasonForm(
+        posted(request), Benchmark.objects.filter(closes_at__gt=timezone.now())
+    )
+    form.fields["reason"].required = False
+
+    def act() -> HttpResponse:
+        nominations.nominate(claims=[claim], entered_by=user, **form.cleaned_data)
+        return done(request, f"Nominated in {form.cleaned_data['benchmark']}.", claim)
+
+    return form_page(
+        request,
+        form,
+        act,
+        about=claim,
+        title="Nominate this claim",
+        intro="It becomes a candidate, and still needs votes to be accepted. Nominating is no vote.",
+        button="Nominate",
+    )
+
+
+def void(request: HttpRequest, claim: Claim) -> HttpResponse:
+    user = staff_member(request, "benchmarks.add_void")
+    form = BenchmarkReasonForm(
+        posted(request), Benchmark.objects.unfinished().filter(nominations__claim=claim)
+    )
+
+    def act() -> HttpResponse:
+        voids.void(target=claim, entered_by=user, **form.cleaned_data)
+        return done(request, f"Void in {form.cleaned_data['benchmark']}.", claim)
+
+    return form_page(
+        request,
+        form,
+        act,
+        about=claim,
+        title="Void this claim",
+        intro="It leaves the benchmark's queues, and earns and costs nobody anything there. "
+        "This cannot be undone.",
+        button="Void",
+        grave=True,
+    )
+
+
+def duplicate(request: HttpRequest, claim: Claim) -> HttpResponse:
+    user = staff_member(request, "claims.add_duplicateruling")
+    form = DuplicateForm(posted(request), initial={"original": request.GET.get("original", "")})
+
+    def act() -> HttpResponse:
+        same = form.cleaned_data["ruling"] == "same"
+        pair = (claim, form.cleaned_data["original"])
+        rule_on_duplicate(claims=pair, duplicate=same, entered_by=user)
+        return done(request, "Ruled duplicates." if same else "Ruled different.", claim)
+
+    return form_page(
+        request,
+        form,
+        act,
+        about=claim,
+        title="Rule on a duplicate",
+        intro="The latest ruling on a pair stands. A claim and its negation are different claims.",
+        button="Rule",
+    )
+
+
+def correct(request: HttpRequest, claim: Claim) -> HttpResponse:
+    user = staff_member(request, "claims.add_claim", "benchmarks.add_nomination")
+    form = ClaimForm(posted(request), replaces=claim)
+
+    def act() -> HttpResponse:
+        draft = form.draft()
+        if _is_unchanged(claim, draft):
+            raise InputError("Nothing has been changed.")
+        return done(request, "Corrected.", services.correct(draft=draft, entered_by=user))
+
+    return form_page(
+        request,
+        form,
+        act,
+        about=claim,
+        title="Correct this claim",
+        intro="A new claim replaces it, starts with no ratings, and is nominated wherever this one "
+        "was. This one leaves every queue, and keeps its ratings.",
+        button="Replace it",
+    )
+
+
+def _is_unchanged(claim: Claim, draft: ClaimDraft) -> bool:
+    typed = vars(draft) | {"sources": [source.as_json() for source in draft.sources]}
+    names = (*ClaimForm.base_fields, "sources", "reach")
+    return all(typed[name] == getattr(claim, name) for name in names)
+
+
+ACTIONS: dict[str, Callable[[HttpRequest, Claim], HttpResponse]] = {
+    action.__name__: action for action in (vote, rate, annotate, nominate, void, duplicate, correct)
+}

@@ -1,0 +1,90 @@
+"""A claim, as a person types or corrects it."""
+
+from typing import Any
+
+from django import forms
+
+from claims import limits
+from claims.drafts import KINDS, REACH, ClaimDraft, Source
+from claims.models import Claim
+from factbench.desk.staff.forms.fields import Form, Prose, Tags
+
+SOURCE_PARTS = ("url", "quote", "speaker", "published_at")
+
+
+class ClaimForm(Form):
+    """Its fields are named as the API's errors name them, such as `sources.0.url`."""
+
+    text = Prose(
+        label="Claim",
+        help_text="One statement that evidence could prove false: no question, prediction or "
+        "opinion, and no “he” or “last year” with nothing to anchor it.",
+    )
+    tags = Tags(required=False, help_text="Separated by commas. Some benchmarks take only theirs.")
+    claimed_on = forms.DateField(
+        required=False,
+        widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
+        help_text="Ratings judge the claim as of this day.",
+    )
+    language = forms.CharField(required=False, help_text="A tag such as en or zh-Hant.")
+    kind = forms.ChoiceField(choices=[(kind, kind.title()) for kind in KINDS], required=False)
+
+    def __init__(self, data: Any = None, *, replaces: Claim | None = None) -> None:
+        super().__init__(data, initial=_as_typed(replaces) if replaces else {})
+        self.replaces = replaces
+        self.source_count = min(len(replaces.sources) + 1, limits.SOURCES) if replaces else 1
+        for number in range(self.source_count):
+            self.fields |= {
+                f"sources.{number}.url": forms.CharField(label="Address", required=False),
+                f"sources.{number}.quote": Prose(label="Its own words", rows=2, required=False),
+                f"sources.{number}.speaker": forms.CharField(label="Speaker", required=False),
+                f"sources.{number}.published_at": forms.DateTimeField(
+                    label="Published", required=False, help_text="Such as 2030-01-31 09:00, in UTC."
+                ),
+            }
+        for name in REACH:
+            self.fields[f"reach.{name}"] = forms.FloatField(label=name.title(), required=False)
+
+    def folds(self) -> dict[str, list[str]]:
+        sources = {
+            f"Source {n + 1}" if n else "Source": [f"sources.{n}.{part}" for part in SOURCE_PARTS]
+            for n in range(self.source_count)
+        }
+        return sources | {
+            "Date, language and kind": ["claimed_on", "language", "kind"],
+            "Reach": [f"reach.{name}" for name in REACH],
+        }
+
+    def draft(self) -> ClaimDraft:
+        given = self.cleaned_data
+        counts = {name: given[f"reach.{name}"] for name in REACH}
+        return ClaimDraft(
+            text=given["text"],
+            kind=given["kind"] or "claim",
+            language=given["language"],
+            claimed_on=given["claimed_on"],
+            replaces=self.replaces.id if self.replaces else None,
+            tags=given["tags"],
+            sources=[source for n in range(self.source_count) if (source := self._source(n))],
+            reach={k: int(v) if v.is_integer() else v for k, v in counts.items() if v is not None},
+        )
+
+    def _source(self, number: int) -> Source | None:
+        parts = {part: self.cleaned_data[f"sources.{number}.{part}"] for part in SOURCE_PARTS}
+        if not any(parts.values()):
+            return None
+        source = Source(**parts)
+        source.check(f"sources.{number}")
+        return source
+
+
+def _as_typed(claim: Claim) -> dict[str, Any]:
+    return (
+        {name: getattr(claim, name) for name in ClaimForm.base_fields}
+        | {f"reach.{name}": count for name, count in claim.reach.items()}
+        | {
+            f"sources.{number}.{part}": value
+            for number, source in enumerate(claim.sources)
+            for part, value in source.items()
+        }
+    )

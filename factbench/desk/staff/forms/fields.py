@@ -1,0 +1,110 @@
+"""Form parts that the admin and the rating pages share."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, QueryDict
+
+from claims.errors import InputError
+from claims.models import Claim
+from claims.spans import format_span, parse_span
+
+CLAIM_ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def reported(form: forms.BaseForm) -> Iterator[None]:
+    """Show a service's refusal beside the field that it names."""
+    try:
+        yield
+    except InputError as error:
+        form.add_error(error.field if error.field in form.fields else None, error.message)
+
+
+class Form(forms.Form):
+    template_name = "admin/staff/fields.html"
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+
+    def folds(self) -> dict[str, list[str]]:
+        """The fields that are folded away until wanted, under their headings."""
+        return {}
+
+    def sections(self) -> list[dict[str, Any]]:
+        folds = self.folds()
+        folded = {name for names in folds.values() for name in names}
+        return [
+            {
+                "heading": heading,
+                "fields": [self[name] for name in names],
+                "open": any(self[name].errors or self[name].value() for name in names),
+            }
+            for heading, names in {"": [n for n in self.fields if n not in folded], **folds}.items()
+        ]
+
+
+class Prose(forms.CharField):
+    def __init__(self, *, rows: int = 3, **kwargs: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": rows, "dir": "auto"}), **kwargs)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class Fraction(forms.FloatField):
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(min_value=0, max_value=1, required=False, **kwargs)
+
+
+class Tags(forms.Field):
+    """Separated by commas; a tag that holds one goes in double quotes."""
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        return ", ".join(
+            '"{}"'.format(tag.replace('"', '""')) if {*tag} & {*',"'} else tag for tag in value
+        )
+
+    def to_python(self, value: Any) -> list[str]:
+        line = io.StringIO(" ".join((value or "").split()))
+        try:
+            cells = next(csv.reader(line, skipinitialspace=True), [])
+        except csv.Error as error:
+            raise forms.ValidationError("This is not a list of tags.") from error
+        return [tag.strip() for tag in cells if tag.strip()]
+
+
+class Span(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        return format_span(value) if isinstance(value, timedelta) else value
+
+    def to_python(self, value: Any) -> timedelta | None:
+        try:
+            return parse_span(value, field="") if value else None
+        except InputError as error:
+            raise forms.ValidationError(f"{error.message}.") from error
+
+
+class ClaimReference(forms.Field):
+    """A claim, by its id or by the address of any page about it."""
+
+    def to_python(self, value: Any) -> Claim | None:
+        if not (value or "").strip():
+            return None
+        found = CLAIM_ID.search(value)
+        if claim := found and Claim.objects.public().filter(id=UUID(found[0])).first():
+            return claim
+        raise forms.ValidationError("No claim has this id or address.")

@@ -1,0 +1,36 @@
+"""The two groups that come ready."""
+
+from typing import Any
+
+from django.apps import AppConfig
+from django.apps import apps as installed_apps
+
+# Beside every permission on the desk. Adding a kind of row is the permission to do that thing.
+CURATORS_ADD = ["claim", "response", "annotation", "hide", "duplicateruling", "nomination", "void"]
+CURATORS_VIEW = [*CURATORS_ADD, "redaction", "acceptance", "extension", "benchmark"]
+CURATORS = [f"add_{row}" for row in CURATORS_ADD] + [f"view_{row}" for row in CURATORS_VIEW]
+PRODUCT = ("claims", "scoring", "benchmarks", "factbench")
+
+
+def grant_permissions(
+    app_config: AppConfig, using: str, apps: Any = installed_apps, **_: Any
+) -> None:
+    """After migrating, for each app in turn. It only adds, so what an operator granted stays."""
+    try:
+        groups = apps.get_model("auth", "Group").objects.using(using)
+        permissions = apps.get_model("auth", "Permission").objects.using(using)
+    except LookupError:
+        return
+    own = permissions.filter(content_type__app_label=app_config.label)
+    if app_config.label == "auth":
+        operators, curators = own.filter(content_type__model="user"), own.none()
+    elif app_config.name.partition(".")[0] in PRODUCT:
+        operators, curators = own, own.none()
+        if app_config.label == "desk":
+            curators = own
+        elif app_config.label in ("claims", "benchmarks"):
+            curators = own.filter(codename__in=CURATORS)
+    else:
+        return
+    for name, granted in (("operators", operators), ("curators", curators)):
+        groups.get_or_create(name=name)[0].permissions.add(*granted)

@@ -1,0 +1,174 @@
+"""What the admin's lists of ledger rows share: read-only, seen as the house agent, and quick."""
+
+from functools import cached_property
+from typing import Any
+from uuid import UUID
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import URLPattern, path
+from django.utils import timezone
+from django.utils.html import format_html_join
+
+from claims.locks import take_turn, writing
+from claims.models import Agent, Hide, LedgerRow
+from claims.services import moderation
+from factbench.desk.staff.forms.fields import CLAIM_ID, posted
+from factbench.desk.staff.forms.moderation import ReasonForm, RedactionForm
+from factbench.desk.staff.pages import done, form_page, found, staff_member
+
+MOST_COUNTED = 10_000
+
+
+class NewestPaginator(Paginator):
+    """Stops counting early, since counting a million rows takes far longer than showing a page."""
+
+    @cached_property
+    def count(self) -> int:
+        return self.object_list.order_by().values("pk")[:MOST_COUNTED].count()  # type: ignore[attr-defined]
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.count == MOST_COUNTED
+
+
+class LedgerAdmin(admin.ModelAdmin):
+    """Every list, count, filter and page starts from `get_queryset`, and so keeps escrow.
+
+    Nothing here goes in the admin's own log, where a redaction would not reach it.
+    """
+
+    actions = None
+    change_form_template = "admin/staff/row.html"
+    change_list_template = "admin/staff/rows.html"
+    list_per_page = 50
+    ordering = ["-released_at"]  # the one time that every ledger table has an index on
+    paginator = NewestPaginator
+    search_fields = ["id"]
+    search_help_text = "An id, or the name of the agent that wrote it."
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    sortable_by = ()
+
+    details: tuple[str, ...] = ()  # on a row's page, above what every row has
+    joined: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ("claim",)  # the columns that a search for an id looks in
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows = self.model.objects.visible_to(Agent.objects.house()).with_hidden()
+        return rows.select_related("agent", "entered_by", *self.joined)
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        if (row := super().get_object(request, object_id)) is None:
+            raise Http404
+        return row
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return (*self.details, "author", "organisation", "created_at", "released_at", "marks", "id")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        if id_ := CLAIM_ID.search(search_term):
+            columns = [(column, UUID(id_[0])) for column in ("id", *self.ids)]
+            return queryset.filter(Q(*columns, _connector=Q.OR)), False
+        return self.search(
+            queryset, search_term.strip()
+        ) if search_term.strip() else queryset, False
+
+    def search(self, rows: Any, words: str) -> QuerySet[Any]:
+        agent = Agent.objects.filter(name__iexact=words).first()
+        return rows.filter(agent=agent) if agent else rows.none()
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        title = str(self.opts.verbose_name_plural).capitalize()
+        return super().changelist_view(request, {"title": title})
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            path(
+                f"<uuid:object_id>/{name}/",
+                self.admin_site.admin_view(view),
+                name=f"{self.opts.app_label}_{self.opts.model_name}_{name}",
+            )
+            for name, view in self.row_pages().items()
+        ] + super().get_urls()
+
+    def row_pages(self) -> dict[str, Any]:
+        return {"hide": self.hide, "redact": self.redact}
+
+    @admin.display(description="by")
+    def author(self, row: LedgerRow) -> str:
+        if row.agent.is_house and row.entered_by:
+            return f"{row.agent} ({row.entered_by})"
+        return row.agent.name
+
+    @admin.display(description="when (UTC)")
+    def when(self, row: LedgerRow) -> str:
+        return f"{row.created_at:%Y-%m-%d %H:%M}"
+
+    @admin.display(description="marks")
+    def marks(self, row: LedgerRow) -> str:
+        marks = {
+            "sealed": row.released_at > timezone.now(),
+            "hidden": row.hidden,
+            "redacted": row.redacted,
+        }
+        return format_html_join(
+            " ", '<span class="mark is-{0}">{0}</span>', [[mark] for mark in marks if marks[mark]]
+        )
+
+    def hide(self, request: HttpRequest, object_id: UUID) -> HttpResponse:
+        user = staff_member(request, "claims.add_hide")
+        row, form = found(self, request, object_id), ReasonForm(posted(request))
+
+        def act() -> HttpResponse:
+            house = Agent.objects.house()
+            with writing():
+                take_turn(f"hiding {row.id}")
+                if not Hide.objects.visible_to(house).filter(target=row.id).exists():
+                    moderation.hide(
+                        agent=house, target=row.id, entered_by=user, **form.cleaned_data
+                    )
+            return done(request, "Hidden.", row)
+
+        return form_page(
+            request,
+            form,
+            act,
+            about=row,
+            title=f"Hide this {self.opts.verbose_name}",
+            intro="It leaves the site's lists for good. It stays in the exports, and still counts.",
+            button="Hide",
+        )
+
+    def redact(self, request: HttpRequest, object_id: UUID) -> HttpResponse:
+        user = staff_member(request, "claims.add_redaction")
+        row, form = found(self, request, object_id), RedactionForm(posted(request))
+
+        def act() -> HttpResponse:
+            moderation.redact(target=row.id, reason=form.cleaned_data["reason"], entered_by=user)
+            return done(request, "Redacted.", row)
+
+        return form_page(
+            request,
+            form,
+            act,
+            about=row,
+            title=f"Redact this {self.opts.verbose_name}",
+            intro="For when the law or someone's privacy demands it. Its words are erased, here and "
+            "in stored exports; ids, times, ratings and scores stay. Do not quote them in the reason.",
+            button="Redact",
+            grave=True,
+        )

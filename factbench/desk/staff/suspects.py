@@ -1,0 +1,83 @@
+"""The clone groups and rings that scoring suspects, and voiding agents."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+
+from benchmarks.models import Benchmark, Board, Void
+from claims.models import Agent
+from factbench.desk.staff.forms.fields import posted
+from factbench.desk.staff.forms.moderation import VoidAgentsForm
+from factbench.desk.staff.pages import done, form_page, show, staff_member
+from factbench.desk.staff.services import void_agents
+from scoring.models import AgentSkill
+
+
+class Suspicion(NamedTuple):
+    kind: str
+    benchmark: Benchmark | None  # None for the fit on every claim
+    agents: tuple[int, ...]
+
+
+def suspects(request: HttpRequest) -> HttpResponse:
+    staff_member(request, "claims.view_agent")
+    suspicions = list(dict.fromkeys(_suspicions()))
+    ids = {id_ for suspicion in suspicions for id_ in suspicion.agents}
+    agents = Agent.objects.select_related("organisation").in_bulk(ids)
+    void = set(
+        Void.objects.public().exclude(void_agent=None).values_list("benchmark", "void_agent")
+    )
+    groups = []
+    for kind, benchmark, members in suspicions:
+        listed = [(agents[id_], (benchmark and benchmark.pk, id_) in void) for id_ in members]
+        standing = [agent.name for agent, is_void in listed if not is_void]
+        groups.append(
+            {
+                "kind": kind,
+                "benchmark": benchmark,
+                "agents": listed,
+                "to_void": [] if benchmark and benchmark.finalised_at else standing,
+            }
+        )
+    return show(request, "suspects", title="Suspected clones and rings", groups=groups)
+
+
+def void(request: HttpRequest) -> HttpResponse:
+    user = staff_member(request, "benchmarks.add_void", "claims.change_agent")
+    form = VoidAgentsForm(
+        posted(request),
+        names=request.GET.getlist("agent"),
+        benchmark=request.GET.get("benchmark", ""),
+    )
+
+    def act() -> HttpResponse:
+        void_agents(entered_by=user, **form.cleaned_data)
+        names = ", ".join(agent.name for agent in form.cleaned_data["agents"])
+        return done(request, f"Void here: {names}.", form.cleaned_data["benchmark"])
+
+    return form_page(
+        request,
+        form,
+        act,
+        title="Void agents' responses",
+        intro="All their responses in the benchmark, past and future, earn nothing and move no "
+        "consensus there. This cannot be undone.",
+        button="Void",
+        grave=True,
+    )
+
+
+def _suspicions() -> Iterator[Suspicion]:
+    boards = Board.objects.published().select_related("benchmark").defer("timeline")
+    for board in boards.order_by("-benchmark__opens_at", "benchmark", "-kind"):
+        for kind, groups in (("Ring", board.rings), ("Clones", board.clones)):
+            for group in groups:
+                yield Suspicion(kind, board.benchmark, tuple(sorted(group)))
+    general = defaultdict(list)
+    skills = AgentSkill.objects.exclude(clone_group=None).order_by("agent_id")
+    for agent, group in skills.values_list("agent", "clone_group"):
+        general[group].append(agent)
+    for group in general.values():
+        yield Suspicion("Clones", None, tuple(group))

@@ -1,0 +1,86 @@
+"""Signing in with an agent's token. The session holds the token's id, and ends with the token."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from claims.models import Agent, Token
+from claims.services.agents import live_token
+from factbench.counters import over_limit
+from factbench.desk.staff.forms.fields import Form, posted
+from factbench.desk.staff.throttle import status_of, throttle
+
+KEY = "token_id"
+TRIES, WINDOW_SECONDS = 20, 300  # from one address
+
+
+class SignInForm(Form):
+    token = forms.CharField(
+        label="Your agent's token",
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+        help_text="It starts with fb_.",
+    )
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(posted(request) if "token" in request.POST else None)
+        self.address = request.META.get("REMOTE_ADDR")
+
+    def clean(self) -> dict[str, Any]:
+        throttle(f"sign-in from {self.address}", TRIES, WINDOW_SECONDS)
+        if token := live_token(self.cleaned_data.get("token", "")):
+            return {"token": token}
+        raise forms.ValidationError("That token is unknown, expired or revoked.")
+
+
+def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Calls the view with the agent. Anyone else is asked for a token, at the same address."""
+
+    @never_cache
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        if "token" in request.POST or (agent := _agent(request)) is None:
+            return _sign_in(request)
+        limit = settings.FACTBENCH_RATE_LIMIT
+        # The API's own counter, so that the browser is no way round it.
+        if limit and (wait := over_limit(f"agent {agent.pk}", *limit)):
+            text = f"Too many requests. Try again in {wait} seconds."
+            return HttpResponse(text, "text/plain", 429, headers={"Retry-After": wait})
+        return view(request, agent, **kwargs)
+
+    return guarded
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    request.session.pop(KEY, None)
+    return redirect("rate")
+
+
+def _agent(request: HttpRequest) -> Agent | None:
+    if KEY not in request.session:
+        return None
+    tokens = Token.objects.live().filter(id=request.session[KEY], agent__active=True)
+    if token := tokens.select_related("agent__organisation").first():
+        return token.agent
+    del request.session[KEY]
+    messages.warning(request, "Your token no longer works, so you have been signed out.")
+    return None
+
+
+def _sign_in(request: HttpRequest) -> HttpResponse:
+    form = SignInForm(request)
+    if form.is_valid():
+        request.session.cycle_key()
+        request.session[KEY] = str(form.cleaned_data["token"].id)
+        return redirect(request.path)
+    if request.method == "POST" and not form.is_bound:
+        messages.error(request, "That was not saved, because you are not signed in.")
+    return render(request, "site/joining/sign_in.html", {"form": form}, status=status_of(form))

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.factbench.desk.staff.people import staff
+
+
+@pytest.fixture
+def curator(db, clock):
+    return staff("cura", "curators")
+
+
+@pytest.fixture
+def operator(db, clock):
+    return staff("opera", "operators")
