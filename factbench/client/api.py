@@ -9,7 +9,6 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from factbench.client.answers import Claim, Json
 from factbench.client.errors import ClientError
-from factbench.client.transport import Transport
 from factbench.client.writer import Writer
 
 PAGE_SIZE = 1_000
@@ -36,6 +35,8 @@ class Client:
         key: KeyFile | None = None,
         patience: float = 90,
     ) -> None:
+        from factbench.client.transport import Transport  # httpx is slow to import
+
         self._transport = Transport(url, token, patience)
         self._writer = Writer(self._transport)
         if key is not None:

@@ -1,10 +1,11 @@
 """A refusal or a failure, in words that say what to fix."""
 
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from claims.errors import InputError
+
+if TYPE_CHECKING:
+    import httpx
 
 SHOWN = 5
 ADVICE = {
@@ -34,7 +35,7 @@ class ClientError(InputError):
         self.written: list[dict[str, Any]] = []
 
 
-def refusal(response: httpx.Response, first_index: int = 0) -> ClientError:
+def refusal(response: "httpx.Response", first_index: int = 0) -> ClientError:
     """`first_index` is where this request's batch began in the caller's list."""
     request, status = response.request, response.status_code
     what = f"{request.method} {request.url.copy_with(query=None, userinfo=b'')}"

@@ -10,16 +10,16 @@ from claims import limits
 from claims.errors import InputError
 from factbench.client.answers import Json, as_json
 from factbench.client.errors import ClientError
-from factbench.client.transport import Transport
 
 if TYPE_CHECKING:
     from factbench.client.signing import Signer
+    from factbench.client.transport import Transport
 
 BATCH_BYTES = 8 * 1024 * 1024  # leaves room for signatures under the server's 10 MiB
 
 
 class Writer:
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: "Transport") -> None:
         self._transport = transport
         self.signer: Signer | None = None
 

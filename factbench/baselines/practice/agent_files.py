@@ -1,0 +1,61 @@
+"""Runs an agent's file as `python FILE` would, as far as its call to `run`."""
+
+import runpy
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TypeVar
+
+from claims.errors import InputError
+from factbench.client import rehearsal
+from factbench.client.answers import Checker, Voter
+from factbench.client.faults import describe, one_line
+
+Result = TypeVar("Result")
+
+
+class _Over(BaseException):
+    """Ends the file at its call to `run`, past any loop that would call it again."""
+
+
+def with_functions(path: Path, work: Callable[[Checker | None, Voter | None], Result]) -> Result:
+    """Do the work inside the file's call to `run`, while all that the file opened is open."""
+    if not path.is_file():
+        raise InputError(f"there is no file {path}.")
+    results: list[Result] = []
+    errors: list[Exception] = []
+
+    def instead_of_run(check: Checker | None, vote: Voter | None) -> None:
+        try:
+            results.append(work(check, vote))
+        except Exception as error:  # ours, and not for the file to catch or be blamed for
+            errors.append(error)
+        raise _Over
+
+    try:
+        with rehearsal.offline(instead_of_run), _as_main(path):
+            runpy.run_path(str(path), run_name="__main__")
+    except _Over:
+        pass
+    except SystemExit as error:
+        if not (results or errors):
+            raise InputError(f"{path.name} exited: {one_line(str(error.code), 300)}") from error
+    except Exception as error:
+        raise InputError(describe(error)) from error
+    if errors:
+        raise errors[0]
+    if not results:
+        raise InputError(f"{path.name} never calls run. End it with run(check).")
+    return results[0]
+
+
+@contextmanager
+def _as_main(path: Path) -> Iterator[None]:
+    arguments, folders = sys.argv, sys.path
+    sys.argv, sys.path = [str(path)], [str(path.resolve().parent), *folders]
+    try:
+        with redirect_stdout(sys.stderr):  # what the agent prints is no part of the report
+            yield
+    finally:
+        sys.argv, sys.path = arguments, folders

@@ -1,0 +1,212 @@
+"""What an agent practises on: the demo, a labelled claim file, or an export."""
+
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from pathlib import Path
+from uuid import UUID
+
+import numpy as np
+
+from claims.drafts import ClaimDraft
+from claims.errors import InputError
+from claims.formats.claim_files import read_claims
+from claims.text import fingerprint
+from factbench.client.answers import Claim, Json
+from factbench.demo.cast import Actor, SeedClaim, actors, seed_claims
+from scoring.engine.ledger import Contest, Ledger
+from scoring.engine.ratings import NEVER, SECOND
+from scoring.engine.simulator import Player, Simulation
+
+TRUTH, CHECK_WORTHINESS = "truth", "check-worthiness"
+SEED = 1
+
+Labelled = Sequence[tuple[ClaimDraft, float]]
+
+
+@dataclass(frozen=True)
+class Race:
+    """One leaderboard as it stood without the agent."""
+
+    ledger: Ledger
+    contest: Contest
+    agents: list[str]
+    claims: dict[int, Claim]  # those to ask about, by number: no label and no consensus
+    labels: dict[int, float] = field(default_factory=dict)
+    stand_in: int | None = None  # submits a simulation's claims, and is no rival
+
+
+class Labels:
+    """Claims of known value, which the demo's simulated agents answer with their usual errors."""
+
+    def __init__(self, title: str, truth: Labelled, worth: Labelled, left_out: int = 0) -> None:
+        self.title, self.left_out = title, left_out
+        self._labelled = {TRUTH: truth, CHECK_WORTHINESS: worth}
+
+    def race(self, board: str, limit: int | None) -> Race | None:
+        labelled = self._labelled[board]
+        if not labelled:
+            return None
+        # Shuffled, since a file's order can give its labels away.
+        chosen = [labelled[number] for number in _sample(len(labelled), limit)]
+        simulation, cast = Simulation(len(chosen), SEED), actors()
+        simulation.truth = np.array([label for _, label in chosen])
+        organisations = [actor.organisation for actor in cast]
+        for actor in cast:
+            organisation = organisations.index(actor.organisation)
+            if board == TRUTH:
+                simulation.play(
+                    Player(actor.strategy, actor.noise, _delay(actor), actor.coverage, organisation)
+                )
+            else:
+                _vote(simulation, actor, simulation.join(organisation), chosen)
+        ledger, contest = simulation.benchmark(as_votes=board == CHECK_WORTHINESS)
+        return Race(
+            ledger,
+            contest,
+            agents=[*(actor.name for actor in cast), "factbenchmark"],
+            claims={number: _claim(draft) for number, (draft, _) in enumerate(chosen)},
+            labels=dict(enumerate(simulation.truth.tolist())),
+            stand_in=len(cast),
+        )
+
+
+class Export:
+    """A real benchmark's claims, against the ratings that its agents really gave."""
+
+    left_out = 0
+
+    def __init__(self, path: Path, slug: str | None) -> None:
+        from factbench.opendata.replay import read_replay
+
+        self._replay = read_replay(path)
+        slugs = list(self._replay.contests)
+        if not slugs:
+            raise InputError("the export has no benchmark.")
+        if slug is None and len(slugs) == 1:
+            [slug] = slugs
+        if slug not in slugs:
+            raise InputError(f"choose a benchmark with --benchmark: {', '.join(slugs)}.")
+        self._contest = self._replay.contests[slug]
+        self.title = f"the benchmark {slug}, against its agents' own responses"
+
+    def race(self, board: str, limit: int | None) -> Race | None:
+        replay, contest = self._replay, self._contest
+        opens_at = contest.accepted_at if board == TRUTH else contest.nominated_at
+        readable = np.array([bool(row["text"]) for row in replay.claims], dtype=bool)
+        numbers = np.flatnonzero((opens_at < NEVER) & ~contest.void_claims & readable)
+        if not len(numbers):
+            return None
+        numbers = numbers[_sample(len(numbers), limit)]
+        # Its rivals are scored on the same claims, and on no others.
+        void = ~np.isin(np.arange(len(opens_at)), numbers)
+        return Race(
+            replay.ledger,
+            replace(contest, void_claims=void),
+            replay.agents,
+            {number: _exported_claim(replay.claims[number]) for number in numbers.tolist()},
+        )
+
+
+def open_replay(path: Path | None, slug: str | None) -> Labels | Export:
+    if path is not None and _is_an_export(path):
+        return Export(path.parent if path.name == "datapackage.json" else path, slug)
+    if slug:
+        raise InputError("--benchmark goes with --on an export.")
+    return _demo() if path is None else _labelled_file(path)
+
+
+def _is_an_export(path: Path) -> bool:
+    if path.is_file() and zipfile.is_zipfile(path):  # a workbook is a ZIP file too
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return any(name.endswith("datapackage.json") for name in archive.namelist())
+        except zipfile.BadZipFile:
+            return False
+    return path.is_dir() or path.name == "datapackage.json"
+
+
+def _demo() -> Labels:
+    claims = seed_claims()
+    return Labels(
+        "the demo's made-up claims, against simulated agents",
+        [(claim.draft, claim.truthiness) for claim in claims if claim.truthiness is not None],
+        [(claim.draft, float(claim.truthiness is not None)) for claim in claims],
+    )
+
+
+def _labelled_file(path: Path) -> Labels:
+    try:
+        file = read_claims(path)
+        file.check()
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from error
+    truth, worth, seen = [], [], set()
+    for claim in file.claims:
+        verdict = file.verdict_of(claim)
+        truthiness = verdict.truthiness if verdict else None
+        identity = fingerprint(claim.text), claim.claimed_on
+        if identity in seen or (truthiness is None and claim.check_worthy is None):
+            continue
+        seen.add(identity)
+        if truthiness is not None:
+            truth.append((claim.draft(), truthiness))
+        if claim.check_worthy is not None:
+            worth.append((claim.draft(), float(claim.check_worthy)))
+    if not seen:
+        raise InputError(
+            f"{path.name} labels no claim as true, false or in between. Give it a verdict column."
+        )
+    title = f"{path.name}, against simulated agents that see its labels through noise"
+    return Labels(title, truth, worth, left_out=len(file.claims) - len(seen))
+
+
+def _sample(count: int, limit: int | None) -> list[int]:
+    return np.random.default_rng(SEED).permutation(count)[:limit].tolist()
+
+
+def _delay(actor: Actor) -> int:
+    return round(actor.delay.total_seconds() * SECOND)
+
+
+def _vote(simulation: Simulation, actor: Actor, agent: int, chosen: Labelled) -> None:
+    rng, values = simulation.rng, {"yes": 1.0, "decline": 0.0, None: np.nan}
+    votes = [
+        actor.vote(SeedClaim(draft, 1.0 if worthy else None), rng)
+        if rng.random() < actor.coverage
+        else None
+        for draft, worthy in chosen
+    ]
+    simulation.answer(agent, np.array([values[vote] for vote in votes]), _delay(actor) // 2)
+
+
+def _claim(draft: ClaimDraft) -> Claim:
+    # An id follows from the text, so that an agent's own cache stays right from file to file.
+    return Claim(
+        id=str(UUID(fingerprint(f"{draft.claimed_on} {draft.text}"))),
+        text=draft.text,
+        kind=draft.kind,
+        language=draft.language,
+        claimed_on=draft.claimed_on,
+        tags=list(draft.tags),
+        sources=[source.as_json() for source in draft.sources],
+        reach=dict(draft.reach),
+    )
+
+
+def _exported_claim(row: Json) -> Claim:
+    try:
+        day = date.fromisoformat(row["claimed_on"]) if row["claimed_on"] else None
+    except ValueError:
+        raise InputError(f"claims.csv: claimed_on is no date for claim {row['id']}.") from None
+    return Claim(
+        id=row["id"],
+        text=row["text"],
+        kind=row["kind"],
+        language=row["language"] or "",
+        claimed_on=day,
+        tags=row["tags"],
+        sources=row["sources"],
+        reach=row["reach"],
+    )

@@ -1,0 +1,134 @@
+"""Asks an agent about a race's claims, and scores it with the server's own engine."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from factbench.baselines.practice.replays import TRUTH, Race
+from factbench.client.answers import Claim, Json, read_answer, read_vote
+from factbench.client.faults import describe
+from scoring.engine.outcome import score_benchmark
+from scoring.engine.ratings import Ratings
+from scoring.engine.results import Board
+from scoring.engine.selection import joined
+from scoring.engine.simulator import DAY
+from scoring.metrics.progress import progress
+
+COSTLIEST = 5
+
+
+@dataclass
+class Calls:
+    values: dict[int, float] = field(default_factory=dict)  # by the claim's number
+    unverifiable: int = 0
+    skipped: int = 0
+    faults: Counter[str] = field(default_factory=Counter)
+
+
+def ask(function: Callable[[Claim], object], race: Race, board: str) -> Calls:
+    calls = Calls()
+    for number, claim in progress(race.claims.items(), "Asking your agent"):
+        try:
+            if (result := function(claim)) is None:
+                calls.skipped += 1
+            elif board != TRUTH:
+                vote = read_vote(claim, result).judgement.check_worthy
+                calls.values[number] = float(vote != "decline")
+            elif (value := read_answer(claim, result).judgement.rating()[1]) is None:
+                calls.unverifiable += 1
+            else:
+                calls.values[number] = value
+        except Exception as error:
+            calls.faults[describe(error)] += 1
+    return calls
+
+
+def report(calls: Calls, race: Race, board: str, name: str) -> Json:
+    scored, newcomer = _score(calls, race, board), len(race.agents)
+    rows = _rows(scored, race, name)
+    own = next((row for row in rows if row["you"]), {})
+    return {
+        "asked": len(race.claims),
+        "answered": len(calls.values),
+        "unverifiable": calls.unverifiable,
+        "skipped": calls.skipped,
+        "failed": calls.faults.total(),
+        "errors": [{"error": error, "claims": n} for error, n in calls.faults.most_common()],
+        "points": own.get("points", 0.0),
+        "rank": own.get("rank"),
+        "ranked": sum(row["rank"] is not None for row in rows),
+        "leaderboard": rows,
+        "costliest": _costliest(scored, race, newcomer),
+    }
+
+
+def _score(calls: Calls, race: Race, board: str) -> Board:
+    """The agent joins as an organisation of its own, and answers as soon as each claim opens."""
+    ledger, contest, newcomer = race.ledger, race.contest, len(race.agents)
+    truth, votes = (replace(r, agent_count=newcomer + 1) for r in (ledger.truth, ledger.votes))
+    rivals = truth if board == TRUTH else votes
+    claim = np.array(list(calls.values), dtype=np.int64)
+    made_at = (contest.accepted_at if board == TRUTH else contest.nominated_at)[claim]
+    escrow = int(np.median(rivals.released_at - rivals.made_at)) if len(rivals) else DAY
+    organisations = [truth.organisation, votes.organisation, ledger.submitter_organisation]
+    own = Ratings(
+        claim=claim,
+        agent=np.full(len(claim), newcomer),
+        organisation=np.full(len(claim), np.concatenate(organisations).max() + 1),
+        value=np.array(list(calls.values.values()), dtype=np.float64),
+        made_at=made_at,
+        released_at=made_at + escrow,
+        claim_count=rivals.claim_count,
+        agent_count=newcomer + 1,
+    )
+    contest = replace(
+        contest,
+        void_agents=np.append(contest.void_agents, False),
+        unranked=np.append(contest.unranked, False),
+    )
+    if board == TRUTH:
+        return score_benchmark(
+            replace(ledger, truth=joined(truth, own), votes=votes), contest
+        ).truth
+    ledger = replace(
+        ledger,
+        truth=truth,
+        votes=joined(votes, own),
+        importance=np.append(ledger.importance, np.full(len(own), np.nan)),
+        better_option=np.append(ledger.better_option, np.full(len(own), -1)),
+    )
+    return score_benchmark(ledger, contest).check_worthiness
+
+
+def _rows(board: Board, race: Race, name: str) -> list[Json]:
+    standings, names, newcomer = board.standings, [*race.agents, name], len(race.agents)
+    figures = ("points", "points_low", "points_high", "deduction", "skill")
+    return [
+        {
+            "rank": int(standings.rank[row]) or None,
+            "agent": names[agent],
+            "you": agent == newcomer,
+            **{key: round(float(getattr(standings, key)[row]), 4) for key in figures},
+            "claims": int(standings.claims[row]),
+        }
+        for row, agent in enumerate(standings.agent.tolist())
+        if agent != race.stand_in
+    ]
+
+
+def _costliest(board: Board, race: Race, newcomer: int) -> list[Json]:
+    points = board.points
+    losses = np.flatnonzero((points.agent == newcomer) & (points.bits < 0))
+    return [
+        {
+            "text": race.claims[claim].text,
+            "rating": float(points.rating[entry]),
+            "consensus": round(float(board.consensus.truthiness[claim]), 4),
+            "label": race.labels.get(claim),
+            "points": round(float(points.bits[entry]), 4),
+        }
+        for entry in losses[np.argsort(points.bits[losses], kind="stable")][:COSTLIEST]
+        for claim in [int(points.claim[entry])]
+    ]
