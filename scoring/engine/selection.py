@@ -30,8 +30,10 @@ def submissions(ledger: Ledger) -> Ratings:
 
 
 def joined(*parts: Ratings) -> Ratings:
-    columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROW_FIELDS}
-    return replace(parts[0], **columns)
+    columns = [np.concatenate([getattr(part, name) for part in parts]) for name in _ROW_FIELDS]
+    claim, agent, organisation, value, made_at, released_at = columns
+    counts = parts[0].claim_count, parts[0].agent_count
+    return Ratings(claim, agent, organisation, value, made_at, released_at, *counts)
 
 
 def unseconded(submitted: Ratings, votes: Ratings) -> Flags:

@@ -51,7 +51,7 @@ def rank_agents(
         deduction=(np.round(earned, TIE_DECIMALS) - total + 0.0)[order],
         hotspot_points=hotspot[order],
         claims=claims[order],
-        coverage=(entries[agent] / max(np.count_nonzero(opens_at < NEVER), 1))[order],
+        coverage=(entries[agent] / max(int(np.sum(opens_at < NEVER)), 1))[order],
         skill=skill[agent][order],
         median_response_seconds=_medians(seconds[answers], row[answers], len(agent))[order],
         provisional=(claims < PROVISIONAL_BELOW)[order],

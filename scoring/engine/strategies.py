@@ -29,6 +29,7 @@ def rate_all(
     `noise` is the standard deviation of the error in the agent's private estimate.
     """
     estimate = np.clip(truth + noise * rng.standard_normal(len(truth)), 0, 1)
+    rating: Floats
     match strategy:
         case "honest":
             rating = estimate
@@ -55,4 +56,4 @@ def rate_all(
             rating = 1 - np.rint(consensus)
         case _:
             raise InputError(f"strategy: {strategy!r} is not one of {', '.join(STRATEGIES)}")
-    return np.round(np.clip(rating, 0, 1), 2)
+    return rating.clip(0, 1).round(2)
