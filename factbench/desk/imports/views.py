@@ -1,0 +1,100 @@
+"""Uploading a file of claims, previewing it, and importing it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+
+from benchmarks.models import Benchmark
+from claims.formats.claim_files import read_claims
+from claims.formats.markup import one_line
+from claims.formats.problems import summarise
+from claims.models import Agent
+from factbench.desk.imports.importing import Outcome, import_claims
+from factbench.desk.imports.plan import Options
+from factbench.desk.leads.forms import Upload
+from factbench.desk.models import NAME, Import
+from factbench.desk.pages import show
+from factbench.desk.staff.forms.fields import Form, posted, reported
+from factbench.desk.staff.pages import page_of, staff_member
+
+SAMPLE = 10
+MOST_PROBLEMS = 1_000
+
+
+class UploadForm(Form):
+    file = Upload(help_text="A published data set, ClaimReview, or any table or list of claims.")
+
+
+class OptionsForm(Form):
+    benchmark = forms.ModelChoiceField(
+        Benchmark.objects.none(), label="Nominate them for", required=False, empty_label="—"
+    )
+    per_day = forms.IntegerField(
+        label="Claims a day", required=False, help_text="Left blank, they all go out now."
+    )
+    column = forms.CharField(
+        label="Column of claim texts", required=False, help_text="If it was not recognised."
+    )
+    ratings_as = forms.CharField(
+        label="Keep the file's verdicts as ratings by",
+        required=False,
+        help_text="The name of an imported agent, new or not. They become public after escrow.",
+    )
+
+    def __init__(self, data: Any, *, may_add_agents: bool) -> None:
+        super().__init__(data)
+        running = Benchmark.objects.filter(closes_at__gt=timezone.now())
+        self.fields["benchmark"].queryset = running  # type: ignore[attr-defined]
+        if not may_add_agents:
+            del self.fields["ratings_as"]
+
+    def options(self) -> Options:
+        given = self.cleaned_data
+        return Options(
+            Agent.objects.house(), given["benchmark"], given["per_day"], given.get("ratings_as", "")
+        )
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    user = staff_member(request, "desk.add_import")
+    form = UploadForm(posted(request), request.FILES or None)
+    if not form.is_valid():
+        return show(request, "import/upload", title="Import claims", form=form)
+    file = form.cleaned_data["file"]
+    name = one_line(file.name)[-NAME:]
+    return redirect(
+        page_of(Import.objects.create(name=name, content=file.read(), uploaded_by=user))
+    )
+
+
+def preview(request: HttpRequest, held: Import) -> HttpResponse:
+    user = staff_member(request, "desk.add_import", "claims.add_claim")
+    context: dict[str, Any] = {"title": f"Import {held.name}", "held": held}
+    if held.outcome:
+        return show(request, "import/preview", **context)
+    form = OptionsForm(posted(request) or {}, may_add_agents=user.has_perm("claims.add_agent"))
+    if form.is_valid():
+        with reported(form):
+            column = form.cleaned_data["column"] or None
+            file = read_claims(bytes(held.content), name=held.name, column=column)
+            context |= {"sample": file.claims[:SAMPLE], "problems": file.problems[:MOST_PROBLEMS]}
+            dry_run = "import" not in request.POST
+            outcome = import_claims(
+                file, held.name, form.options(), dry_run=dry_run, entered_by=user
+            )
+            if not dry_run and not outcome.refused:
+                Import.objects.filter(pk=held.pk).update(content=b"", outcome=_record(outcome))
+                messages.success(request, "Imported.")
+                return redirect(page_of(held))
+            context["outcome"] = outcome
+    return show(request, "import/preview", form=form, **context)
+
+
+def _record(outcome: Outcome) -> str:
+    unknown = outcome.unknown_verdicts
+    unrated = [f"Left unrated: {summarise(unknown)}"] if unknown else []
+    return "\n".join([str(outcome), *outcome.notes, *unrated])

@@ -1,0 +1,140 @@
+"""The inbox. Importing this registers the desk's other lists too."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ActionForm
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from django.utils.html import format_html, format_html_join
+from django.utils.text import Truncator
+
+import factbench.desk.imports.admin
+import factbench.desk.leads.feed_admin  # noqa: F401
+from claims.errors import InputError
+from claims.text import fold
+from factbench.desk.leads import decisions, filters, views
+from factbench.desk.models import Lead
+from factbench.desk.pages import show
+from factbench.desk.similar.views import duplicates
+from factbench.desk.staff.pages import found, staff_member
+from factbench.desk.wording.warnings import warnings_for
+
+MOST_AT_ONCE = 500  # leads in one submission, each of which staff are shown first
+
+
+class AssigningForm(ActionForm):
+    assignee = forms.ModelChoiceField(
+        User.objects.filter(is_staff=True, is_active=True).order_by("username"),
+        label="to",
+        required=False,
+        empty_label="nobody",
+    )
+
+
+@admin.register(Lead)
+class LeadAdmin(admin.ModelAdmin):
+    list_display = ["words", "score", "marks", "when"]
+    list_filter = [
+        filters.StateFilter,
+        filters.AssigneeFilter,
+        filters.SpikeFilter,
+        filters.OriginFilter,
+        "kind",
+    ]
+    list_select_related = ["assignee"]
+    list_per_page = 50
+    ordering = ["-priority", "key"]
+    search_fields = ["folded"]
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+    actions = ["submit", "dismiss", "assign", "restore"]
+    action_form = AssigningForm
+
+    def get_urls(self) -> list[Any]:
+        pages = {"advice": views.advice, "start": views.start, "duplicates": duplicates}
+        return [
+            path(f"{name}/", self.admin_site.admin_view(view), name=f"desk_lead_{name}")
+            for name, view in pages.items()
+        ] + super().get_urls()
+
+    def get_search_results(self, request: HttpRequest, leads: Any, words: str) -> tuple[Any, bool]:
+        for word in fold(words).split()[:20]:
+            leads = leads.filter(
+                Q(folded__contains=word) | Q(origin__icontains=word) | Q(outlet__icontains=word)
+            )
+        return leads, False
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Inbox"})
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return views.add(request)
+
+    def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
+        staff_member(request, "desk.view_lead")
+        return views.phrase(request, found(self, request, object_id))
+
+    @admin.display(description="lead")
+    def words(self, lead: Lead) -> str:
+        return format_html(
+            '<span class="words" dir="auto">{}</span> <span class="origin">{}</span>',
+            Truncator(lead.text).chars(280) or "[redacted]",
+            " · ".join(filter(None, [lead.source.speaker, lead.origin])),
+        )
+
+    @admin.display(description="check-worthy", ordering="-worthiness")
+    def score(self, lead: Lead) -> str:
+        meter = '<meter max="100" value="{0}" aria-label="Check-worthiness"></meter> {0}'
+        return format_html(meter, round(100 * lead.worthiness))
+
+    @admin.display(description="notes")
+    def marks(self, lead: Lead) -> str:
+        marks = [
+            ("is-hidden", f"{lead.outlets} outlets" if lead.outlets > 1 else ""),
+            ("is-waiting", lead.assignee or ""),
+            ("", "" if lead.state == Lead.State.WAITING else lead.state),
+        ]
+        shown = [mark for mark in marks if mark[1]]
+        return format_html_join(" ", '<span class="mark {}">{}</span>', shown) or " "
+
+    @admin.display(description="found", ordering="-created_at")
+    def when(self, lead: Lead) -> str:
+        return f"{lead.created_at.day} {lead.created_at:%b %H:%M}"
+
+    @admin.action(description="Submit as they stand", permissions=["change"])
+    def submit(self, request: HttpRequest, chosen: Any) -> HttpResponse | None:
+        user = staff_member(request, "claims.add_claim")
+        leads = list(chosen.waiting()[: MOST_AT_ONCE + 1])
+        if not 0 < len(leads) <= MOST_AT_ONCE:
+            messages.error(request, f"Choose from 1 to {MOST_AT_ONCE} waiting leads.")
+            return None
+        if "confirmed" not in request.POST:
+            rows = [(one, warnings_for(one.text, dated=bool(one.claimed_on))) for one in leads]
+            return show(request, "lead/submit", title="Submit as they stand", rows=rows)
+        try:
+            done = decisions.submit_leads(list(map(decisions.Phrasing.unchanged, leads)), user)
+        except InputError as error:
+            which = "" if error.index is None else f"{leads[error.index]} needs rewording. "
+            messages.error(request, f"{which}{error}")
+        else:
+            new = sum(submission.created for submission in done)
+            messages.success(request, f"Submitted {len(done)}, of which {new} new.")
+        return None
+
+    @admin.action(description="Dismiss", permissions=["change"])
+    def dismiss(self, request: HttpRequest, leads: Any) -> None:
+        messages.success(request, f"Dismissed {decisions.dismiss(leads, staff_member(request))}.")
+
+    @admin.action(description="Assign", permissions=["change"])
+    def assign(self, request: HttpRequest, leads: Any) -> None:
+        assignee = AssigningForm.base_fields["assignee"].clean(request.POST.get("assignee"))
+        count = leads.waiting().update(assignee=assignee, held_by=None)
+        messages.success(request, f"Assigned {count} to {assignee or 'nobody'}.")
+
+    @admin.action(description="Return to the inbox", permissions=["change"])
+    def restore(self, request: HttpRequest, leads: Any) -> None:
+        messages.success(request, f"Returned {decisions.restore(leads)} to the inbox.")

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import Count, Q
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.html import format_html
+
+from claims.drafts import clean_tags
+from claims.errors import InputError
+from factbench import outbound
+from factbench.desk.leads import polling, ranking
+from factbench.desk.models import Feed, Lead
+from factbench.desk.staff.forms.fields import Tags
+
+
+class FeedForm(forms.ModelForm):
+    tags = Tags(required=False, help_text="Given to each of its leads. Separated by commas.")
+
+    def clean_url(self) -> str:
+        try:
+            if "url" in self.changed_data:
+                outbound.check_address(self.cleaned_data["url"])
+        except InputError as error:
+            raise forms.ValidationError(error.message) from error
+        return self.cleaned_data["url"]
+
+    def clean_tags(self) -> list[str]:
+        try:
+            return clean_tags(self.cleaned_data["tags"])
+        except InputError as error:
+            raise forms.ValidationError(error.message) from error
+
+
+@admin.register(Feed)
+class FeedAdmin(admin.ModelAdmin):
+    form = FeedForm
+    fields = ["url", "title", "tags", "active"]
+    list_display = ["__str__", "health", "waiting", "polled_at"]
+    ordering = ["-failures", "title", "id"]
+    search_fields = ["title", "url"]
+    actions = ["poll_now"]
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return Feed.objects.annotate(
+            waiting=Count("leads", filter=Q(leads__state=Lead.State.WAITING))
+        )
+
+    def save_model(self, request: HttpRequest, feed: Feed, form: Any, change: bool) -> None:
+        feed.due_at = timezone.now()
+        if "url" in form.changed_data:
+            feed.etag = feed.last_modified = feed.error = ""
+            feed.failures = 0
+        feed.save()
+
+    def health(self, feed: Feed) -> str:
+        if not feed.active:
+            return "Switched off"
+        if feed.error:
+            return format_html('<span class="mark is-void">Failing</span> {}', feed.error)
+        return "Working" if feed.polled_at else "To be polled within a minute"
+
+    @admin.display(description="leads waiting", ordering="waiting")
+    def waiting(self, feed: Any) -> int:
+        return feed.waiting
+
+    @admin.action(description="Poll now", permissions=["change"])
+    def poll_now(self, request: HttpRequest, chosen: Any) -> None:
+        feeds = list(chosen)
+        Feed.objects.filter(pk__in=[feed.pk for feed in feeds]).update(due_at=timezone.now())
+        added = polling.poll(feeds[: polling.AT_ONCE])
+        ranking.mark_spikes()
+        rest = " The other feeds follow shortly." if len(feeds) > polling.AT_ONCE else ""
+        messages.success(request, f"New leads: {added}.{rest}")

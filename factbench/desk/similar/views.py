@@ -1,0 +1,46 @@
+"""The page on which staff confirm or reject likely duplicates."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from claims.models import Claim
+from claims.services.moderation import rule_on_duplicate
+from factbench.desk.pages import show
+from factbench.desk.similar.pairs import unruled_pairs
+from factbench.desk.staff.forms.fields import ClaimReference, posted, reported
+from factbench.desk.staff.pages import staff_member
+
+CLAIMS_A_PAGE = 100
+
+
+class RulingForm(forms.Form):
+    claim = ClaimReference()
+    other = ClaimReference()
+    ruling = forms.ChoiceField(choices=[("same", "same"), ("different", "different")])
+
+
+def duplicates(request: HttpRequest) -> HttpResponse:
+    """For the latest claims, a page at a time, or for the one that `?claim=` names."""
+    user = staff_member(request, "claims.add_duplicateruling")
+    form = RulingForm(posted(request))
+    if form.is_valid():
+        with reported(form):
+            given = form.cleaned_data
+            pair, same = (given["claim"], given["other"]), given["ruling"] == "same"
+            rule_on_duplicate(claims=pair, duplicate=same, entered_by=user)
+            messages.success(request, "Ruled duplicates." if same else "Ruled different.")
+            return redirect(request.get_full_path())
+
+    claims = Claim.objects.public().listed().current().filter(redacted=False)
+    if asked := request.GET.get("claim"):
+        try:
+            claims = claims.filter(id=asked)
+        except forms.ValidationError:
+            claims = claims.none()
+    latest = claims.order_by("-created_at", "-id").only("text", "claimed_on")
+    page = Paginator(latest, CLAIMS_A_PAGE).get_page(request.GET.get("page"))
+    pairs = unruled_pairs(list(page))
+    return show(request, "duplicates", title="Likely duplicates", form=form, page=page, pairs=pairs)
