@@ -42,10 +42,11 @@ def fit(ratings: Ratings) -> Consensus:
     low, high = quantiles(posterior, 0.05, 0.95)
 
     skill = profiles.skill * mean_by_agent(ratings, originality)
-    skill_low, skill_high = skill_interval(skill, np.bincount(ratings.agent, lesson, len(skill)))
+    lessons = np.bincount(ratings.agent, lesson, len(skill)).astype(float)
+    skill_low, skill_high = skill_interval(skill, lessons)
     log_likelihood = np.log(model.tables())[model.row]
     log_likelihood *= mean_by_agent(ratings, independence * originality)[:, None, None]
-    voices = np.bincount(ratings.claim, voice, ratings.claim_count)
+    voices = np.bincount(ratings.claim, voice, ratings.claim_count).astype(float)
     organisations = np.bincount(ratings.claim, shares, ratings.claim_count)
     return Consensus(
         posterior=posterior,

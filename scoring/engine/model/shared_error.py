@@ -21,8 +21,11 @@ def shared_error(verdicts: Ratings, voice: Floats, weight: Floats, p_true: Float
     """
     if not len(verdicts):
         return 0.0
-    claim, agent, value = verdicts.claim, verdicts.agent, verdicts.value
-    shape = verdicts.claim_count, verdicts.agent_count
+    claim, value = verdicts.claim, verdicts.value
+    # Agents with a single rating are fitted as one.
+    is_known = np.bincount(verdicts.agent) > 1
+    agent = (is_known.cumsum() * is_known)[verdicts.agent]
+    shape = verdicts.claim_count, agent.max() + 1
     yes, no = (
         sparse.csr_array((voice * said, (claim, agent)), shape) for said in (value, 1 - value)
     )
