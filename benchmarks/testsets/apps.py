@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class TestSetsConfig(AppConfig):
+    name = "benchmarks.testsets"
+    verbose_name = "Test sets"

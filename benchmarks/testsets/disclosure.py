@@ -1,0 +1,78 @@
+"""The one place that decides what of a test set's gold, and of scores against it, is shown.
+
+With gold hidden, only what is listed here gets out, so a new key of a report stays in.
+"""
+
+from typing import Any
+
+from benchmarks.testsets.models import Item, Run, TestSet
+from scoring.metrics.statistics import METRICS
+
+Report = dict[str, Any]
+
+# At full precision, a score weighted by public reach spells out dozens of verdicts.
+PLACES = 3
+SMALLEST_BAND = 50  # claims
+# These follow from the upload and from what the test set has as a whole.
+_HARMLESS = (
+    *("skipped", "claims", "missing", "unreadable", "matched_by"),
+    *("judge", "text_variant", "bertscore_model"),
+)
+
+
+def shown_gold(test_set: TestSet, item: Item) -> dict[str, Any]:
+    if test_set.hidden_gold:
+        return {}
+    return {name: item.gold[name] for name in ("label", "explanation", "evidence")}
+
+
+def shown_report(run: Run) -> Report | None:
+    report = run.full_report
+    if report is None or not run.test_set.hidden_gold:
+        return report
+    return {
+        **{key: _rounded(report.get(key)) for key in METRICS},
+        "intervals": {key: _rounded(ends) for key, ends in report["intervals"].items()},
+        **{key: report[key] for key in _HARMLESS},
+        "ungraded": None,
+        "per_class": {},
+        "confusion": {},
+        "by_influence": _large_bands(report["by_influence"]),
+    }
+
+
+def shown_comparison(test_set: TestSet, comparison: Report) -> Report:
+    if not test_set.hidden_gold:
+        return comparison
+    metrics = {key: _rounded_test(row) for key, row in comparison["metrics"].items()}
+    return {"claims": comparison["claims"], "metrics": metrics, "skipped": comparison["skipped"]}
+
+
+def _rounded_test(row: Report) -> Report:
+    """The difference is that of the rounded scores, or comparing would win their digits back."""
+    first, second = _rounded(row["first"]), _rounded(row["second"])
+    return {
+        "first": first,
+        "second": second,
+        "difference": _rounded(first - second),
+        "interval": _rounded(row["interval"]),
+        "p_value": max(_rounded(row["p_value"]), 10**-PLACES),
+        "significant": row["significant"],
+    }
+
+
+def _large_bands(bands: list[Report]) -> list[Report]:
+    """All or none: one that was left out could be worked out from the rest."""
+    if any(band["claims"] < SMALLEST_BAND for band in bands):
+        return []
+    from_reach = ("claims", "weight_low", "weight_high", "influence_share", "effort_share")
+    return [
+        {key: band[key] for key in from_reach} | {"accuracy": round(band["accuracy"], 2)}
+        for band in bands
+    ]
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_rounded(end) for end in value]
+    return None if value is None else round(value, PLACES) + 0.0  # no negative zero

@@ -1,0 +1,116 @@
+"""Scoring the runs that wait. The database is the queue."""
+
+import logging
+import os
+import re
+import traceback
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from benchmarks.testsets.models import ClaimResults, Run, TestSet
+from benchmarks.testsets.packing import pack_results, stored_upload
+from benchmarks.testsets.services.runs import WAITING, read_upload, storable
+from claims.errors import InputError
+from claims.locks import exclusive
+from scoring.metrics.chat import ChatError
+from scoring.metrics.evaluation import Evaluation, evaluate
+from scoring.metrics.grades import Judge
+from scoring.metrics.judges import EndpointJudge, LocalJudge
+
+ATTEMPTS = 3
+_QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+
+logger = logging.getLogger(__name__)
+
+
+def score_runs(*, wait: bool = False) -> None:
+    """The lock dies with its holder, so a run that is `running` once we hold it was abandoned.
+
+    Such a run goes behind the others, in case it was what killed the worker.
+    """
+    waiting = Run.objects.filter(status__in=WAITING).order_by("attempts", "created_at")
+    if not waiting.exists():
+        return
+    with exclusive("test-set-runs", wait=wait):
+        waiting.filter(status=Run.Status.RUNNING).update(status=Run.Status.QUEUED)
+        while run := waiting.first():
+            if run.attempts >= ATTEMPTS:
+                _fail(run, f"The worker stopped while scoring this run, {ATTEMPTS} times.")
+            elif started := _start(run):
+                _score(started)
+
+
+def _start(run: Run) -> Run | None:
+    same = Run.objects.filter(pk=run.pk)
+    same.update(status=Run.Status.RUNNING, started_at=timezone.now(), attempts=F("attempts") + 1)
+    # Only now is the judge read: a later change of it takes the run back.
+    return same.filter(status=Run.Status.RUNNING).select_related("test_set").first()
+
+
+def _score(run: Run) -> None:
+    try:
+        report, results = _evaluate(run)
+    except (OperationalError, InterfaceError):
+        raise  # the next sweep takes the run up again
+    except ChatError as error:
+        # It may name a claim, and which claim stumps a judge can depend on the gold.
+        _fail(run, f"The judge failed, and staff can score the run again. {_unquoted(error)}")
+    except InputError as error:
+        _fail(run, _unquoted(error))
+    except Exception as error:
+        frames = "".join(traceback.format_tb(error.__traceback__))  # the message may hold gold
+        logger.error("Run %s raised %s:\n%s", run.pk, type(error).__name__, frames)
+        _fail(run, "The server could not score this run. The fault is in its log.")
+    else:
+        data = pack_results(results)
+        with transaction.atomic():
+            if _finish(run, status=Run.Status.DONE, full_report=report):
+                ClaimResults.objects.update_or_create(run=run, defaults={"data": data})
+
+
+def _evaluate(run: Run) -> Evaluation:
+    test_set = run.test_set
+    return evaluate(
+        [item.as_gold() for item in test_set.items.with_words()],
+        read_upload(stored_upload(run), run.suffix),
+        judge=_judge(test_set),
+        trust_grades=False,
+        bertscore=test_set.bertscore,
+    )
+
+
+def _judge(test_set: TestSet) -> Judge | None:
+    """The endpoint is the operator's to set, since it receives the gold and the key."""
+    if not test_set.judge:
+        return None
+    cache = settings.FACTBENCH_HOME / "grades.txt"
+    kind, _, model = test_set.judge.partition(":")
+    if kind == "local":
+        return LocalJudge(model, cache=cache) if model else LocalJudge(cache=cache)
+    if not (url := os.environ.get("OPENAI_BASE_URL")):
+        raise ChatError("The worker has no OPENAI_BASE_URL.")
+    key = os.environ.get("OPENAI_API_KEY", "")
+    return EndpointJudge(test_set.judge, url, api_key=key, cache=cache)
+
+
+def _fail(run: Run, reason: str) -> None:
+    with transaction.atomic():
+        _finish(run, status=Run.Status.FAILED, reason=reason)
+
+
+def _finish(run: Run, **outcome: Any) -> bool:
+    """False if the run was deleted or queued afresh meanwhile."""
+    ours = Run.objects.filter(pk=run.pk, status=run.status, started_at=run.started_at)
+    finished = bool(ours.update(finished_at=timezone.now(), **outcome))
+    if finished and run.test_set.benchmark_id:
+        run.upload.all().delete()  # it may repeat words that are later redacted
+    return finished
+
+
+def _unquoted(error: InputError) -> str:
+    """A reason is public and an upload is not, so it names the record without its words."""
+    return storable(_QUOTATION.sub("[…]", str(error)))
