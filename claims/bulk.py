@@ -1,7 +1,9 @@
 """Reading and writing many rows, several times faster than the ORM does."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from types import NoneType
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
@@ -17,14 +19,27 @@ def insert(rows: Sequence[models.Model]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
     meta = rows[0]._meta
     fields = [field for field in meta.fields if field is not meta.auto_field]
-    preparers = [(field.attname, field.get_db_prep_save) for field in fields]
+    plans = [(field.attname, _ready_types(field), field.get_db_prep_save) for field in fields]
     values = [
-        [prepare(getattr(row, name), connection) for name, prepare in preparers] for row in rows
+        [
+            value if type(value := getattr(row, name)) in ready else prepare(value, connection)
+            for name, ready, prepare in plans
+        ]
+        for row in rows
     ]
     insert_values(meta.db_table, [str(field.column) for field in fields], values)
     for row in rows:
         row._state.adding = False
         row._state.db = DEFAULT_DB_ALIAS
+
+
+def _ready_types(field: "models.Field[Any, Any]") -> tuple[type, ...]:
+    """The types that the field would hand to the database as they are."""
+    if isinstance(field, models.JSONField):
+        return ()
+    if isinstance(field, models.CharField | models.TextField):
+        return (str, NoneType)
+    return (int, float, bool, NoneType)
 
 
 def insert_values(
@@ -46,6 +61,15 @@ def insert_values(
             with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
                 for row in values:
                     copy.write_row(row)
+
+
+def existing(model: type[models.Model], ids: Iterable[UUID]) -> Iterator[UUID]:
+    """Those of the ids that the table has."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        for batch in batches(id_.hex for id_ in ids):
+            marks = ", ".join(["%s"] * len(batch))
+            cursor.execute(f"SELECT id FROM {model._meta.db_table} WHERE id IN ({marks})", batch)
+            yield from (id_ if isinstance(id_, UUID) else UUID(id_) for (id_,) in cursor.fetchall())
 
 
 def raw_batches(query: models.QuerySet[Any, Any], size: int = 50_000) -> Iterator[list[Any]]:

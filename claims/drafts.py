@@ -10,6 +10,7 @@ from uuid import UUID
 
 from claims import limits
 from claims.errors import InputError
+from claims.spans import iso
 from claims.text import fold
 
 KINDS = ("claim", "article")
@@ -48,7 +49,7 @@ class Source:
             raise InputError("A source needs a url, a quote or a speaker.", field=name)
 
     def as_json(self) -> dict[str, Any]:
-        published = self.published_at and self.published_at.isoformat().replace("+00:00", "Z")
+        published = self.published_at and iso(self.published_at)
         return {
             "url": self.url,
             "quote": self.quote,

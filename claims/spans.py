@@ -1,7 +1,7 @@
-"""Lengths of time as people write them: `24h`, `90m`, `5s`, `2d` or a number of seconds."""
+"""Times as text. A span is `24h`, `90m`, `5s`, `2d` or a number of seconds."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from claims.errors import InputError
 
@@ -25,3 +25,8 @@ def format_span(span: timedelta) -> str:
         if seconds and seconds % UNIT_SECONDS[unit] == 0:
             return f"{seconds / UNIT_SECONDS[unit]:.0f}{unit}"
     return f"{seconds:.10g}s"
+
+
+def iso(moment: datetime) -> str:
+    """A time in UTC as the API writes it."""
+    return moment.isoformat().replace("+00:00", "Z")

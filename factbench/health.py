@@ -6,9 +6,10 @@ from django.http import HttpRequest, JsonResponse
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
-from redis import Redis, RedisError
+from redis import RedisError
 
 from benchmarks.models import Heartbeat
+from factbench.counters import redis
 
 LATE_SECONDS = 60
 
@@ -38,10 +39,7 @@ def _broker() -> str:
     if not settings.REDIS_URL:
         return "embedded"
     try:
-        with Redis.from_url(
-            settings.REDIS_URL, socket_connect_timeout=1, socket_timeout=1
-        ) as redis:
-            redis.ping()
+        redis().ping()
     except RedisError:
         return "down"
     return "ok"

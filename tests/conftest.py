@@ -22,7 +22,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(autouse=True, scope="session")
 def _flush_past_the_triggers():
-    """Emptying the tables between tests is just what the triggers forbid. `flush` lays them again."""
+    """The triggers forbid emptying the tables between tests. `flush` lays them again."""
     from django.db import connection
     from django.test import TransactionTestCase
 

@@ -113,7 +113,7 @@ class BoardPart(models.Model):
 
 
 class Bulletin(models.Model):
-    """News of a published or final board. It commits with the board, and the event feed takes it."""
+    """News of a board. It commits with the board, and the event feed takes it from here."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     at = models.DateTimeField()

@@ -46,7 +46,7 @@ def nominate(
 
 
 def nominate_submitted(benchmark: Benchmark, claims: Iterable[Claim], now: datetime) -> None:
-    """Nominate, in their submitters' names, the claims that the benchmark takes and has room for."""
+    """Nominate, in its submitter's name, each claim that the benchmark takes and has room for."""
     house = Agent.objects.house().organisation_id
     added: dict[tuple[int, datetime], int] = {}
     nominations = []

@@ -5,8 +5,9 @@ import re
 import secrets
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
-from django.db import IntegrityError, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, IntegrityError, connection, connections, transaction
 from django.utils import timezone
 
 from claims import limits
@@ -17,6 +18,14 @@ from claims.triggers import pending_migrations
 AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 TOKEN_PREFIX = "fb_"
 LIVE_TOKENS = 10
+# Every request asks this, and the ORM takes several times longer to compile it than it takes to run.
+TOKEN_HOLDER = """
+    SELECT token.id, agent.id, agent.name, organisation.id, agent.kind, organisation.name
+    FROM claims_token token
+    JOIN claims_agent agent ON agent.id = token.agent_id
+    JOIN claims_organisation organisation ON organisation.id = agent.organisation_id
+    WHERE token.digest = %s AND (token.expires_at IS NULL OR token.expires_at > %s) AND agent.active
+"""
 
 
 def create_agent(
@@ -100,11 +109,26 @@ def revoke_token(token: Token) -> None:
 
 def live_token(secret: str) -> Token | None:
     """The token with this secret, with its agent and organisation, if it may still be used."""
-    tokens = Token.objects.select_related("agent__organisation").filter(digest=_digest(secret))
-    for token in tokens:
-        if token.agent.active and (token.expires_at is None or token.expires_at > timezone.now()):
-            return token
-    return None
+    with connection.cursor() as cursor:
+        cursor.execute(
+            TOKEN_HOLDER,
+            [_digest(secret), connection.ops.adapt_datetimefield_value(timezone.now())],
+        )
+        if (row := cursor.fetchone()) is None:
+            return None
+    token_id, agent_id, name, organisation_id, kind, organisation = row
+    # Other columns load if they are asked for.
+    agent = Agent.from_db(
+        DEFAULT_DB_ALIAS,
+        ["id", "name", "organisation_id", "kind"],
+        [agent_id, name, organisation_id, kind],
+    )
+    agent.organisation = Organisation.from_db(
+        DEFAULT_DB_ALIAS, ["id", "name"], [organisation_id, organisation]
+    )
+    token = Token.from_db(DEFAULT_DB_ALIAS, ["id", "agent_id"], [UUID(str(token_id)), agent_id])
+    token.agent = agent
+    return token
 
 
 def _digest(secret: str) -> str:

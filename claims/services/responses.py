@@ -79,9 +79,7 @@ def annotate(
 
 def _require_claims(drafts: Sequence[object], *fields: str) -> None:
     named = {getattr(draft, field) for draft in drafts for field in fields} - {None}
-    known: set[UUID | None] = {None}
-    for ids in bulk.batches(named):
-        known.update(Claim.objects.filter(id__in=ids).values_list("id", flat=True))
+    known = {None, *bulk.existing(Claim, named)}
     for index, draft in enumerate(drafts):
         for field in fields:
             if (claim := getattr(draft, field)) not in known:

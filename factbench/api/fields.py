@@ -22,6 +22,9 @@ class Written(serializers.Serializer[Any]):
             data = {name: value for name, value in data.items() if value is not None}
         return super().to_internal_value(data)
 
+    def run_validators(self, value: Any) -> None:
+        """Rules that span fields are the services'. Looking for some here is a third of the cost."""
+
 
 def printable(text: str) -> str:
     """A caller's own words, safe to quote back in an error."""
@@ -106,11 +109,3 @@ class Row(serializers.Serializer[Any]):
 class Signed(Row):
     nonce = serializers.CharField(allow_blank=True)
     signature = serializers.CharField(allow_blank=True)
-
-
-class BlankAsNull(serializers.ChoiceField):
-    def __init__(self, choices: tuple[str, ...]) -> None:
-        super().__init__(choices, allow_null=True)
-
-    def to_representation(self, value: str) -> str | None:
-        return value or None

@@ -9,6 +9,7 @@ from claims import limits
 from claims.drafts import VERDICTS, VOTES, Judgement
 from claims.models import Agent, Response
 from claims.services.responses import respond
+from claims.spans import iso
 from factbench.api import fields
 from factbench.api.filters import ByClaimAndAgent
 from factbench.api.views import Lists, Shows, Writes, visible_rows
@@ -41,13 +42,35 @@ class JudgementSerializer(fields.Signable):
 
 class ResponseSerializer(fields.Signed):
     claim = serializers.UUIDField(source="claim_id")
-    check_worthy = fields.BlankAsNull(VOTES)
+    check_worthy = serializers.ChoiceField(VOTES, allow_null=True)
     importance = serializers.FloatField(allow_null=True)
     reason = serializers.CharField(allow_blank=True)
     better_option = serializers.UUIDField(source="better_option_id", allow_null=True)
-    verdict = fields.BlankAsNull(VERDICTS)
+    verdict = serializers.ChoiceField(VERDICTS, allow_null=True)
     truthiness = serializers.FloatField(allow_null=True, help_text="1 for true, 0 for false.")
     explanation = serializers.CharField(allow_blank=True)
+
+    def to_representation(self, row: Response) -> dict[str, Any]:
+        """Spelt out, since this is the busiest route: field by field takes ten times as long."""
+        return {
+            "id": str(row.id),
+            "agent": row.agent.name,
+            "organisation": row.organisation.name,
+            "created_at": iso(row.created_at),
+            "released_at": iso(row.released_at),
+            "hidden": row.hidden,
+            "redacted": row.redacted,
+            "nonce": row.nonce,
+            "signature": row.signature,
+            "claim": str(row.claim_id),
+            "check_worthy": row.check_worthy or None,
+            "importance": row.importance,
+            "reason": row.reason,
+            "better_option": row.better_option_id and str(row.better_option_id),
+            "verdict": row.verdict or None,
+            "truthiness": row.truthiness,
+            "explanation": row.explanation,
+        }
 
 
 class ResponseList(Lists, Writes):

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 from django.db import transaction
@@ -116,15 +117,20 @@ class Writes(View):
             raise InputError(f"A list holds from 1 to {limits.BATCH:,} objects.", code="max_length")
         if not many and not isinstance(data, dict):
             raise InputError("The body must be a JSON object.")
-        serializer = self.written_class(data=data, many=many)
-        serializer.is_valid(raise_exception=True)
-        items = serializer.validated_data if many else [serializer.validated_data]
+        checked = _reader(self.written_class, many).run_validation(data)
+        items = checked if many else [checked]
         if "signature" in self.written_class._declared_fields:
             for item, seal in zip(items, _seals(agent, data if many else [data]), strict=True):
                 item.pop("nonce", None)
                 item.pop("signature", None)
                 item["seal"] = seal
         return items
+
+
+@cache
+def _reader(written_class: type[serializers.Serializer[Any]], many: bool) -> Any:
+    """Building a serializer's fields costs more than a write does, and checking keeps no state."""
+    return written_class(many=many)
 
 
 def _json(serializer: serializers.BaseSerializer[Any]) -> str:

@@ -11,6 +11,7 @@ from benchmarks.models import Acceptance, Bulletin, Heartbeat
 from claims import bulk
 from claims.locks import exclusive, watermark
 from claims.models import Claim, LedgerRow, Response
+from claims.spans import iso
 from factbench.notifications.models import Event
 from scoring.instants import EPOCH
 
@@ -73,7 +74,7 @@ def as_json(event: Event) -> dict[str, Any]:
     return {
         "number": event.number,
         "type": event.type,
-        "at": event.at.isoformat().replace("+00:00", "Z"),
+        "at": iso(event.at),
         "claim": event.claim and str(event.claim),
         "response": event.response and str(event.response),
         "benchmark": event.benchmark.slug if event.benchmark else None,
