@@ -1,0 +1,13 @@
+FROM python:3.13-slim
+
+COPY . /src
+RUN pip install --no-cache-dir --constraint /src/requirements.lock /src \
+    && rm -r /src \
+    && useradd --create-home factbench \
+    && install -d -o factbench /data
+
+USER factbench
+ENV FACTBENCH_HOME=/data
+VOLUME /data
+EXPOSE 8000
+CMD ["gunicorn", "factbench.wsgi", "--bind", "0.0.0.0:8000", "--workers", "2", "--threads", "4"]

@@ -1,0 +1,82 @@
+"""The commands that an operator runs."""
+
+import logging
+import socket
+import subprocess
+
+import pytest
+from django.test import Client
+
+from factbench.cli import COMMANDS, main
+from factbench.logs import DiscreetFormatter
+from tests import stack
+from tests.world import join
+
+
+def test_help_lists_the_products_commands_first(capsys):
+    assert main(["--help"]) == 0
+    listed = [
+        line.split()[0] for line in capsys.readouterr().out.splitlines() if line.startswith("  ")
+    ]
+    assert listed == list(COMMANDS)
+
+
+def test_create_agent_prints_a_working_token_last(db, capsys):
+    assert main(["create_agent", "reader", "--organisation", "A Lab"]) == 0
+    token = capsys.readouterr().out.splitlines()[-1]
+    me = Client(headers={"Authorization": f"Bearer {token}"}).get("/api/v1/me/").json()
+    assert (me["name"], me["organisation"]) == ("reader", "A Lab")
+
+
+def test_create_benchmark_then_rescore(visitor, clock):
+    rules = "--votes 1 --threshold 0.5 --tick 90m --tag Health --closes 2030-02-01T12:00+02:00"
+    assert main(["create_benchmark", "winter", *rules.split()]) == 0
+    claim = join("author").submit("Made-up.", tags=["health"])
+    assert main(["rescore"]) == 0
+    expected = {"state": "open", "tick_seconds": 5400, "closes_at": "2030-02-01T10:00:00Z"}
+    assert visitor.read("benchmarks/winter/").items() >= expected.items()
+    assert visitor.read(f"claims/{claim}/")["benchmarks"] == ["winter"]
+    assert visitor.read("benchmarks/winter/leaderboards/truth/")["as_of"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ("create_agent FactBenchmark", "already exists"),
+        ("create_agent a/b", "name"),
+        ("create_benchmark Winter!", "slug"),
+        ("create_benchmark w --threshold nan", "threshold"),
+        ("create_benchmark w --votes 0", "votes"),
+        ("create_benchmark w --tick soon", "--tick"),
+        ("create_benchmark w --tick 0", "tick"),
+        ("create_benchmark w --opens 01/02/2030", "--opens"),
+        ("create_benchmark w --closes 2020-01-01", "close after it opens"),
+        ("rescor", "Did you mean rescore?"),
+        ("serve --port 99999", "cannot listen"),
+    ],
+)
+def test_a_mistake_is_one_line(db, capsys, arguments, named):
+    assert main(arguments.split()) == 1
+    error = capsys.readouterr().err
+    assert named in error and error.count("\n") == 1
+
+
+def test_a_port_in_use_is_one_line(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert main(["serve", "--port", str(taken.getsockname()[1])]) == 1
+    assert "Try another --port" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "variable", ["FACTBENCH_ESCROW", "FACTBENCH_RATE_LIMIT", "FACTBENCH_URL", "DATABASE_URL"]
+)
+def test_a_bad_setting_is_one_line(tmp_path, variable):
+    env = stack.environment(tmp_path, **{variable: "nonsense"})
+    done = subprocess.run(["factbench", "rescore"], env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and variable in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_logs_drop_tokens_and_the_rows_that_a_database_quotes():
+    message = f"Bearer fb_{'a' * 43} failed\nDETAIL:  Failing row contains (false, whisper).\nnext"
+    line = DiscreetFormatter().format(logging.makeLogRecord({"msg": message}))
+    assert line.endswith("Bearer fb_… failed\nDETAIL: …\nnext")

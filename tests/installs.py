@@ -1,0 +1,103 @@
+"""Installs the product outside the checkout and runs it (`make wheel`)."""
+
+import argparse
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import httpx
+
+from tests import stack
+
+RATINGS = "claim,agent,value\n" + "".join(
+    f"c{n},{who},{n % 2}\n" for n in range(4) for who in "abc"
+)
+GOLD = '{"id": 1, "claim": "Made-up.", "label": "true"}\n{"id": 2, "claim": "Also.", "label": "false"}\n'
+PREDICTIONS = '{"id": 1, "verdict": "true"}\n{"id": 2, "verdict": "true"}\n'
+PAGES = [
+    "/",
+    "/benchmarks/demo/",
+    "/admin/login/",
+    "/api/v1/docs/",
+    "/static/site/site.css",
+    "/static/admin/css/base.css",
+]
+
+
+def install(options, folder):
+    def uv(*arguments):
+        subprocess.run([options.uv, "--quiet", *map(str, arguments)], check=True)
+
+    source = f"git+{stack.ROOT.as_uri()}"
+    if not options.git:
+        uv("build", "--wheel", "--out-dir", folder, stack.ROOT)
+        [source] = folder.glob("*.whl")
+    uv("venv", "--python", options.python, folder / "venv")
+    uv(
+        "pip",
+        "install",
+        "--python",
+        folder / "venv",
+        "--constraint",
+        stack.ROOT / "requirements.lock",
+        source,
+    )
+    return folder / "venv" / "bin" / "factbench"
+
+
+def run(command, folder):
+    env = stack.environment(folder / "home")
+
+    def output(arguments):
+        return subprocess.check_output(
+            [command, *arguments.split()], env=env, cwd=folder, text=True
+        )
+
+    for name, text in {
+        "ratings.csv": RATINGS,
+        "gold.jsonl": GOLD,
+        "run.jsonl": PREDICTIONS,
+    }.items():
+        (folder / name).write_text(text)
+    output("score ratings.csv --out scores")
+    assert len((folder / "scores" / "consensus.csv").read_text().splitlines()) == 5
+    report = output(
+        "evaluate --gold gold.jsonl --predictions run.jsonl --json --report report.html"
+    )
+    assert json.loads(report)["accuracy"] == 0.5
+
+    log = folder / "serve.log"
+    with stack.Process(f"{shlex.quote(str(command))} serve --demo --port 0", log, env) as server:
+        stack.wait_for(lambda: "Ctrl-C" in log.read_text() or server.child.poll(), "the demo", 300)
+        assert server.child.poll() is None, log.read_text()
+        with httpx.Client(
+            base_url=re.search(r"http://[\d.:]+", log.read_text())[0], timeout=60
+        ) as site:
+            for page in PAGES:
+                site.get(page).raise_for_status()
+            board = "/api/v1/benchmarks/demo/leaderboards/truth/"
+            first = site.get(board).json()["results"]
+            stack.wait_for(
+                lambda: site.get(board).json()["results"] != first, "the board to move", every=1
+            )
+        assert "Traceback" not in log.read_text(), log.read_text()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--uv", default=shutil.which("uv"))
+    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--git", action="store_true", help="install the last commit, not a wheel")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="factbench-install-") as name:
+        run(install(options, Path(name)), Path(name))
+    print("Installed outside the checkout, it runs score, evaluate and serve --demo.")
+
+
+if __name__ == "__main__":
+    main()
