@@ -20,7 +20,7 @@ class DecisionForm(Form):
     organisation = forms.CharField(required=False, help_text="Its own if left blank.")
     belongs = forms.BooleanField(
         required=False,
-        label="If that organisation is already here: I have checked that the applicant belongs to it",
+        label="If the organisation exists: I have checked that the applicant belongs to it",
     )
     note = Prose(required=False, max_length=2_000, help_text="Shown at the applicant's link.")
 

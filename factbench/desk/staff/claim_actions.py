@@ -67,7 +67,7 @@ def nominate(request: HttpRequest, claim: Claim) -> HttpResponse:
         act,
         about=claim,
         title="Nominate this claim",
-        intro="It becomes a candidate, and still needs votes to be accepted. Nominating is no vote.",
+        intro="It becomes a candidate, and still needs votes. Nominating is not a vote.",
         button="Nominate",
     )
 

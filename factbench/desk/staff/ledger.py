@@ -167,8 +167,9 @@ class LedgerAdmin(admin.ModelAdmin):
             act,
             about=row,
             title=f"Redact this {self.opts.verbose_name}",
-            intro="For when the law or someone's privacy demands it. Its words are erased, here and "
-            "in stored exports; ids, times, ratings and scores stay. Do not quote them in the reason.",
+            intro="For when the law or someone's privacy demands it. Its words are erased, here "
+            "and in stored exports, so do not quote them in the reason. Ids, times, ratings and "
+            "scores stay.",
             button="Redact",
             grave=True,
         )

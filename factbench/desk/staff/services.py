@@ -17,7 +17,7 @@ from claims.services.responses import annotate, respond
 def record(
     *, agent: Agent, drafts: Sequence[Judgement | AnnotationDraft], entered_by: User | None = None
 ) -> None:
-    """Write all or none, passing over what the agent has said already: a double click writes once."""
+    """All or none. What the agent has already said is passed over: a double click writes once."""
     check_all(drafts)
     with writing():
         take_turn(f"judging {agent.pk}")

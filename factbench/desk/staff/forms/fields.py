@@ -33,7 +33,7 @@ def reported(form: forms.BaseForm) -> Iterator[None]:
 
 
 class Form(forms.Form):
-    template_name = "admin/staff/fields.html"
+    """Shown by including the template admin/staff/fields.html."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
