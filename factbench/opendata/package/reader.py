@@ -62,7 +62,7 @@ class Package:
                     yield member
         except FileNotFoundError as error:
             raise InputError(f"{name} is missing from {self.path}.") from error
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(f"{self.path} is not a folder or a sound ZIP file: {error}") from error
 
     def check_hashes(self) -> int:

@@ -1,3 +1,4 @@
+import shutil
 from itertools import count
 
 import pytest
@@ -23,6 +24,16 @@ def export(db, tmp_path, capsys):
         return folder
 
     return run
+
+
+@pytest.fixture
+def sample(request, export, tmp_path, tmp_path_factory):
+    """The story's export, written once, for tests that need only the files."""
+    kept = tmp_path_factory.getbasetemp() / "sample-export"
+    if not kept.exists():
+        request.getfixturevalue("story")
+        export().rename(kept)
+    return shutil.copytree(kept, tmp_path / "sample")
 
 
 @pytest.fixture

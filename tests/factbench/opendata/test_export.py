@@ -16,7 +16,7 @@ from factbench.opendata.package import writer
 from factbench.opendata.replay import UNRANKED
 from tests.factbench.opendata.files import contents, holders, read_csv, read_jsonl
 from tests.factbench.opendata.story import Signer
-from tests.world import house
+from tests.world import house, join
 
 
 def assert_agree(exported, served):
@@ -87,15 +87,15 @@ def test_no_secret_is_exported(story, export):
     assert not holders(folder, "entered_by") + holders(folder, "clone")
 
 
-def test_a_hidden_row_stays_with_its_mark(story, export):
-    hidden = [row["id"] for row in read_csv(export(), "claims") if row["hidden"] == "true"]
-    assert hidden == [story.claims[2]]
+def test_a_hidden_row_stays_with_its_mark(sample):
+    hidden = [row["text"] for row in read_csv(sample, "claims") if row["hidden"] == "true"]
+    assert hidden == ["Planet 2 has rings."]
 
 
-def test_out_replaces_an_earlier_export_and_nothing_else(story, export, verify, capsys):
+def test_out_replaces_an_earlier_export_and_nothing_else(export, verify, capsys):
     folder = export()
     (folder / "notes.txt").write_text("Mine")
-    story.ann.submit("Mars has two moons.")
+    join("ann").submit("Mars has two moons.")
     assert main(["export", "--out", str(folder)]) == 0
     assert holders(folder, "Mars has") and (folder / "notes.txt").read_text() == "Mine"
     verify(folder)

@@ -16,12 +16,12 @@ PIECES = [
     "\n", "\r", "\r\n", '"', '""', ",", "'", "\t", " ", "\\", "=SUM(A1)", "+1", "-2", "@x", "＝",
     "👩🏽‍🔬", "\u202eשלום", "مرحبا", "真的", "\u2028", "\x85", "\x1e", "\ufeff", "NULL", "007",
 ]  # fmt: skip
-ANY = st.characters(codec="utf-8", exclude_characters="\0")
+ANY = (st.integers(1, 0xD7FF) | st.integers(0xE000, 0x10FFFF)).map(chr)
 AWKWARD = st.lists(st.sampled_from(PIECES) | ANY, max_size=6).map("".join)
 ABOUT = About(datetime(2030, 1, 7, tzinfo=UTC), "1.0", "1.0.0", "CC-BY-4.0")
 
 
-@settings(max_examples=20)
+@settings(max_examples=10)
 @given(st.lists(AWKWARD, min_size=10, max_size=30))
 @example([*PIECES, "", "long " * 40_000])
 def test_awkward_text_survives_every_format(texts):

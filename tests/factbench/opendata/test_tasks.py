@@ -42,7 +42,8 @@ def test_a_final_benchmark_gets_one_package_that_verifies_alone(story, verify):
     story.cat.vote(story.claims[0], "better_option", better_option=second)
     [hide] = story.cat.all("hides/", target=story.claims[2])
     story.cat.create("hides/", {"target": hide["id"], "reason": "A hide of a hide"})
-    bystander = Signer(story.outsider)
+    bystander = Signer(join("abe"))
+    bystander.create("responses/", {"claim": story.elsewhere, "verdict": "true"})
     story.finish()
     story.rule(2, 0)
     bystander.create("responses/", {"claim": story.claims[0], "verdict": "true"})
@@ -56,16 +57,8 @@ def test_a_final_benchmark_gets_one_package_that_verifies_alone(story, verify):
     assert frictionless.validate(package.folder / "datapackage.json").valid
     assert not holders(package.folder, stray) and holders(package.folder, "Saturn has hoops")
     assert len(read_csv(package.folder, "hides")) == 2
+    assert "abe" not in [agent["name"] for agent in read_csv(package.folder, "agents")]
     verify(Export.objects.latest_nightly().folder, package.folder)
-
-
-def test_a_package_leaves_out_agents_that_played_no_part(story, verify):
-    join("abe").rate(story.elsewhere, "true")
-    story.finish()
-    keep_exports()
-    folder = story.benchmark.export.folder
-    assert "abe" not in [agent["name"] for agent in read_csv(folder, "agents")]
-    verify(folder)
 
 
 def test_a_redaction_reissues_each_export_that_held_the_words(story, visitor, verify, tmp_path):

@@ -28,8 +28,7 @@ def test_the_demo_verifies_without_django_until_a_rating_is_edited(db, export, v
     assert "but the ledger gives" in verify(folder, status=1)
 
 
-def test_any_edited_score_is_named(story, export, verify):
-    folder = export()
+def test_any_edited_score_is_named(sample, verify):
     for table, column in [
         ("consensus", "p_true"),
         ("consensus", "check_worthiness"),
@@ -40,15 +39,14 @@ def test_any_edited_score_is_named(story, export, verify):
         ("leaderboards", "points_low"),
         ("leaderboards", "rank"),
     ]:
-        with forging(copy := copy_of(folder), table) as rows:
+        with forging(copy := copy_of(sample), table) as rows:
             index = max(n for n, row in enumerate(rows) if row[column])
             rows[index][column] = float(rows[index][column]) + 3e-6
         said = verify(copy, status=1)
         assert f"{table}.csv, row {index + 2} " in said and f": {column} is " in said
 
 
-def test_rows_cannot_be_dropped_repeated_or_mismarked(story, export, verify):
-    folder = export()
+def test_rows_cannot_be_dropped_repeated_or_mismarked(sample, verify):
     for table, forge, finding in [
         ("leaderboards", lambda rows: rows.pop(0), "has no row for benchmark winter, board truth"),
         ("points", lambda rows: rows.append(rows[0]), "the ledger gives no such row"),
@@ -61,14 +59,13 @@ def test_rows_cannot_be_dropped_repeated_or_mismarked(story, export, verify):
         ("voids", list.clear, "but the ledger gives"),
         ("duplicate_rulings", list.clear, "duplicate_of is"),
     ]:
-        with forging(copy := copy_of(folder), table) as rows:
+        with forging(copy := copy_of(sample), table) as rows:
             forge(rows)
         assert finding in verify(copy, status=1)
 
 
-def test_damage_is_one_line_and_never_a_traceback(story, export, verify, tmp_path):
-    folder = export()
-    path = copy_of(folder) / "claims.csv"
+def test_damage_is_one_line_and_never_a_traceback(sample, verify, tmp_path):
+    path = copy_of(sample) / "claims.csv"
     for data, finding in [
         (b"", "must have one column called id"),
         (b"\xff\xfe", "not in UTF-8"),
@@ -84,7 +81,7 @@ def test_damage_is_one_line_and_never_a_traceback(story, export, verify, tmp_pat
         (path.parent / "datapackage.json").write_text(text)
         verify(path.parent, status=1)
     assert "no folder" in verify(tmp_path / "absent", status=1)
-    assert "sound ZIP" in verify(folder / "claims.csv", status=1)
+    assert "sound ZIP" in verify(sample / "claims.csv", status=1)
 
     for table, column, cell in [
         ("responses", "claim", "nonsense"),
@@ -94,7 +91,7 @@ def test_damage_is_one_line_and_never_a_traceback(story, export, verify, tmp_pat
         ("claims", "reach", "[]"),
         ("points", "agent", "nobody"),
     ]:
-        with forging(copy := copy_of(folder), table) as rows:
+        with forging(copy := copy_of(sample), table) as rows:
             rows[0][column] = cell
         assert f"{table}.csv, row 2: {column} {cell!r}" in verify(copy, status=1)
 
