@@ -1,4 +1,4 @@
-"""Copies the embedded database to PostgreSQL, table by table. `dumpdata` would drop microseconds."""
+"""Copies the embedded database to PostgreSQL by tables: `dumpdata` would drop microseconds."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -17,7 +17,7 @@ from tests import stack
 RATINGS = "claim,agent,value\n" + "".join(
     f"c{n},{who},{n % 2}\n" for n in range(4) for who in "abc"
 )
-GOLD = '{"id": 1, "claim": "Made-up.", "label": "true"}\n{"id": 2, "claim": "Also.", "label": "false"}\n'
+GOLD = '{"id": 1, "claim": "A.", "label": "true"}\n{"id": 2, "claim": "B.", "label": "false"}\n'
 PREDICTIONS = '{"id": 1, "verdict": "true"}\n{"id": 2, "verdict": "true"}\n'
 PAGES = [
     "/",

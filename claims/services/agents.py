@@ -18,7 +18,7 @@ from claims.triggers import pending_migrations
 AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 TOKEN_PREFIX = "fb_"
 LIVE_TOKENS = 10
-# Every request asks this, and the ORM takes several times longer to compile it than it takes to run.
+# Every request asks this, and the ORM takes longer to compile it than the database to run it.
 TOKEN_HOLDER = """
     SELECT token.id, agent.id, agent.name, organisation.id, agent.kind, organisation.name
     FROM claims_token token
@@ -90,7 +90,7 @@ def create_house_agent(using: str, **_: Any) -> None:
 
 
 def issue_token(agent: Agent, *, overlap: timedelta | None = None) -> tuple[Token, str]:
-    """A new token, and its secret, which is shown once. Older ones end after `overlap`, if given."""
+    """A new token and its secret, to be shown once. Older ones end after `overlap`, if given."""
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     with transaction.atomic():
         live = Token.objects.filter(agent=agent).live()

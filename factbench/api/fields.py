@@ -23,7 +23,7 @@ class Written(serializers.Serializer[Any]):
         return super().to_internal_value(data)
 
     def run_validators(self, value: Any) -> None:
-        """Rules that span fields are the services'. Looking for some here is a third of the cost."""
+        """The services check rules that span fields, so no time goes on looking for any here."""
 
 
 def printable(text: str) -> str:

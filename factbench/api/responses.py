@@ -74,7 +74,7 @@ class ResponseSerializer(fields.Signed):
 
 
 class ResponseList(Lists, Writes):
-    """Released responses, and your own sealed ones. Post one, or a list taken whole or not at all."""
+    """Released responses and your own sealed ones. A posted list is taken whole or not at all."""
 
     serializer_class = ResponseSerializer
     written_class = JudgementSerializer
