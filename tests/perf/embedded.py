@@ -1,0 +1,79 @@
+"""`factbench serve` on SQLite: the wait from a release to its board, and 32 writers at once."""
+
+import os
+import subprocess
+import sys
+import time
+from datetime import datetime
+
+import httpx
+
+from tests import stack
+from tests.perf.big_site import fill, scratch_site
+from tests.perf.load import Load
+
+WRITERS = 32
+TARGET_SECONDS = {100_000: 5, 1_000_000: 60}
+
+
+def measure(ratings):
+    with scratch_site():
+        from claims.models import Agent, Claim
+        from claims.services.agents import issue_token
+        from factbench.notifications.events import publish_events
+        from factbench.opendata.tasks import keep_exports
+
+        fill(ratings)
+        # What a site that grew to this size would have done along the way.
+        keep_exports()
+        publish_events()
+        home, port = os.environ["FACTBENCH_HOME"], stack.free_port()
+        tokens = [
+            issue_token(agent)[1] for agent in Agent.objects.filter(kind="simulated")[:WRITERS]
+        ]
+        load = Load(port, tokens, [str(id_) for id_ in Claim.objects.values_list("id", flat=True)])
+        env = stack.environment(home, FACTBENCH_ESCROW="1s", FACTBENCH_RATE_LIMIT="off")
+        with stack.Process(f"factbench serve --port {port}", f"{home}/serve.log", env):
+            stack.wait_for(lambda: stack.answers(port), "the server")
+            waits = [release_to_board(load) for _ in range(3 if ratings <= 100_000 else 1)]
+            print(
+                f"{ratings:,} ratings: {max(waits):.1f} s from a release to its board, at worst of "
+                f"{len(waits)} (target {TARGET_SECONDS.get(ratings, '-')} s)"
+            )
+            until = time.perf_counter() + 10
+            times = load.latencies(
+                "/api/v1/responses/", load.one, lambda: time.perf_counter() < until, WRITERS
+            )
+            print(
+                f"{WRITERS} writers for 10 s, with scoring under way: {len(times):,} writes, no error, "
+                f"slowest {max(times):.1f} s"
+            )
+
+
+def release_to_board(load):
+    headers = {"Authorization": f"Bearer {load.tokens[0]}"}
+    with httpx.Client(
+        base_url=f"http://127.0.0.1:{load.port}/api/v1/", headers=headers, timeout=60
+    ) as api:
+        released = datetime.fromisoformat(
+            api.post("responses/", json=load.one()).json()["released_at"]
+        )
+
+        def published():
+            as_of = api.get("benchmarks/big/leaderboards/truth/?page_size=1").json()["as_of"]
+            return datetime.fromisoformat(as_of) >= released
+
+        stack.wait_for(published, "the board", seconds=600, every=0.2)
+        return time.time() - released.timestamp()
+
+
+def main(ratings=None):
+    if ratings:
+        measure(ratings)
+        return
+    for size in TARGET_SECONDS:  # Django starts once a process
+        subprocess.run([sys.executable, "-m", "tests.perf.embedded", str(size)], check=True)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
