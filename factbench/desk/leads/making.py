@@ -29,7 +29,7 @@ def host_of(url: str) -> str:
 
 
 def from_feed(feed: feeds.Feed, origin: str, url: str = "") -> list[Lead]:
-    return [
+    leads = [
         _said(
             item.title[: limits.CLAIM_TEXT],
             Source(
@@ -44,6 +44,10 @@ def from_feed(feed: feeds.Feed, origin: str, url: str = "") -> list[Lead]:
         )
         for item in feed.items
     ]
+    keys: dict[str, str] = {}
+    for lead in reversed(leads):  # one headline at two addresses is one item: the older
+        lead.key = keys.setdefault(lead.folded, lead.key)
+    return leads
 
 
 def from_prose(
