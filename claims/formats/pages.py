@@ -22,7 +22,7 @@ from claims.formats.markup import (
 )
 
 FURNITURE = (
-    *("head", "script", "style", "noscript", "template", "svg", "iframe", "nav", "aside"),
+    *("title", "script", "style", "noscript", "template", "svg", "iframe", "nav", "aside"),
     *("header", "footer", "figure", "button", "select", "textarea", "dialog"),
 )
 VALUE_ATTRIBUTES = {"a": "href", "link": "href", "time": "datetime", "data": "value"}

@@ -17,6 +17,7 @@ LAST_WORD = re.compile(r"[\w.]*$")
 # These come before a name, so they end no sentence.
 TITLES = re.compile(
     r"Mrs?|Ms|Dr|Prof|Sen|Rep|Gov|Gen|Lt|Col|Sgt|Capt|Adm|Rev|Hon|Pres|St|Mt|Ft|vs?|e\.g|i\.e|cf"
+    r"|MRS?|DR|PROF|SEN|REP|GOV"  # as transcripts write them
 )
 # These end a sentence only if a word that often opens one comes next.
 ABBREVIATIONS = re.compile(
