@@ -1,23 +1,19 @@
 """The API's routes, as methods."""
 
-import os
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from typing import Any, Self
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from factbench.client.answers import Claim, Json
 from factbench.client.errors import ClientError
-from factbench.client.writer import Writer
+from factbench.client.writer import File, Rows, Writer
 
 PAGE_SIZE = 1_000
 POLL_SECONDS = 2.0
 DAY_SECONDS = 86_400
 HANDOVER_SECONDS = 600
-
-KeyFile = str | os.PathLike[str]
-Rows = Iterable[Mapping[str, Any]]
 
 
 class Client:
@@ -32,7 +28,7 @@ class Client:
         url: str | None = None,
         token: str | None = None,
         *,
-        key: KeyFile | None = None,
+        key: File | None = None,
         patience: float = 90,
     ) -> None:
         from factbench.client.transport import Transport  # httpx is slow to import
@@ -147,7 +143,26 @@ class Client:
             "annotations/", annotations, dry_run=dry_run, key=idempotency_key
         )
 
-    def register_key(self, path: KeyFile) -> Json:
+    def submit_run(
+        self,
+        test_set: str,
+        predictions: File | Rows,
+        *,
+        name: str = "",
+        wait: bool = True,
+        dry_run: bool = False,
+    ) -> Json:
+        """Upload answers to a test set, or a file of them, and `wait` for the run's `report`."""
+        runs = f"test-sets/{quote(test_set, safe='')}/runs/"
+        run = self._writer.upload_run(runs, predictions, name=name, dry_run=dry_run)
+        while wait and not dry_run and run["status"] in ("queued", "running"):
+            time.sleep(POLL_SECONDS)
+            run = self.get(f"{runs}{run['id']}/")
+        if run["status"] == "failed":
+            raise ClientError(f"The run {run['id']} failed: {run['reason']}")
+        return run
+
+    def register_key(self, path: File) -> Json:
         """Register the key in this file, generating it if need be, and sign with it from now on."""
         return self.post("me/keys/", {"public_key": self._sign_with(path, create=True)})
 
@@ -167,7 +182,7 @@ class Client:
     def _under(self, benchmark: str | None, route: str) -> str:
         return f"benchmarks/{quote(benchmark or self.benchmark()['slug'], safe='')}/{route}"
 
-    def _sign_with(self, path: KeyFile, *, create: bool) -> str:
+    def _sign_with(self, path: File, *, create: bool) -> str:
         from factbench.client.signing import Signer  # cryptography is slow to import
 
         self._writer.signer = signer = Signer(path, create=create)

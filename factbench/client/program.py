@@ -4,9 +4,10 @@ import logging
 
 from factbench.client import rehearsal
 from factbench.client.answers import Checker, Voter
-from factbench.client.api import Client, KeyFile
+from factbench.client.api import Client
 from factbench.client.errors import ClientError
 from factbench.client.runner import Runner, logger
+from factbench.client.writer import File
 
 
 def run(
@@ -16,7 +17,7 @@ def run(
     benchmark: str | None = None,
     url: str | None = None,
     token: str | None = None,
-    key: KeyFile | None = None,
+    key: File | None = None,
     once: bool = False,
     dry_run: bool = False,
 ) -> None:

@@ -79,6 +79,7 @@ class Transport:
     def _persist(self, request: httpx.Request) -> tuple[httpx.Response, bool]:
         """The last answer, and whether the request was sent more than once."""
         give_up_at, faults = None, 0
+        response: httpx.Response | None
         for attempt in count():
             wait = min(FIRST_WAIT * 2 ** min(attempt, 10), LONGEST_WAIT) * random.uniform(0.5, 1)
             try:

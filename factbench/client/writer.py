@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -16,6 +18,10 @@ if TYPE_CHECKING:
     from factbench.client.transport import Transport
 
 BATCH_BYTES = 8 * 1024 * 1024  # leaves room for signatures under the server's 10 MiB
+RUN_BYTES = 200 * 1024 * 1024
+
+File = str | os.PathLike[str]
+Rows = Iterable[Mapping[str, Any]]
 
 
 class Writer:
@@ -52,9 +58,7 @@ class Writer:
             json=body,
         )
 
-    def post_all(
-        self, path: str, items: Iterable[Mapping[str, Any]], *, dry_run: bool, key: str | None
-    ) -> list[Json]:
+    def post_all(self, path: str, items: Rows, *, dry_run: bool, key: str | None) -> list[Json]:
         objects = _json(list(items))
         if not all(isinstance(item, dict) for item in objects):
             raise ClientError("Give a list of dicts, one for each row to write.")
@@ -69,6 +73,27 @@ class Writer:
             error.written = [] if dry_run else written
             raise
         return written
+
+    def upload_run(self, path: str, predictions: File | Rows, *, name: str, dry_run: bool) -> Json:
+        """Always as a file in a form, which may be far larger than a JSON body."""
+        if isinstance(predictions, str | os.PathLike):
+            file = Path(predictions).expanduser()
+            try:
+                with file.open("rb") as stream:
+                    upload = file.name, stream.read(RUN_BYTES + 1)
+            except OSError as error:
+                raise ClientError(f"{file}: {error.strerror}.") from None
+        else:
+            upload = "run.json", json.dumps(_json(list(predictions)), ensure_ascii=False).encode()
+        if len(upload[1]) > RUN_BYTES:
+            raise ClientError("A run's upload is over the limit of 200 MiB.")
+        return self._transport.send(
+            "POST",
+            path,
+            query={"dry_run": "true"} if dry_run else None,
+            data={"name": name},
+            files={"predictions": upload},
+        )
 
 
 def _json(value: Any) -> Any:

@@ -1,0 +1,154 @@
+from collections import Counter
+from datetime import timedelta
+from functools import partial
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+from django.utils import timezone
+
+from benchmarks.services.acceptance import accept_claims
+from claims.models import Annotation, Response
+from factbench.client import Answer, Vote, run
+from factbench.client.runner import Runner
+from tests.factbench.client.proxy import LOSE_THE_ANSWER
+from tests.world import house, join, open_benchmark
+
+
+@pytest.fixture
+def accept(ada, clock):
+    open_benchmark(curated=True)
+
+    def accept(*texts):
+        for text in texts:
+            house().submit(text)
+            accept_claims(wait=True)
+
+    return accept
+
+
+@pytest.fixture
+def close(clock):
+    return partial(clock.advance, days=31)
+
+
+def stored(*fields):
+    return {row[0]: row[1:] for row in Response.objects.values_list("claim__text", *fields)}
+
+
+def test_each_form_of_answer_is_stored_and_a_restart_asks_nothing_again(accept):
+    answers = {
+        "word": "False",
+        "flag": np.True_,
+        "number": np.float32(0.25),
+        "whole": 0,
+        "unknown": "unverifiable",
+        "full": Answer(truthiness=0.7, explanation="Mostly.", evidence=[{"p": np.float64(0.5)}]),
+    }
+    accept(*answers)
+    run(lambda claim: answers.pop(claim.text), once=True)
+    run(lambda claim: pytest.fail("asked again"), once=True)
+    assert stored("verdict", "truthiness") == {
+        "word": ("false", 0),
+        "flag": ("true", 1),
+        "number": ("partial", 0.25),
+        "whole": ("false", 0),
+        "unknown": ("unverifiable", None),
+        "full": ("partial", 0.7),
+    }
+    assert list(Annotation.objects.values_list("category", "data")) == [("veracity", {"p": 0.5})]
+
+
+def test_it_votes_given_a_second_function(accept):
+    votes = {"a": True, "b": False, "c": Vote("yes", importance=0.9), "d": None}
+    bob = join("bob")
+    for text in votes:
+        bob.submit(text)
+    run(None, lambda claim: votes[claim.text], once=True)
+    assert stored("check_worthy", "importance") == {
+        "a": ("yes", None),
+        "b": ("decline", None),
+        "c": ("yes", 0.9),
+    }
+
+
+def test_it_waits_for_the_opening_follows_new_claims_and_stops_at_the_close(
+    ada, clock, waits, close
+):
+    open_benchmark(curated=True, opens_at=timezone.now() + timedelta(days=1))
+
+    def accept(text):
+        house().submit(text)
+        accept_claims(wait=True)
+
+    waits.script = [lambda: clock.advance(days=2), lambda: accept("a"), lambda: accept("b"), close]
+    run(lambda claim: True)
+    assert set(stored()) == {"a", "b"}
+
+
+def test_a_claim_that_fails_holds_up_no_other_and_is_tried_ever_less_often(
+    accept, waits, close, caplog, monkeypatch
+):
+    monkeypatch.setattr("factbench.client.runner.POLL_SECONDS", 30)
+    accept("good", "raises", "silent", "nonsense", "also good")
+    asked = Counter()
+
+    def check(claim):
+        asked[claim.text] += 1
+        return {"good": True, "also good": True, "silent": None, "nonsense": 7}[claim.text]
+
+    waits.script = [*[lambda: None] * 14, close]  # under eight minutes: at 0, 1 and 5
+    run(check)
+    assert asked == {"good": 1, "also good": 1, "raises": 3, "silent": 3, "nonsense": 3}
+    assert set(stored()) == {"good", "also good"}
+    assert "test_runner.py, line" in caplog.text
+    assert "truthiness: This must be a number from 0 to 1" in caplog.text
+
+
+def test_an_answer_that_the_server_refuses_loses_no_other(accept, proxy):
+    accept("a", "b", "c", "d")
+    proxy.fault_for = lambda method, path, body: (500, {}) if b"Poison" in body else None
+    run(lambda claim: Answer(True, explanation="Poison" * (claim.text == "c")), once=True)
+    assert set(stored()) == {"a", "b", "d"}
+
+
+def test_it_outlasts_a_long_outage_without_losing_or_repeating_work(accept, proxy, waits, close):
+    accept("a")
+    asked = []
+
+    def check(claim):
+        asked.append(claim.text)
+        proxy.fail("POST", LOSE_THE_ANSWER, *[(502, {})] * 40)
+        proxy.fail("GET", (404, {}))  # as some proxies answer while their server is away
+        return True
+
+    waits.script = [*[lambda: None] * 42, close]
+    run(check)
+    assert sum(waits.slept) > 240
+    assert (asked, Response.objects.count()) == (["a"], 1)
+
+
+def test_a_restart_between_evidence_and_response_repeats_neither(accept, api, tmp_path):
+    accept("a")
+    api.register_key(tmp_path / "key.pem")
+    agent = partial(run, lambda claim: Answer(True, evidence=[{"quote": "Yes."}]), once=True)
+    for _ in range(2):
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):
+            patch.setattr(Runner, "_respond", Mock(side_effect=KeyboardInterrupt))
+            agent(key=tmp_path / "key.pem")
+    agent()
+    assert (Annotation.objects.count(), Response.objects.count()) == (1, 1)
+
+
+def test_a_dry_run_makes_one_pass_and_stores_nothing(accept, proxy):
+    accept("a")
+    run(lambda claim: Answer(True, evidence=[{"quote": "Yes."}]), dry_run=True)
+    assert sum("dry_run=true" in path for _, path, _ in proxy.seen) == 2
+    assert not Response.objects.exists()
+    assert not Annotation.objects.exists()
+
+
+def test_a_revoked_token_ends_it_with_a_sentence(accept, ada, waits):
+    waits.script = [lambda: ada.create("me/tokens/", {"overlap_seconds": 0})]
+    with pytest.raises(SystemExit, match="Check FACTBENCH_TOKEN"):
+        run(lambda claim: True)
