@@ -48,7 +48,8 @@ class ClaimConsensus(models.Model):
     p_true = models.FloatField(null=True)
     rating_count = models.IntegerField(default=0)
     organisation_count = models.IntegerField(default=0)
-    disagreement = models.FloatField(null=True)  # the standard deviation of its latest ratings
+    # The standard deviation of its latest ratings, weighted by skill.
+    disagreement = models.FloatField(null=True)
     last_released_at = models.DateTimeField(null=True)  # of a truth rating
     check_worthiness = models.FloatField(null=True)
     importance = models.FloatField(null=True)

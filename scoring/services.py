@@ -74,7 +74,7 @@ def _claim_columns(
         "p_true": nullable(truth.p_true[kept], rated),
         "rating_count": truth.rating_count[kept].tolist(),
         "organisation_count": truth.organisation_count[kept].tolist(),
-        "disagreement": nullable(_spread(standing)[kept], rated),
+        "disagreement": nullable(_spread(standing, truth.skill)[kept], rated),
         "last_released_at": [
             adapt(to_datetime(at)) if at else None for at in released[kept].tolist()
         ],
@@ -91,14 +91,16 @@ def _claim_columns(
     }
 
 
-def _spread(ratings: Ratings) -> Floats:
-    def total(weights: Floats | None) -> Floats:
-        return np.bincount(ratings.claim, weights, ratings.claim_count).astype(float)
+def _spread(ratings: Ratings, skill: Floats) -> Floats:
+    """Weighted, so that an agent that guesses does not make a plain fact look contested."""
+    weight = skill[ratings.agent] ** 2 + 1e-6
 
-    count = np.maximum(total(None), 1)
-    return np.sqrt(
-        np.maximum(total(ratings.value**2) / count - (total(ratings.value) / count) ** 2, 0)
-    )
+    def total(values: Floats) -> Floats:
+        return np.bincount(ratings.claim, values, ratings.claim_count).astype(float)
+
+    whole = np.maximum(total(weight), 1e-9)
+    mean, square = (total(weight * ratings.value**power) / whole for power in (1, 2))
+    return np.sqrt(np.maximum(square - mean**2, 0))
 
 
 def _skills(snapshot: Snapshot, assessment: Assessment, standing: Ratings) -> list[AgentSkill]:

@@ -83,7 +83,7 @@ def race(timeline: dict[str, Any], names: dict[int, str]) -> Chart | None:
     xs = [100 * step / (len(times) - 1) for step in range(len(times))]
     return {
         "rows": scale.rows,
-        "columns": _time_ticks(times[0], times[-1]),
+        "columns": _time_ticks([times[0], times[0] + (times[-1] - times[0]) / 2, times[-1]]),
         "lines": [
             {
                 "number": number,
@@ -100,9 +100,8 @@ def history(points: Sequence[HistoryPoint]) -> Chart | None:
     """A claim's consensus, which holds from one release to the next, in its 90% band."""
     if not points:
         return None
-    start, last = points[0].at, points[-1].at
-    end = last + max((last - start) / 10, timedelta(seconds=1))
-    xs = [100 * ((point.at - start) / (end - start)) for point in points] + [100]
+    # Releases come in bursts, which a clock's scale would squeeze into one line.
+    xs = [100 * step / len(points) for step in range(len(points) + 1)]
     scale = Scale(0, 1, 0.5)
 
     def steps(field: str) -> list[tuple[float, float]]:
@@ -111,7 +110,7 @@ def history(points: Sequence[HistoryPoint]) -> Chart | None:
 
     return {
         "rows": [Tick(0, "True"), Tick(50, "0.5"), Tick(100, "False")],
-        "columns": _time_ticks(start, end),
+        "columns": _time_ticks([points[0].at, points[len(points) // 2].at, points[-1].at]),
         "band": _path(steps("truthiness_high") + steps("truthiness_low")[::-1]),
         "lines": [
             {
@@ -157,14 +156,15 @@ def _path(points: Iterable[tuple[float, float]]) -> str:
     return " ".join(f"{x:.2f},{y:.2f}" for x, y in points)
 
 
-def _time_ticks(start: datetime, end: datetime) -> list[Tick]:
-    span = end - start
+def _time_ticks(times: Sequence[datetime]) -> list[Tick]:
+    """Labels for the left, the middle and the right."""
+    span = times[-1] - times[0]
     if span > timedelta(days=300):
         layout = "{0:%b %Y}"
     elif span > timedelta(days=3):
         layout = "{0.day} {0:%b}"
-    elif span > timedelta(minutes=10):
+    elif span > timedelta(minutes=10) or not span:
         layout = "{0.day} {0:%b %H:%M}"
     else:
         layout = "{0:%H:%M:%S}"
-    return [Tick(at, layout.format(start + span * at / 100)) for at in (0, 50, 100)]
+    return [Tick(50 * place, layout.format(time)) for place, time in enumerate(times)]

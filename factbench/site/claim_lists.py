@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from claims.models import Claim
 from factbench.site.paging import PAGE_SIZE
 from scoring.engine.points import ORGANISATIONS_TO_SCORE
+from scoring.models import ClaimConsensus
 
 VERDICTS = ("true", "false", "partially_true")
-COUNT_UP_TO = 1_000
+COUNT_UP_TO = 500
+FEW = 2_000
 
 
 @dataclass(frozen=True)
 class Order:
     label: str
+    model: type[Claim | ClaimConsensus]  # either has a claim's id as its primary key
     key: str  # highest first
-    tie: str
     among: Q
 
+    def rows(self) -> QuerySet[Any]:
+        return self.model._default_manager.filter(self.among)
 
-_ENOUGH_VOICES = Q(consensus__organisation_count__gte=ORGANISATIONS_TO_SCORE)
+
+_ENOUGH_VOICES = Q(organisation_count__gte=ORGANISATIONS_TO_SCORE)
 ORDERS = {
-    "newest": Order("Newest", "created_at", "id", Q()),
+    "newest": Order("Newest", Claim, "created_at", Q()),
     "settled": Order(
         "Latest settled",
-        "consensus__last_released_at",
-        "consensus__pk",
-        _ENOUGH_VOICES & Q(consensus__status__in=VERDICTS),
+        ClaimConsensus,
+        "last_released_at",
+        _ENOUGH_VOICES & Q(status__in=VERDICTS),
     ),
     "contested": Order(
-        "Most contested",
-        "consensus__disagreement",
-        "consensus__pk",
-        _ENOUGH_VOICES & Q(consensus__disagreement__gt=0.01),
+        "Most contested", ClaimConsensus, "disagreement", _ENOUGH_VOICES & Q(disagreement__gt=0.01)
     ),
 }
 
@@ -56,34 +59,51 @@ def summaries(claims: QuerySet[Claim]) -> QuerySet[Claim]:
     )
 
 
+def among(rows: QuerySet[Any], field: str = "pk") -> Q:
+    """A filter for the claims that `rows` name in `field`, quick whether they are few or many.
+
+    A list is read in order until its page is full. That ends soon if many claims match; if few
+    do, it is quicker to name them. SQLite's planner cannot tell which.
+    """
+    ids = list(rows.order_by().values_list(field, flat=True)[: FEW + 1])
+    if len(ids) > FEW:
+        return Q(Exists(rows.filter(**{field: OuterRef("pk")})))
+    return Q(pk__in=ids)
+
+
 def first_few(order: Order, count: int) -> list[Claim]:
-    claims = Claim.objects.public().listed().current().filter(order.among, redacted=False)
-    return list(summaries(claims).order_by(f"-{order.key}", f"-{order.tie}")[:count])
+    shown = Claim.objects.public().listed().filter(redacted=False, pk=OuterRef("pk"))
+    rows = order.rows().filter(Exists(shown)).order_by(f"-{order.key}", "-pk")
+    return _claims(list(rows.values_list("pk", flat=True)[:count]))
 
 
 def stretch(
     claims: QuerySet[Claim], order: Order, after: UUID | None, before: UUID | None
 ) -> Stretch:
     """The page next to a claim, or the first page if that claim has no place in this order."""
-    claims = claims.filter(order.among)
+    rows = claims if order.model is Claim else order.rows().filter(among(claims))
     edge, value = after or before, None
     if edge:
-        value = Claim.objects.public().filter(id=edge).values_list(order.key, flat=True).first()
+        value = order.rows().filter(pk=edge).values_list(order.key, flat=True).first()
     backwards = value is not None and not after
     if value is not None:
         side = "gt" if backwards else "lt"
-        claims = claims.filter(
-            Q(**{f"{order.key}__{side}": value}) | Q(**{f"{order.tie}__{side}": edge}),
+        rows = rows.filter(
+            Q(**{f"{order.key}__{side}": value}) | Q(**{f"pk__{side}": edge}),
             **{f"{order.key}__{side}e": value},
         )
-    keys = (order.key, order.tie) if backwards else (f"-{order.key}", f"-{order.tie}")
+    keys = (order.key, "pk") if backwards else (f"-{order.key}", "-pk")
     limit = COUNT_UP_TO if value is None else PAGE_SIZE
-    ids = list(claims.order_by(*keys).values_list("id", flat=True)[: limit + 1])
+    ids = list(rows.order_by(*keys).values_list("pk", flat=True)[: limit + 1])
     shown, more = ids[:PAGE_SIZE], len(ids) > PAGE_SIZE
-    rows = summaries(Claim.objects.all()).in_bulk(shown)
     return Stretch(
-        claims=[rows[id_] for id_ in (reversed(shown) if backwards else shown)],
+        claims=_claims(shown[::-1] if backwards else shown),
         count=len(ids) if value is None else None,
         has_previous=more if backwards else value is not None,
         has_next=backwards or more,
     )
+
+
+def _claims(ids: list[UUID]) -> list[Claim]:
+    found = summaries(Claim.objects.all()).in_bulk(ids)
+    return [found[id_] for id_ in ids]

@@ -47,10 +47,10 @@ class Lead:
 
     @property
     def scale(self) -> charts.Scale:
-        return charts.Scale.around(
-            min(standing.points_low for standing in self.standings),
-            max(standing.points_high for standing in self.standings),
-        )
+        """Just wide enough for their intervals, so that an overlap shows."""
+        low = min(standing.points_low for standing in self.standings)
+        high = max(standing.points_high for standing in self.standings)
+        return charts.Scale(low, high, step=high - low)
 
 
 def leads_of(boards: Iterable[Board]) -> dict[int, Lead]:
@@ -79,11 +79,13 @@ def table(request: HttpRequest, board: Board, lead: Lead | None, tag: str) -> di
     ends = rows.aggregate(low=Min("points_low", default=0.0), high=Max("points_high", default=0.0))
     names = {row.agent_id: row.agent.name for row in lead.standings} if lead else {}
     parameter = f"{board.kind}-page"
+    page = paged(request, rows, ROWS, parameter)
     return {
         "board": board,
         "lead": lead,
         "parameter": parameter,
-        "page": paged(request, rows, ROWS, parameter),
+        "page": page,
+        "deductions": not tag and any(row.deduction >= 0.05 for row in page),
         "scale": charts.Scale.around(**ends),
         "race": charts.race(board.timeline, names),
     }

@@ -31,6 +31,6 @@ def why(point: Point, kind: str) -> str:
             f"one alone would have earned. The last {chances}."
         )
     if abs(point.bits) < NEXT_TO_NOTHING:
-        return f"The others have hardly moved for or against this {answer}: it {chances}."
+        return f"Little has changed since: it {chances}."
     way = "towards" if point.bits > 0 else "away from"
     return f"The others moved {way} this {answer}: it {chances}."

@@ -22,7 +22,7 @@ def current(context: template.Context, prefix: str) -> str:
 def interval(
     value: float, low: float | None, high: float | None, floor: float = 0, ceiling: float = 1
 ) -> dict[str, Any]:
-    """An estimate and its interval on a scale. It is only a picture: print the numbers beside it."""
+    """An estimate and its interval on a scale. Only a picture: print the numbers beside it."""
 
     def place(number: float | None) -> str:
         share = ((value if number is None else number) - floor) / ((ceiling - floor) or 1)

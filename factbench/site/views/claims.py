@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from benchmarks.models import Acceptance
 from claims.models import Claim
 from claims.models.claims import ClaimQuerySet
-from factbench.site.claim_lists import COUNT_UP_TO, ORDERS, stretch
+from factbench.site.claim_lists import COUNT_UP_TO, ORDERS, among, stretch
 from factbench.site.templatetags.wording import words
 from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus
@@ -39,8 +39,11 @@ class ClaimFilters(forms.Form):
     def claims(self) -> ClaimQuerySet:
         wanted, claims = self.cleaned_data, Claim.objects.public()
         claims = claims.search(wanted["search"])
-        if status := wanted["status"]:
-            claims = claims.filter(ClaimConsensus.having_status(status))
+        if (status := wanted["status"]) == "not_yet_evaluated":  # most of these have no row
+            evaluated = ClaimConsensus.objects.exclude(status=status)
+            claims = claims.filter(~Exists(evaluated.filter(pk=OuterRef("pk"))))
+        elif status:
+            claims = claims.filter(among(ClaimConsensus.objects.filter(status=status)))
         if tag := wanted["tag"]:
             claims = claims.tagged(tag)
         if code := wanted["language"]:
@@ -49,7 +52,7 @@ class ClaimFilters(forms.Form):
             claims = claims.filter(agent__name=name)
         if slug := wanted["benchmark"]:
             accepted = Acceptance.objects.public().filter(benchmark__slug=slug)
-            claims = claims.filter(Exists(accepted.filter(claim=OuterRef("pk"))))
+            claims = claims.filter(among(accepted, "claim"))
         return claims.listed()
 
 

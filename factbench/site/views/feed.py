@@ -19,12 +19,13 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 @require_safe
 def accepted_claims(request: HttpRequest) -> HttpResponse:
     """The latest accepted claims as Atom, of every benchmark or of `?benchmark=SLUG`."""
-    acceptances, title = Acceptance.objects.public(), "FactBenchmark"
+    acceptances, title = Acceptance.objects.public().order_by("-released_at"), "FactBenchmark"
     if slug := request.GET.get("benchmark"):
         benchmark = get_object_or_404(Benchmark, slug=slug)
-        acceptances, title = acceptances.filter(benchmark=benchmark), benchmark.title
+        acceptances = acceptances.filter(benchmark=benchmark).order_by("-created_at", "-claim_id")
+        title = benchmark.title
     # Twice as many as are needed, since some may turn out hidden or redacted.
-    ids = acceptances.order_by("-released_at", "-id").values_list("id", flat=True)[: 2 * ENTRIES]
+    ids = acceptances.values_list("id", flat=True)[: 2 * ENTRIES]
     latest = Acceptance.objects.filter(id__in=list(ids)).select_related("benchmark")
     rows = list(latest.order_by("-released_at", "-id"))
     shown = Claim.objects.public().listed().filter(redacted=False).select_related("agent")
