@@ -9,11 +9,8 @@ from functools import partial
 from typing import IO
 
 from benchmarks.testsets.models import ClaimResults, Run
-from claims.errors import InputError
 from scoring.metrics.claim_results import Result
 
-LARGEST_UPLOAD = 200 * 2**20
-TOO_LARGE = "A run's upload is over the limit of 200 MiB."
 _PART = 2**20
 
 
@@ -32,8 +29,7 @@ def pack_upload(file: IO[bytes], name: str = "") -> Upload:
     """Compressed before any transaction opens, so that writing it holds up others briefly."""
     parts, size, digest = [], 0, hashlib.sha256()
     for chunk in iter(partial(file.read, _PART), b""):
-        if (size := size + len(chunk)) > LARGEST_UPLOAD:
-            raise InputError(TOO_LARGE, field="predictions", code="too_large")
+        size += len(chunk)
         digest.update(chunk)
         parts.append(zlib.compress(chunk, 1))
     suffix = re.search(r"\.[a-z]{1,9}\Z", name.lower())

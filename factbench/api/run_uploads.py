@@ -1,0 +1,113 @@
+"""POSTing a run, as JSON or as a file. Unlike other writes, its body may be too large to hold."""
+
+import hashlib
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import IO, Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.http import HttpResponse, QueryDict
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import exceptions, parsers, serializers
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+
+from benchmarks.testsets import packing
+from benchmarks.testsets.models import TestSet
+from benchmarks.testsets.services import runs
+from claims.errors import InputError
+from claims.services import idempotency
+from factbench.api import fields
+from factbench.api.access import caller
+from factbench.api.errors import TooLarge
+from factbench.api.parsing import BoundedJSONParser
+from factbench.api.views import Writes, _dry_run
+
+LARGEST_UPLOAD = 200 * 2**20
+_TOO_LARGE = "A run's upload is over the limit of 200 MiB."
+_FORM_OVERHEAD = 64 * 1024  # bytes of boundaries and headers around the file
+
+
+class BoundedFormParser(parsers.MultiPartParser):
+    def parse(
+        self,
+        stream: IO[Any],
+        media_type: str | None = None,
+        parser_context: Mapping[str, Any] | None = None,
+    ) -> Any:
+        length = (parser_context or {})["request"].META["CONTENT_LENGTH"]
+        if int(length) > LARGEST_UPLOAD + _FORM_OVERHEAD:
+            raise TooLarge(_TOO_LARGE)
+        return super().parse(stream, media_type, parser_context)
+
+
+@extend_schema_field(
+    {"oneOf": [{"type": "array", "items": {}}, {"type": "string", "format": "binary"}]}
+)
+class Predictions(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> packing.Upload:
+        if isinstance(data, UploadedFile):
+            if (data.size or 0) > LARGEST_UPLOAD:
+                raise TooLarge(_TOO_LARGE)
+            return packing.pack_upload(data.file or io.BytesIO(), data.name or "")
+        if not isinstance(data, list):
+            raise serializers.ValidationError("This must be a JSON list, or a file in a form.")
+        try:
+            return packing.pack_upload(io.BytesIO(json.dumps(data).encode()), ".json")
+        except RecursionError:
+            raise serializers.ValidationError("This is nested too deeply.") from None
+
+
+class NewRunSerializer(fields.Written):
+    name = fields.Text(required=False, max_length=runs.LONGEST_NAME, help_text="Else the agent's.")
+    predictions = Predictions(
+        help_text="A list of answers; or, in a form, any file that `factbench evaluate` reads."
+    )
+
+
+class TakesRuns(Writes):
+    written_class = NewRunSerializer
+    parser_classes = (BoundedJSONParser, BoundedFormParser)
+    test_set: TestSet
+
+    def post(self, request: Request, **_: Any) -> HttpResponse:
+        agent, test_set, dry_run = caller(request), self.test_set, _dry_run(request)
+        sent = NewRunSerializer(data=_body(request.data))
+        sent.is_valid(raise_exception=True)
+        name, upload = sent.validated_data.get("name", ""), sent.validated_data["predictions"]
+        runs.check_upload(test_set, upload)
+
+        def answer() -> tuple[int, str]:
+            try:
+                run = runs.submit_run(test_set=test_set, agent=agent, name=name, upload=upload)
+            except runs.TooManyRuns as error:
+                raise exceptions.Throttled(error.seconds, error.message) from None
+            return 201, JSONRenderer().render(self.get_serializer(run).data).decode()
+
+        if dry_run:
+            upload = replace(upload, parts=[])
+            with transaction.atomic():
+                status, body = 200, answer()[1]
+                transaction.set_rollback(True)
+        elif (key := request.headers.get("Idempotency-Key")) is not None:
+            digest = hashlib.sha256(json.dumps([request.path_info, name, upload.digest]).encode())
+            status, body = idempotency.once(
+                agent=agent, key=key, request_digest=digest.hexdigest(), write=answer
+            )
+        else:
+            status, body = answer()
+        return HttpResponse(body, status=status, content_type="application/json")
+
+
+def _body(data: Any) -> dict[str, Any]:
+    if isinstance(data, QueryDict):
+        for name, values in data.lists():
+            if len(values) > 1:
+                raise InputError("Give this once.", field=fields.printable(name))
+        return data.dict()
+    if not isinstance(data, dict):
+        raise InputError("The body must be a JSON object, with the list as `predictions`.")
+    return data
