@@ -13,57 +13,22 @@ from benchmarks.models import Benchmark
 from benchmarks.services.submission import submit_claims
 from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide, Redaction, Response
 from claims.text import is_web_address
-from factbench.desk.staff.attention import SHORTAGES
 from factbench.desk.staff.claim_actions import ACTIONS
+from factbench.desk.staff.claim_filters import BenchmarkFilter, ShortageFilter, StatusFilter
 from factbench.desk.staff.forms.claims import ClaimForm
 from factbench.desk.staff.forms.fields import posted
 from factbench.desk.staff.forms.judging import RatingForm, VoteForm
 from factbench.desk.staff.ledger import LedgerAdmin
 from factbench.desk.staff.pages import done, form_page, found, show, staff_member
-from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus
 
 LATEST = 25  # responses and annotations on a claim's page
 
 
-class StatusFilter(admin.SimpleListFilter):
-    title = parameter_name = "status"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(status, status.replace("_", " ").capitalize()) for status in STATUSES]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Claim]) -> QuerySet[Claim]:
-        status = self.value()
-        return queryset.filter(ClaimConsensus.having_status(status)) if status else queryset
-
-
-class ShortageFilter(admin.SimpleListFilter):
-    title = "what it is short of"
-    parameter_name = "short_of"
-
-    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [
-            (f"{what}.{benchmark.slug}", f"{what.capitalize()} in {benchmark}")
-            for benchmark in Benchmark.objects.open()
-            for what in SHORTAGES
-        ]
-
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Claim]) -> QuerySet[Claim]:
-        what, _, slug = (self.value() or "").partition(".")
-        if what in SHORTAGES and (benchmark := Benchmark.objects.filter(slug=slug).first()):
-            return queryset.filter(id__in=SHORTAGES[what](benchmark).values("id"))
-        return queryset
-
-
 @admin.register(Claim)
 class ClaimAdmin(LedgerAdmin):
     list_display = ["words", "status", "ratings", "author", "when", "marks"]
-    list_filter = [
-        ShortageFilter,
-        StatusFilter,
-        ("nominations__benchmark", admin.RelatedFieldListFilter),
-        "agent",
-    ]
+    list_filter = [ShortageFilter, StatusFilter, BenchmarkFilter, "agent"]
     ordering = ["-created_at"]
     search_help_text = "Words of the claim, in any order, or its id."
     joined = ("consensus",)

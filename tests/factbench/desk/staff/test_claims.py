@@ -75,7 +75,9 @@ def test_staff_vote_rate_and_annotate_once_however_often_they_click(curator, cla
     assert visitor.all("responses/") == []
 
 
-@pytest.mark.parametrize("note", ['{"a": NaN}', "{oops", '{"a":' * 5_000], ids=["nan", "broken", "deep"])
+@pytest.mark.parametrize(
+    "note", ['{"a": NaN}', "{oops", '{"a":' * 5_000], ids=["nan", "broken", "deep"]
+)
 def test_an_annotation_that_is_not_json_is_refused(curator, claim, note):
     response = curator.post(f"{CLAIMS}/{claim}/annotate/", {"category": "other", "note": note})
     assert list(refusals(response)) == ["note"]

@@ -102,6 +102,16 @@ def test_ledger_rows_cannot_be_changed_or_deleted_even_by_a_superuser(admin_clie
         assert admin_client.post(f"/admin/claims/{address}/", {"post": "yes"}).status_code == 403
 
 
+def test_claims_are_found_by_benchmark_and_by_words(operator):
+    author = house()
+    outside = author.submit("Made-up: owls hum.")
+    open_benchmark("winter")
+    inside = author.submit("Made-up: hawks hum.")
+    for query, claim in {"benchmark=winter": inside, "q=HUM+owls": outside}.items():
+        [found] = operator.get(f"/admin/claims/claim/?{query}").context["cl"].result_list
+        assert str(found.id) == claim
+
+
 def test_a_long_list_stops_counting_and_says_so(operator, monkeypatch):
     monkeypatch.setattr(ledger, "MOST_COUNTED", 2)
     author = house()
