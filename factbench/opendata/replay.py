@@ -109,7 +109,7 @@ def read_replay(path: Path) -> Replay:
 
 def _read_claims(package: Package) -> tuple[list[Row], Ints]:
     """Oldest first, and the row of the file that each came from."""
-    rows = [row | {"sources": []} for row in package.rows(tables.CLAIMS)]
+    rows: list[Row] = [row | {"sources": []} for row in package.rows(tables.CLAIMS)]
     owners = package.arrays(tables.SOURCES, claim=numbered(row["id"] or "" for row in rows))
     for owner, source in zip(owners["claim"], package.rows(tables.SOURCES), strict=True):
         del source["claim"], source["position"]

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from claims.errors import InputError
 from factbench.opendata.package import arrays
-from factbench.opendata.package.columns import FLAG, INTEGER, NUMBER, TIME
+from factbench.opendata.package.columns import FLAG, INTEGER, NUMBER, TIME, Kind
 from factbench.opendata.package.manifest import spell_time
-from factbench.opendata.package.reader import Package, place
+from factbench.opendata.package.reader import Converter, Package, place
 from factbench.opendata.package.tables import Table
 from factbench.opendata.replay import Columns, Replay
 from scoring.engine.ratings import Ints
@@ -19,7 +19,12 @@ from scoring.instants import to_datetime
 
 TOLERANCE = 1e-6
 BOARD_KINDS = ("truth", "check-worthiness")
-_READERS = {NUMBER: arrays.numbers, INTEGER: arrays.numbers, FLAG: arrays.flags, TIME: arrays.times}
+_READERS: dict[Kind, Converter] = {
+    NUMBER: arrays.numbers,
+    INTEGER: arrays.numbers,
+    FLAG: arrays.flags,
+    TIME: arrays.times,
+}
 
 
 class Published:

@@ -97,15 +97,10 @@ class Scope:
     @cached_property
     def _chained(self) -> list[UUID]:
         """The hides and redactions that belong here because their target is one that does."""
-        models = [Hide, Redaction] if self.benchmark else [Redaction]
+        models: list[type[LedgerRow]] = [Hide, Redaction] if self.benchmark else [Redaction]
         types = [model._meta.model_name for model in models]
-        links = [
-            link
-            for model in models
-            for link in self._public(model)
-            .filter(target_type__in=types)
-            .values_list("id", "target")
-        ]
+        chains = [self._public(model).filter(target_type__in=types) for model in models]
+        links = [link for rows in chains for link in rows.values_list("id", "target")]
         if not links:
             return []
         held = {

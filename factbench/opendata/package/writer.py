@@ -98,7 +98,7 @@ def _write_table(
             count(len(batch))
 
 
-def _spelt(columns: list[Values], spellers: list[Any]) -> Iterator[Values]:
+def _spelt(columns: Sequence[Values], spellers: list[Any]) -> Iterator[Values]:
     pairs = zip(spellers, columns, strict=True)
     return zip(*(map(spell, column) if spell else column for spell, column in pairs), strict=True)
 
