@@ -4,7 +4,8 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from scoring.engine.ratings import GRID, Floats, Ratings
+from scoring.engine.model.grid import quantiles
+from scoring.engine.ratings import GRID, Ratings
 from scoring.engine.results import Consensus, History
 from scoring.engine.runs import (
     first_of_run,
@@ -16,7 +17,6 @@ from scoring.engine.runs import (
 from scoring.engine.timeline import Timeline, blocks, posterior_of
 
 MOST_POINTS = 50  # for one claim
-_CELL_WIDTHS = np.diff(np.concatenate([[0.0], (GRID[1:] + GRID[:-1]) / 2, [1.0]]))
 
 
 def trace_history(ratings: Ratings, consensus: Consensus) -> History:
@@ -56,7 +56,7 @@ def _trace(timeline: Timeline, consensus: Consensus) -> History:
     claim = ratings.claim[rows]
     is_last = run_ends(run_starts(claim))
     mean = posterior @ GRID
-    low, high = _quantile(posterior, 0.05), _quantile(posterior, 0.95)
+    low, high = quantiles(posterior + 1e-300, 0.05, 0.95)  # no cell may be empty
     return History(
         claim=claim,
         at=ratings.released_at[rows],
@@ -65,9 +65,3 @@ def _trace(timeline: Timeline, consensus: Consensus) -> History:
         truthiness_low=np.where(is_last, consensus.truthiness_low[claim], np.minimum(low, mean)),
         truthiness_high=np.where(is_last, consensus.truthiness_high[claim], np.maximum(high, mean)),
     )
-
-
-def _quantile(posterior: Floats, level: float) -> Floats:
-    """Interpolated within the grid's cells."""
-    below = posterior.cumsum(axis=1) - posterior
-    return np.clip((level - below) / (posterior + 1e-300), 0, 1) @ _CELL_WIDTHS

@@ -4,6 +4,8 @@ The joint model takes errors to be independent, and grows too sure where they ar
 assumes far less, so the consensus leans on both.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from scoring.engine.model.grid import TRUE_SIDE, evening_out
@@ -33,7 +35,12 @@ def blend(
         for kind in (is_verdict, ~is_verdict)
     )
 
-    posterior = joint + POLL_SHARE * from_grades[:, None] * (poll.posterior() - joint)
+    # Where graded raters flatly contradict each other, slight differences in skill would
+    # otherwise hand one side the claim.
+    split = _split(ratings, weight / total[ratings.claim])
+    poll = replace(poll, variance=poll.variance + split / (4 * total + 1))
+    poll_share = from_grades * (POLL_SHARE + (1 - POLL_SHARE) * split)
+    posterior = joint + poll_share[:, None] * (poll.posterior() - joint)
     p_true = posterior @ TRUE_SIDE
     shared = shared_error(ratings.take(is_verdict), voice[is_verdict], weight[is_verdict], p_true)
     p_true += shared * from_verdicts * (poll.mean - p_true)
@@ -43,3 +50,12 @@ def blend(
         posterior + DOUBT * (model.prior - posterior),
         p_true + DOUBT * (model.prior @ TRUE_SIDE - p_true),
     )
+
+
+def _split(ratings: Ratings, share: Floats) -> Floats:
+    """1 where half of a claim's weight is at each end of the scale, falling to 0 at 3 to 1."""
+    true, false = (
+        np.bincount(ratings.claim, share * at_end, ratings.claim_count)
+        for at_end in (ratings.value > 0.85, ratings.value < 0.15)
+    )
+    return np.maximum(16 * true * false - 3, 0)

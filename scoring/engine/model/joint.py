@@ -10,7 +10,7 @@ from scoring.engine.ratings import Floats, Ratings, grid_cell
 # Each prior weighs as much as so many observations.
 AGENT_PRIOR_RATINGS = 5  # the population's mixture, in an agent's
 POPULATION_PRIOR_RATINGS = 20  # the usual mixture, in the population's
-FLAT_PRIOR_CLAIMS = 10  # in each cell of the prior over truthiness
+FLAT_PRIOR_CLAIMS = 10  # in each cell of the prior over truthiness, at most
 STEPS = 3  # the parameters are cheap to update beside a pass over the ratings, so they step more
 _BLOCK = 256  # rows that are updated together, few enough to stay in the processor's cache
 
@@ -83,9 +83,11 @@ class JointModel:
         return relative_likelihood(by_claim @ np.log(tables, out=tables))
 
     def _learn_prior(self, likelihood: Floats) -> None:
+        # A prior that cannot follow a few claims would make accurate agents look blind.
+        flat = min(1 + self._is_rated.sum() / 10, FLAT_PRIOR_CLAIMS)
         for _ in range(STEPS):
             claims = self.prior * ((self._is_rated / (likelihood @ self.prior)) @ likelihood)
-            self.prior = normalised(claims + FLAT_PRIOR_CLAIMS)
+            self.prior = normalised(claims + flat)
 
     def _learn_mixtures(self, counts: Floats, row_voice: Floats) -> None:
         """`counts` times the prior is how often each row gave each rating to each truth."""

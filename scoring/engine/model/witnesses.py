@@ -1,0 +1,143 @@
+"""Tells clones, who share their errors, from agents who agree because they are right.
+
+If a group's common answer is the truth, it accounts for all that other agents agree on. So
+suspects are clones when those witnesses go on agreeing with each other after allowing for it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from scoring.engine.model.lookalikes import LEAST_OVERLAP
+from scoring.engine.ratings import Flags, Floats, Ints, Ratings, grid_cell
+
+SHARED_TO_OWN = 2  # the least ratio of the error that clones share to a member's own
+LEAST_SHARED = 0.04  # of their ratings' variance; rounding to the grid alone leaves some
+LEAST_LEAN = 0.1  # a smaller one may be the witnesses' noise, which points inwards
+FEW_FLIPS = 0.07  # of verdicts
+
+
+@dataclass(frozen=True)
+class _Panel:
+    """Some voices' answers to each claim."""
+
+    count: Floats
+    total: Floats
+    squares: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.total / self.count
+
+    @property
+    def own_error(self) -> float:
+        """The variance among voices on the same claim."""
+        return float(np.mean(self.squares / self.count - self.pair_product(0)))
+
+    @property
+    def agreement(self) -> float:
+        """The covariance of two voices."""
+        return float(self.pair_product(self.mean.mean()).mean())
+
+    def pair_product(self, centre: Floats | float) -> Floats:
+        """The mean, over pairs of different voices, of (a - centre)(b - centre)."""
+        pairs = (self.total**2 - self.squares) / (self.count * (self.count - 1))
+        return pairs - 2 * centre * self.mean + centre**2
+
+    def take(self, which: Flags) -> "_Panel":
+        return _Panel(self.count[which], self.total[which], self.squares[which])
+
+
+def _panel(claim: Ints, voice: Ints, value: Floats, claim_count: int) -> _Panel:
+    width = voice.max(initial=0) + 1
+    keys, index = np.unique(claim * width + voice, return_inverse=True)
+    answer = np.bincount(index, value) / np.bincount(index)
+    return _Panel(*(np.bincount(keys // width, answer**power, claim_count) for power in range(3)))
+
+
+def share_errors(ratings: Ratings, members: Ints, groups: Ints) -> bool:
+    """Whether `members` are clones. Each of the `groups` found so far is one witness."""
+    inside = np.isin(ratings.agent, members)
+    # A few accounts that agree on invented ratings must not make a crowd look wrong.
+    if len(np.unique(ratings.organisation[~inside])) < max(min(4, len(members)), len(members) / 3):
+        return False
+    claims, claim = np.unique(ratings.claim, return_inverse=True)
+    group = np.where(inside, -1, groups[ratings.agent])
+    voice = np.where(group < 0, ratings.organisation + ratings.agent_count, group)
+    suspects, others = (
+        _panel(claim[side], voice[side], ratings.value[side], len(claims))
+        for side in (inside, ~inside)
+    )
+    judged = (suspects.count >= 2) & (others.count >= 2)
+    if judged.sum() < LEAST_OVERLAP:
+        return False
+    suspects, others = suspects.take(judged), others.take(judged)
+
+    if np.isin(ratings.value[inside], (0, 1)).all():
+        return (
+            _miss_what_others_see(suspects, others)
+            and _outvoted(suspects, others)
+            and not _witnesses_are_the_copies(suspects, others)
+        )
+    if others.own_error < suspects.own_error / 2:  # the witnesses are the likelier copies
+        return False
+    return _miss_what_others_see(suspects, others) or _lean_together(suspects, others)
+
+
+def _miss_what_others_see(suspects: _Panel, others: _Panel) -> bool:
+    cell = grid_cell(suspects.mean.round(9))
+    expected = np.bincount(cell, others.mean)[cell] / np.bincount(cell)[cell]
+    unexplained = others.pair_product(expected)
+    if not _clearly_positive(unexplained, 3):
+        return False
+    missed = unexplained.mean() / others.agreement
+    shared = suspects.mean.var() * missed
+    return bool(missed >= LEAST_SHARED and shared >= SHARED_TO_OWN * suspects.own_error)
+
+
+def _lean_together(suspects: _Panel, others: _Panel) -> bool:
+    """Are they all off to one side of able witnesses, by five times their own noise?"""
+    gap = suspects.mean - others.mean
+    lean = abs(gap.mean())
+    return bool(
+        others.agreement > others.own_error
+        and lean > max(LEAST_LEAN, 5 * np.sqrt(abs(suspects.own_error)))
+        and _clearly_positive(gap * np.sign(gap.mean()), 3)
+    )
+
+
+def _witnesses_are_the_copies(suspects: _Panel, others: _Panel) -> bool:
+    """Between two tight blocs: honest voices part on the hard claims, and copies part anywhere."""
+    if not np.allclose(others.squares, others.total):  # not verdicts
+        return False
+    _, pairs, by_chance = _dissent(suspects)
+    others_rate, others_pairs, others_by_chance = _dissent(others)
+    return (
+        others_rate < FEW_FLIPS
+        and pairs > 3 * by_chance + 5
+        and others_pairs < 2 * others_by_chance + 5
+    )
+
+
+def _dissent(panel: _Panel) -> tuple[float, float, float]:
+    """The share of verdicts in a minority, the pairs of them on one claim, and chance's pairs."""
+    minority = np.minimum(panel.total, panel.count - panel.total)
+    rate = minority.sum() / panel.count.sum()
+    return rate, minority @ (minority - 1) / 2, rate**2 * (panel.count @ (panel.count - 1)) / 2
+
+
+def _outvoted(suspects: _Panel, others: _Panel) -> bool:
+    """When most others oppose the suspects' verdict, does one more tend to oppose it too?
+
+    True-or-false experts also share an error, that of rounding a partly true claim. But they
+    round to the right side, where the next voice is at least as likely to be as not.
+    """
+    against = np.where(suspects.mean > 0.5, others.count - others.total, others.total)
+    most = 0.7 * (others.count - 1) + 1e-9
+    joins = against * (against - 1 > most)
+    leaves = (others.count - against) * (against > most)
+    return _clearly_positive(joins - leaves, 1.5)
+
+
+def _clearly_positive(values: Floats, standard_errors: float) -> bool:
+    return bool(values.mean() > standard_errors * values.std() / np.sqrt(len(values)) + 1e-9)
