@@ -23,18 +23,31 @@ CLIMATE_FEVER = DATA / "claims" / "climate_fever" / "climate-fever_first500.json
 
 def write_corpus(path):
     """Made-up Chinese passages, in the columns of TrendFact's Parquet file."""
+    import pyarrow as arrow
+    import pyarrow.compute
     import pyarrow.parquet
 
     from tests.perf.text_metrics import MadeUpChinese
 
-    pool = np.array(MadeUpChinese(seed=2).draw(2_000_000), dtype=object)
-    random = np.random.default_rng(2)
+    chinese, random = MadeUpChinese(seed=2), np.random.default_rng(2)
+    marks = ["，"] * 200 + ["。"] * 100 + [*map(str, range(100))]  # every eighth word
+    words, totals = arrow.array(chinese.words + marks), chinese.totals
+    pool = np.searchsorted(totals, np.sort(random.integers(totals[-1], size=2_000_000)), "right")
+    pool = pool.astype(np.int32)
+    texts = []
+    for start in range(0, PASSAGES, 20_000):
+        drawn = random.choice(pool, (min(20_000, PASSAGES - start), WORDS))
+        drawn[:, 7::8] = len(totals) + random.integers(len(marks), size=drawn[:, 7::8].shape)
+        rows = arrow.ListArray.from_arrays(
+            range(0, drawn.size + 1, WORDS), words.take(drawn.ravel())
+        )
+        texts.append(arrow.compute.binary_join(rows, ""))
     table = {
         "url": [f"https://example.org/{row}" for row in range(PASSAGES)],
-        "text": ["".join(pool[random.integers(len(pool), size=WORDS)]) for _ in range(PASSAGES)],
+        "text": arrow.chunked_array(texts),
         "publish_date": [f"{2015 + row % 10}-{1 + row % 12:02}-15" for row in range(PASSAGES)],
     }
-    pyarrow.parquet.write_table(pyarrow.table(table), path)
+    arrow.parquet.write_table(arrow.table(table), path)
 
 
 def scale(folder):
