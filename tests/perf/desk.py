@@ -71,9 +71,9 @@ def ranking():
 def made_up_claims(count):
     """Half English-like and half Chinese-like, with words as unevenly common as real ones."""
     rng = np.random.default_rng(0)
-    letters = np.array(list("abcdefghijklmnopqrstuvwxyz"))
-    words = ["".join(rng.choice(letters, rng.integers(3, 10))) for _ in range(30_000)]
-    hanzi = ["".join(map(chr, 0x4E00 + rng.integers(0, 3_000, 2))) for _ in range(30_000)]
+    letters = rng.integers(ord("a"), ord("z") + 1, (30_000, 9)).tolist()
+    words = ["".join(map(chr, word[: 3 + n % 7])) for n, word in enumerate(letters)]
+    hanzi = ["".join(map(chr, word)) for word in rng.integers(0x4E00, 0x5A00, (30_000, 2)).tolist()]
     odds = 1 / np.arange(1, 30_001)
     return [
         "".join(hanzi[w] for w in row) if n % 2 else " ".join(words[w] for w in row)

@@ -95,7 +95,7 @@ def unseen(leads: Sequence[Lead]) -> list[Lead]:
             del fresh[key]
     # Publishers often send one headline again under a new id.
     items = [lead for lead in fresh.values() if lead.kind == Lead.Kind.FEED]
-    headlines = set()
+    headlines: set[tuple[str, str]] = set()
     for batch in bulk.batches(lead.folded for lead in items):
         stored = Lead.objects.filter(kind=Lead.Kind.FEED, folded__in=batch)
         headlines.update(stored.values_list("outlet", "folded"))

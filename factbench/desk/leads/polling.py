@@ -42,7 +42,8 @@ def _conditions(feed: Feed) -> dict[str, str]:
 
 
 def _settle(feed: Feed, reply: Future[Reply]) -> int:
-    added, learnt, error = 0, {}, ""
+    learnt: dict[str, Any] = {}
+    added, error = 0, ""
     try:
         added, learnt = _take(feed, reply.result())
     except InputError as refusal:

@@ -118,7 +118,7 @@ def _receipt(submission: Submission) -> str:
 
 def _listed(request: HttpRequest) -> Any:
     """The leads of the inbox as it was filtered, searched and sorted when this page was opened."""
-    inbox = copy(request)
+    inbox: Any = copy(request)
     inbox.GET = QueryDict(request.GET.get(FILTERS, "").replace("%00", ""), mutable=True)
     inbox.GET.pop("p", None)
     try:
