@@ -38,7 +38,8 @@ class ClaimFilters(forms.Form):
 
     def claims(self) -> ClaimQuerySet:
         wanted, claims = self.cleaned_data, Claim.objects.public()
-        claims = claims.search(wanted["search"])
+        if search := wanted["search"]:
+            claims = claims.filter(among(Claim.objects.search(search)))
         if (status := wanted["status"]) == "not_yet_evaluated":  # most of these have no row
             evaluated = ClaimConsensus.objects.exclude(status=status)
             claims = claims.filter(~Exists(evaluated.filter(pk=OuterRef("pk"))))
@@ -47,7 +48,8 @@ class ClaimFilters(forms.Form):
         if tag := wanted["tag"]:
             claims = claims.tagged(tag)
         if code := wanted["language"]:
-            claims = claims.filter(Q(language__iexact=code) | Q(language__istartswith=f"{code}-"))
+            spoken = Q(language__iexact=code) | Q(language__istartswith=f"{code}-")
+            claims = claims.filter(among(Claim.objects.filter(spoken)))
         if name := wanted["agent"]:
             claims = claims.filter(agent__name=name)
         if slug := wanted["benchmark"]:

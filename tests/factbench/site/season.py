@@ -3,6 +3,7 @@
 from datetime import timedelta
 from types import SimpleNamespace
 
+from benchmarks.services.acceptance import accept_claims
 from benchmarks.services.rules import extend
 from benchmarks.services.voids import void
 from claims.models import Claim
@@ -37,7 +38,7 @@ def play(clock):
         name: staff.submit(text, language=language, tags=[name, "<i>all"], sources=SOURCES)
         for name, (text, language, _) in CLAIMS.items()
     }
-    sweep()
+    accept_claims()
     for number, rater in enumerate(raters):
         answers = [
             {"claim": ids[name], "truthiness": values[number], "check_worthy": "yes"}
