@@ -40,11 +40,11 @@ class ClaimFilters(forms.Form):
         wanted, claims = self.cleaned_data, Claim.objects.public()
         if search := wanted["search"]:
             claims = claims.filter(among(Claim.objects.search(search)))
-        if (status := wanted["status"]) == "not_yet_evaluated":  # most of these have no row
-            evaluated = ClaimConsensus.objects.exclude(status=status)
-            claims = claims.filter(~Exists(evaluated.filter(pk=OuterRef("pk"))))
-        elif status:
-            claims = claims.filter(among(ClaimConsensus.objects.filter(status=status)))
+        if status := wanted["status"]:
+            stored = among(ClaimConsensus.objects.filter(status=status))
+            if status == "not_yet_evaluated":
+                stored |= ~Exists(ClaimConsensus.objects.filter(pk=OuterRef("pk")))
+            claims = claims.filter(stored)
         if tag := wanted["tag"]:
             claims = claims.tagged(tag)
         if code := wanted["language"]:

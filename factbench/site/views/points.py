@@ -27,7 +27,8 @@ def agent_points(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     if kind not in Board.Kind.values or order not in ORDERS:
         raise BadRequest("No such board or order.")
     tag = fold(request.GET.get("tag", ""))
-    board = Board.objects.published().filter(benchmark=benchmark, kind=kind).first()
+    boards = Board.objects.published().select_related("computed_by")
+    board = boards.filter(benchmark=benchmark, kind=kind).first()
     records = packed.agent_points(board, agent.pk) if board else np.zeros(0, packed.POINTS)
     if tag:
         records = _tagged(records, tag)
