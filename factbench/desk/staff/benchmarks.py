@@ -66,7 +66,7 @@ class BenchmarkAdmin(admin.ModelAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Benchmark | None = None) -> Any:
         return FIXED if obj and rules.rules_are_fixed(obj) else ()
 
-    def view_on_site(self, benchmark: Benchmark) -> str:  # type: ignore[override]
+    def view_on_site(self, benchmark: Benchmark) -> str:
         return f"/benchmarks/{benchmark.slug}/"
 
     def has_delete_permission(self, request: HttpRequest, obj: Benchmark | None = None) -> bool:

@@ -36,7 +36,8 @@ class Form(forms.Form):
     """Shown by including the template admin/staff/fields.html."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
 
     def folds(self) -> dict[str, list[str]]:
         """The fields that are folded away until wanted, under their headings."""
