@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -42,7 +43,7 @@ def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
         "ratings": _responses(request, earnings, Board.Kind.TRUTH, "ratings"),
         "votes": _responses(request, earnings, Board.Kind.CHECK_WORTHINESS, "votes"),
         "findings": earnings.of_submitter(),
-        "hidden_count": responses.with_hidden().filter(hidden=True).count(),
+        "hidden_count": responses.with_hidden().filter(Q(hidden=True)).count(),
         "annotations": paged(
             request, annotations.order_by("-category", "created_at", "id"), 10, "annotations"
         ),

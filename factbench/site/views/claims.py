@@ -43,7 +43,8 @@ class ClaimFilters(forms.Form):
         if status := wanted["status"]:
             stored = among(ClaimConsensus.objects.filter(status=status))
             if status == "not_yet_evaluated":
-                stored |= ~Exists(ClaimConsensus.objects.filter(pk=OuterRef("pk")))
+                has_row = Exists(ClaimConsensus.objects.filter(pk=OuterRef("pk")))
+                stored |= among(Claim.objects.filter(~has_row))
             claims = claims.filter(stored)
         if tag := wanted["tag"]:
             claims = claims.tagged(tag)
