@@ -3,19 +3,20 @@
 import numpy as np
 
 from claims.models import Claim
+from tests.factbench.desk.desk import Curator
 from tests.world import join, open_benchmark, sweep
 
 CLAIMS = 60
 
 
-def test_a_benchmark_from_discovery_to_its_final_board(db, clock, visitor, admin_client):
+def test_a_benchmark_from_discovery_to_its_final_board(db, clock, visitor):
     rng = np.random.default_rng(7)
     open_benchmark("winter")
     early, finder, copier, guesser = map(join, ["early", "finder", "copier", "guesser"])
     others = [join(f"steady-{n}") for n in range(4)]
 
     # 1 to 3: staff discover, phrase and submit one claim; an agent submits the rest.
-    staff_claim = discover_phrase_and_submit(admin_client)
+    staff_claim = discover_phrase_and_submit()
     claims = [staff_claim] + [finder.submit(f"Made-up claim {n}.") for n in range(CLAIMS - 1)]
     junk = finder.submit("Made-up opinion: winter is the nicest season.")
     truth = dict(zip(claims, rng.choice([0.0, 1.0], CLAIMS).tolist(), strict=True))
@@ -88,8 +89,8 @@ def test_a_benchmark_from_discovery_to_its_final_board(db, clock, visitor, admin
     assert visitor.all("benchmarks/winter/points/", page_size=1000) == every_point
 
 
-def discover_phrase_and_submit(staff):
-    from tests.world import house
-
-    house().submit("Made-up: the town's bridge is 300 years old.")
+def discover_phrase_and_submit():
+    curator = Curator()
+    [lead] = curator.paste("Our bridge is 300 years old.", speaker="A made-up mayor")
+    curator.phrase(lead, text="Made-up: Exampleton's bridge was built in 1730.")
     return str(Claim.objects.get().id)

@@ -77,7 +77,9 @@ def extend(
             raise InputError(f"Only an open benchmark can be extended, and this one is {state}.")
         if not stored.closes_at < closes_at or closes_at.year > 9000:
             raise InputError("The new end must be later than the present one.", field="closes_at")
-        Benchmark.objects.filter(pk=stored.pk).update(closes_at=closes_at, changed_at=now)
+        Benchmark.objects.filter(pk=stored.pk).update(
+            closes_at=closes_at, changed_at=now, swept=False
+        )
         benchmark.closes_at = closes_at
         return Extension.objects.create(
             **stamp(Agent.objects.house(), now, entered_by),

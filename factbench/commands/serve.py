@@ -101,9 +101,10 @@ def _start_demo(address: str) -> list[str]:
     from django.conf import settings
 
     from claims.spans import format_span
-    from factbench.demo import season
+    from factbench.demo import season, test_set
 
     season.seed()
+    test_set.seed()
     token = season.newcomer_token()
     threading.Thread(target=season.carry_on, daemon=True).start()
     return [
