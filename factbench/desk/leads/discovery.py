@@ -1,5 +1,6 @@
 """Finding leads in whatever staff bring, and putting the new ones on the desk."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,6 +25,8 @@ from factbench.desk.leads import making, ranking
 from factbench.desk.models import Lead
 
 PROSE_SUFFIXES = ("", ".txt", ".text", ".md")
+# A first line that is JSON, has tabs, or names a column of claims. Commas alone may be a greeting.
+RECORDS = re.compile(rb"[\t{\[]|(?:^\W*|[,;|]\W*)(?:claim|statement|text)\w*\W*(?:[,;|]|$)", re.I)
 UNKNOWN = Source()
 
 
@@ -123,7 +126,6 @@ def _claim_file(file: files.Source, name: str, start: bytes) -> ClaimFile | None
     with suppress(InputError):
         claims = read_claims(file, name=name)
         first_line = start[:4096].replace(b"\0", b"").strip().partition(b"\n")[0]
-        records = any(mark in first_line for mark in (b"\t", b"{", b"[")) or not claims.problems
-        if claims.format != "list" and records:
+        if claims.format != "list" and RECORDS.search(first_line):
             return claims
     return None

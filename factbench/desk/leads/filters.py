@@ -46,7 +46,11 @@ class AssigneeFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         others = User.objects.filter(pk__in=Lead.objects.waiting().values("assignee"))
-        names = others.exclude(username=request.user.get_username()).order_by("username").values_list("username")
+        names = (
+            others.exclude(username=request.user.get_username())
+            .order_by("username")
+            .values_list("username")
+        )
         return [("me", "Me"), ("nobody", "Nobody"), *((f"@{name}", name) for (name,) in names)]
 
     def queryset(self, request: HttpRequest, leads: Any) -> Any:

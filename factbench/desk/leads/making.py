@@ -53,7 +53,7 @@ def from_feed(feed: feeds.Feed, origin: str, url: str = "") -> list[Lead]:
 def from_prose(
     text: str, source: Source, origin: str, *, kind: str = Lead.Kind.SPEECH, language: str = ""
 ) -> list[Lead]:
-    sentences = [sentence.text for sentence in split_sentences(text)]
+    sentences = [sentence.text for sentence in split_sentences("\n".join(text.splitlines()))]
     for number, sentence in enumerate(sentences, 1):
         limits.check_text(sentence, f"sentence {number}", limits.EXPLANATION)
     return [

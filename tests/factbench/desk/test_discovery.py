@@ -42,6 +42,22 @@ def test_an_uploaded_speech_in_any_encoding(curator, encoding):
     assert texts() == SENTENCES
 
 
+@pytest.mark.parametrize(
+    ("content", "leads"),
+    [
+        (
+            "Friends, neighbours\rYes, it rained all day",
+            ["Friends, neighbours", "Yes, it rained all day"],
+        ),
+        ("id,claim\n1,It rained. All day.\n", ["It rained. All day."]),
+        ("DR. MOSS: It rained.", ["DR. MOSS: It rained."]),
+    ],
+)
+def test_a_text_file_is_prose_unless_it_plainly_holds_records(curator, content, leads):
+    curator.paste("", file=SimpleUploadedFile("notes.txt", content.encode()))
+    assert texts() == leads
+
+
 def test_a_tip_by_hand_stays_whole(curator):
     curator.paste("It rained frogs. Twice.", whole="")
     assert texts() == ["It rained frogs. Twice."]
