@@ -115,7 +115,7 @@ def check_the_end(site, traffic, folder):
         "SELECT max(released_at), count(*) FROM claims_response"
     )
     scores_catch_up(site, last)
-    announced = "SELECT count(*), count(DISTINCT response) FROM notifications_event WHERE response IS NOT NULL"
+    announced = "SELECT count(response), count(DISTINCT response) FROM notifications_event"
     wait_for(lambda: site.postgres.rows(announced) == [(responses, responses)], "every event, once")
     # `verify` refits from the ledger alone, in one go: that is the undisturbed run.
     factbench("export", "--out", folder / "export", env=site.env)
@@ -130,7 +130,7 @@ def main():
         tempfile.TemporaryDirectory(prefix="factbench-faults-") as name,
         production(Path(name), FACTBENCH_ESCROW="2s", PYTHONPATH=str(stack.ROOT)) as site,
     ):
-        site.beat.kill()  # the ledger is filled with past times, which no running sweep looks back for
+        site.beat.kill()  # a running sweep would not look back for the backdated rows
         filled = factbench("shell", "--no-imports", "-c", FILL, env=site.env)
         site.beat.start()
         traffic = Traffic(site.url, *json.loads(filled))

@@ -55,7 +55,7 @@ class Traffic:
         raise TimeoutError("a write was never answered")
 
     def _read(self):
-        """A whole board has every agent that the last one had, and totals that its points add up to."""
+        """A whole board has every agent of the last one, and points that add up to its totals."""
         seen = 0
         with httpx.Client(base_url=f"{self.api}benchmarks/big/", timeout=30) as api:
             while not self._stop.wait(0.5):

@@ -37,8 +37,8 @@ def measure(ratings):
             stack.wait_for(lambda: stack.answers(port), "the server")
             waits = [release_to_board(load) for _ in range(3 if ratings <= 100_000 else 1)]
             print(
-                f"{ratings:,} ratings: {max(waits):.1f} s from a release to its board, at worst of "
-                f"{len(waits)} (target {TARGET_SECONDS.get(ratings, '-')} s)"
+                f"{ratings:,} ratings: {max(waits):.1f} s from a release to its board, "
+                f"at worst of {len(waits)} (target {TARGET_SECONDS.get(ratings, '-')} s)"
             )
             until = time.perf_counter() + 10
             times = load.latencies(

@@ -97,11 +97,11 @@ def report_writes(load):
     ]
     bare, ours = (median(rates) for rates in zip(*rounds, strict=True))
     print(
-        f"single POSTs: {ours:,.0f}/s, {ours / bare:.2f} of a bare view's {bare:,.0f}/s (target 0.5 or more)"
+        f"single POSTs: {ours:,.0f}/s, {ours / bare:.2f} of a bare view's {bare:,.0f}/s (target 0.5)"
     )
     batched = 1_000 * load.rate("/api/v1/responses/", load.batch)
     print(
-        f"batches: {batched:,.0f} responses/s, {batched / bare:.1f} times the bare view (target 5,000/s)"
+        f"batches: {batched:,.0f} responses/s (target 5,000), {batched / bare:.0f} times a bare view"
     )
 
 
@@ -122,9 +122,7 @@ def report_paging(load):
                 median(load.call(connection, f"/api/v1/{name}{query}") for _ in range(15))
                 for query in ("", f"?cursor={cursor}")
             )
-            print(
-                f"{name}: first page {first * 1e3:.0f} ms, last {last / first:.2f} times that (target 1)"
-            )
+            print(f"{name}: first page {first * 1e3:.0f} ms, last {last / first:.2f} times that")
 
 
 def report_writes_beside_long_jobs(load, env):
@@ -140,8 +138,8 @@ def report_writes_beside_long_jobs(load, env):
         typical, worst = writes(lambda job=job: job.poll() is None)
         assert job.returncode == 0
         print(
-            f"a write during {command} ({time.perf_counter() - started:.0f} s): median {typical:.1f} ms, "
-            f"{typical / idle:.2f} times an idle site's; worst {worst:.0f} ms"
+            f"a write during {command} ({time.perf_counter() - started:.0f} s): "
+            f"median {typical:.1f} ms, {typical / idle:.2f} times an idle site's; worst {worst:.0f} ms"
         )
 
 
