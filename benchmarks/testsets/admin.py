@@ -12,7 +12,7 @@ from benchmarks.testsets.models import Run, TestSet
 from benchmarks.testsets.services import loading, runs
 
 
-class DeletesBriefly(admin.ModelAdmin):  # type: ignore[type-arg]
+class DeletesBriefly(admin.ModelAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every item and every part of every upload."""
         names = [str(obj) for obj in objs]

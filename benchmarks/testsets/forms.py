@@ -29,7 +29,7 @@ class Pairs(forms.CharField):
         return pairs
 
 
-class NewTestSetForm(forms.ModelForm):  # type: ignore[type-arg]
+class NewTestSetForm(forms.ModelForm):
     gold_file = forms.FileField(
         required=False,
         help_text="TrendFact, AVeriTeC, FEVER, SciFact, Climate-FEVER or LIAR as published, or any "

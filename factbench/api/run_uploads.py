@@ -71,7 +71,10 @@ class NewRunSerializer(fields.Written):
 class TakesRuns(Writes):
     written_class = NewRunSerializer
     parser_classes = (BoundedJSONParser, BoundedFormParser)
-    test_set: TestSet
+
+    @property
+    def test_set(self) -> TestSet:
+        raise NotImplementedError
 
     def post(self, request: Request, **_: Any) -> HttpResponse:
         agent, test_set, dry_run = caller(request), self.test_set, _dry_run(request)

@@ -37,8 +37,8 @@ def check_upload(test_set: TestSet, upload: Upload) -> None:
     """Refuse a file that is malformed or for another test set. It never sees the gold."""
     if upload.size > CHECKED_AT_ONCE:
         return
-    items = test_set.items.with_words().values_list("key", "claim")
-    asked = [GoldItem(id=key, claim=claim, label="") for key, claim in items]
+    items = test_set.items.with_words().defer("gold", "reach")
+    asked = [GoldItem(id=item.key, claim=item.claim, label="") for item in items]
     try:
         match(asked, read_upload(upload.content(), upload.suffix))
     except InputError as error:
