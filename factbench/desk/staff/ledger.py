@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import admin
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import URLPattern, path
@@ -28,6 +28,13 @@ class NewestPaginator(Paginator):
     @cached_property
     def count(self) -> int:
         return self.object_list.order_by().values("pk")[:MOST_COUNTED].count()  # type: ignore[attr-defined]
+
+    def page(self, number: int | str) -> Page:
+        """Picks the ids first: with its joins in the query, SQLite would sort the whole table."""
+        rows: Any = self.object_list
+        page: Any = super().page(number)
+        page.object_list = rows.filter(pk__in=list(page.object_list.values_list("pk", flat=True)))
+        return page
 
     @property
     def is_cut_short(self) -> bool:
