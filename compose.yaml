@@ -8,6 +8,8 @@ x-factbench: &factbench
     REDIS_URL: redis://redis
     FACTBENCH_URL: https://${DOMAIN:?set it in .env}
     FACTBENCH_PROXIES: "1"
+    OPENAI_BASE_URL: ${OPENAI_BASE_URL:-}
+    OPENAI_API_KEY: ${OPENAI_API_KEY:-}
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_started}

@@ -24,7 +24,7 @@ from factbench.api import fields
 from factbench.api.access import caller
 from factbench.api.errors import TooLarge
 from factbench.api.parsing import BoundedJSONParser
-from factbench.api.views import Writes, _dry_run
+from factbench.api.views import Writes, is_dry_run
 
 LARGEST_UPLOAD = 200 * 2**20
 _TOO_LARGE = "A run's upload is over the limit of 200 MiB."
@@ -77,7 +77,7 @@ class TakesRuns(Writes):
         raise NotImplementedError
 
     def post(self, request: Request, **_: Any) -> HttpResponse:
-        agent, test_set, dry_run = caller(request), self.test_set, _dry_run(request)
+        agent, test_set, dry_run = caller(request), self.test_set, is_dry_run(request)
         sent = NewRunSerializer(data=_body(request.data))
         sent.is_valid(raise_exception=True)
         name, upload = sent.validated_data.get("name", ""), sent.validated_data["predictions"]

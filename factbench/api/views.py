@@ -94,7 +94,7 @@ class Writes(View):
 
         try:
             items = self._read(agent, request.data, many)
-            if _dry_run(request):
+            if is_dry_run(request):
                 with transaction.atomic():
                     status, body = 200, answer()[1]
                     transaction.set_rollback(True)
@@ -150,7 +150,7 @@ def _seals(agent: Agent, sent: list[dict[str, Any]]) -> list[Seal]:
     return seals
 
 
-def _dry_run(request: Request) -> bool:
+def is_dry_run(request: Request) -> bool:
     text = request.query_params.get("dry_run", "false").lower()
     if text not in ("true", "false", "1", "0"):
         raise InputError("This must be true or false.", field="dry_run")

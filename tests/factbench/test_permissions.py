@@ -8,6 +8,7 @@ from django.apps import apps
 from django.contrib.auth.models import Group, User
 from django.test import Client
 
+from claims.models import ledger_models
 from tests.routes import addresses, routes
 from tests.world import house, join, open_benchmark, sweep
 
@@ -19,11 +20,9 @@ OPERATOR = SUPERUSER | {"operator"}
 CURATOR = OPERATOR | {"curator"}
 STAFF = CURATOR | {"staff in no group"}
 ANYONE = STAFF | AGENT | RATER | {"visitor"}
-LEDGER = (
-    "claim response annotation hide redaction duplicateruling nomination acceptance void extension"
-)
+LEDGER = [model._meta.model_name for model in ledger_models()]
 
-# Route, who may read it, who may post to it (or, for the API's single objects, delete). First match.
+# A route, who may read it, and who may write to it. The first match holds.
 TABLE = [
     ("/api/v1/me/", AGENT, NOBODY),
     ("/api/v1/me/*", AGENT, AGENT),
@@ -41,11 +40,11 @@ TABLE = [
     ("/admin/claims/claim/*/change/", CURATOR, CURATOR),  # a post just shows the page again
     *(
         (f"/admin/*/{row}/{page}/", NOBODY, NOBODY)
-        for row in LEDGER.split()
+        for row in LEDGER
         for page in ("add", "*/delete")
     ),
-    *((f"/admin/*/{row}/*/change/", CURATOR, NOBODY) for row in LEDGER.split()),
-    *((f"/admin/*/{row}/*", CURATOR, CURATOR) for row in LEDGER.split()),
+    *((f"/admin/*/{row}/*/change/", CURATOR, NOBODY) for row in LEDGER),
+    *((f"/admin/*/{row}/*", CURATOR, CURATOR) for row in LEDGER),
     ("/admin/benchmarks/benchmark/", CURATOR, CURATOR),
     ("/admin/benchmarks/benchmark/*/change/", CURATOR, OPERATOR),
     ("/admin/benchmarks/benchmark/*/history/", CURATOR, CURATOR),

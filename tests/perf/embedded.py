@@ -45,7 +45,7 @@ def measure(ratings):
                 "/api/v1/responses/", load.one, lambda: time.perf_counter() < until, WRITERS
             )
             print(
-                f"{WRITERS} writers for 10 s, with scoring under way: {len(times):,} writes, no error, "
+                f"{WRITERS} writers for 10 s, beside scoring: {len(times):,} writes, no error, "
                 f"slowest {max(times):.1f} s"
             )
 

@@ -84,6 +84,7 @@ def main(ratings=1_000_000):
             with stack.Process(stack.procfile()["web"], f"{home}/web.log", env):
                 stack.wait_for(lambda: stack.answers(port), "gunicorn")
                 print(f"PostgreSQL, {ratings:,} ratings stored, {CLIENTS} clients")
+                print("The peer is a bare DRF view that inserts one row.")
                 load.rate("/api/v1/responses/", load.one)  # warms every worker
                 report_paging(load)
                 report_writes(load)
@@ -97,11 +98,11 @@ def report_writes(load):
     ]
     bare, ours = (median(rates) for rates in zip(*rounds, strict=True))
     print(
-        f"single POSTs: {ours:,.0f}/s, {ours / bare:.2f} of a bare view's {bare:,.0f}/s (target 0.5)"
+        f"single POSTs: {ours:,.0f}/s, {ours / bare:.2f} of the peer's {bare:,.0f}/s (target 0.5)"
     )
     batched = 1_000 * load.rate("/api/v1/responses/", load.batch)
     print(
-        f"batches: {batched:,.0f} responses/s (target 5,000), {batched / bare:.0f} times a bare view"
+        f"batches: {batched:,.0f} responses/s (target 5,000), {batched / bare:.0f} times the peer"
     )
 
 
@@ -139,7 +140,7 @@ def report_writes_beside_long_jobs(load, env):
         assert job.returncode == 0
         print(
             f"a write during {command} ({time.perf_counter() - started:.0f} s): "
-            f"median {typical:.1f} ms, {typical / idle:.2f} times an idle site's; worst {worst:.0f} ms"
+            f"median {typical:.1f} ms, {typical / idle:.2f} times idle; worst {worst:.0f} ms"
         )
 
 
