@@ -1,4 +1,5 @@
 import argparse
+import gc
 import json
 import sys
 from dataclasses import asdict
@@ -28,7 +29,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print read, created, duplicates and refused")
 
 
-def run(options: argparse.Namespace) -> int:
+def run(options: argparse.Namespace) -> None:
+    # An import keeps every record until it ends, so looking among them for garbage is wasted time.
+    gc.disable()
+    try:
+        _run(options)
+    finally:
+        gc.enable()
+
+
+def _run(options: argparse.Namespace) -> None:
     asked = _options(options)
     asked.check()
     file = read_claims(options.file, column=options.column)
@@ -48,7 +58,6 @@ def run(options: argparse.Namespace) -> int:
         print(f"Left unrated: {summarise(outcome.unknown_verdicts)}", file=sys.stderr)
     for note in outcome.notes:
         print(note, file=sys.stderr)
-    return 0
 
 
 def _options(options: argparse.Namespace) -> Options:
