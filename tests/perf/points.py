@@ -1,7 +1,7 @@
 """Time and memory of scoring, beside crowd-kit's Dawid-Skene: python -m tests.perf.points
 
-Times are CPU seconds, the better of two runs. Memory is the peak that tracemalloc sees, which
-includes NumPy's arrays, plus the ledger itself.
+Times are CPU seconds; a short run is repeated, and the best counts.
+Memory is the peak that tracemalloc sees, which includes NumPy's arrays, plus the ledger itself.
 """
 
 import time
@@ -55,7 +55,7 @@ def workload(count, claims, agents):
 
 def seconds(work):
     times = []
-    for _ in range(2):
+    while len(times) < 3 and sum(times) < 3:
         started = time.process_time()
         work()
         times.append(time.process_time() - started)

@@ -1,11 +1,12 @@
 """The ways in which a rating comes about. Each agent is its own mixture of these habits.
 
 A habit is a table of P(rating | truth). An attentive one sees the truth with some noise and
-lean, and gives the nearest answer on the agent's scale. A blind one gives a fixed answer. None
-runs against the truth, so no agent is trusted in reverse.
+lean, may hedge towards the middle, and gives the nearest answer on the agent's scale. A blind
+one gives a fixed answer. None runs against the truth, so no agent is trusted in reverse.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
@@ -15,6 +16,9 @@ from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
 
 NOISES = (0.04, 0.1, 0.18, 0.3)
 LEANS = (-0.15, 0.0, 0.15)
+HEDGED_NOISE = 0.1
+HEDGE = 0.6  # how much of the way from the middle the hedging habit goes
+HEDGE_WEIGHT = 0.03  # beside each other attentive habit's 1, before any rating is seen
 BLIND_SHARE = 0.1  # of ratings, before any is seen
 RATINGS_TO_SHOW_A_SCALE = 100
 _LEAST_PROBABILITY = 1e-6
@@ -30,6 +34,11 @@ class Scale:
 
     cells: Flags
     tables: Floats  # habits × GRID (the rating) × GRID (the truth)
+
+    @cached_property
+    def answer_tables(self) -> Floats:
+        """Habits × (an answer on the scale, the truth)."""
+        return self.tables[:, self.cells].reshape(len(self.tables), -1)
 
 
 def scales_of(ratings: Ratings) -> tuple[list[Scale], Ints]:
@@ -48,11 +57,9 @@ def scales_of(ratings: Ratings) -> tuple[list[Scale], Ints]:
 
 def usual_mixture(ratings: Ratings, weight: Floats) -> Floats:
     """The share of each habit before any learning. Blind answers follow the answers given."""
-    attentive = len(NOISES) * len(LEANS)
+    attentive = np.append(np.ones(len(NOISES) * len(LEANS)), HEDGE_WEIGHT)
     answers = np.bincount(grid_cell(ratings.value), weight, CELLS) + np.where(_TRUE_OR_FALSE, 6, 1)
-    return np.concatenate(
-        [np.full(attentive, (1 - BLIND_SHARE) / attentive), BLIND_SHARE * normalised(answers)]
-    )
+    return np.append((1 - BLIND_SHARE) * normalised(attentive), BLIND_SHARE * normalised(answers))
 
 
 def _tables(cells: Flags) -> Floats:
@@ -65,7 +72,10 @@ def _tables(cells: Flags) -> Floats:
 def _attentive(cells: Flags) -> Floats:
     answers = GRID[cells]
     edges = np.concatenate([[-np.inf], (answers[1:] + answers[:-1]) / 2, [np.inf]])
-    noise, lean = (axis.reshape(-1, 1, 1) for axis in np.meshgrid(NOISES, LEANS))
+    habits = [(noise, lean, 1.0) for lean in LEANS for noise in NOISES]
+    habits.append((HEDGED_NOISE, 0.0, HEDGE))
+    noise, lean, reach = np.array(habits).T[:, :, None, None]
+    edges = 0.5 + (edges[:, None] - 0.5) / reach
     tables = np.zeros((len(noise), CELLS, CELLS))
-    tables[:, cells] = np.diff(ndtr((edges[:, None] - GRID - lean) / noise), axis=1)
+    tables[:, cells] = np.diff(ndtr((edges - GRID - lean) / noise), axis=1)
     return tables

@@ -32,10 +32,14 @@ class JointModel:
         self.scale_of_row = keys // (agents + 1)
         bounds = np.searchsorted(self.scale_of_row, np.arange(len(self.scales) + 1))
         self._blocks = [
-            (slice(start, min(start + _BLOCK, end)), scale.tables.reshape(-1, CELLS**2))
+            (slice(start, min(start + _BLOCK, end)), scale)
             for scale, first, end in zip(self.scales, bounds, bounds[1:], strict=False)
             for start in range(first, end, _BLOCK)
         ]
+        # A row has a column for each answer on its scale, and none for those it never gives.
+        cells = np.array([scale.cells for scale in self.scales])
+        self._first_column = np.append(0, cells.sum(axis=1)[self.scale_of_row].cumsum())
+        answer = cells.cumsum(axis=1)[self.scale_of_agent[ratings.agent], grid_cell(ratings.value)]
 
         self.prior = np.full(CELLS, 1 / CELLS)
         self._usual = self._population = usual_mixture(ratings, voice)
@@ -43,7 +47,7 @@ class JointModel:
         counts = np.bincount(ratings.claim, minlength=ratings.claim_count)
         self._is_rated = counts > 0
         self._layout = (
-            (self.row[ratings.agent] * CELLS + grid_cell(ratings.value)).astype(np.int32),
+            (self._first_column[self.row][ratings.agent] + answer - 1).astype(np.int32),
             np.concatenate([[0], counts.cumsum()]).astype(np.int32),
         )
         self._teaches = self._is_known[ratings.agent]
@@ -58,14 +62,14 @@ class JointModel:
         for _ in range(sweeps):
             likelihood = self._likelihood(by_claim)
             counts = by_row @ np.divide(likelihood, (likelihood @ self.prior)[:, None], order="C")
-            self._learn_mixtures(counts.reshape(-1, CELLS**2), row_voice)
+            self._learn_mixtures(counts, row_voice)
             self._learn_prior(likelihood)
 
     def tables(self) -> Floats:
         """P(rating | truth), as rows × rating × truth."""
         tables = np.empty((len(self._mixtures), CELLS**2))
-        for rows, habits in self._blocks:
-            np.matmul(self._mixtures[rows], habits, out=tables[rows])
+        for rows, scale in self._blocks:
+            np.matmul(self._mixtures[rows], scale.tables.reshape(-1, CELLS**2), out=tables[rows])
         return tables.reshape(-1, CELLS, CELLS)
 
     def posterior(self, voice: Floats) -> Floats:
@@ -73,18 +77,25 @@ class JointModel:
 
     def _matrix(self, weight: Floats) -> sparse.sparray:
         """Claims × (row, rating)."""
-        shape = len(self._is_rated), len(self._mixtures) * CELLS
+        shape = len(self._is_rated), int(self._first_column[-1])
         matrix = sparse.csr_array((weight, *self._layout), shape=shape)
         # Products run along the longer side and jump about in the shorter, which caches better.
         return matrix.tocsc() if shape[1] > shape[0] else matrix
 
     def _likelihood(self, by_claim: sparse.sparray) -> Floats:
-        tables = self.tables().reshape(-1, CELLS)
-        return relative_likelihood(by_claim @ np.log(tables, out=tables))
+        tables = np.empty((self._first_column[-1], CELLS))
+        for rows, scale in self._blocks:
+            np.log(self._mixtures[rows] @ scale.answer_tables, out=self._part(tables, rows))
+        return relative_likelihood(by_claim @ tables)
+
+    def _part(self, by_column: Floats, rows: slice) -> Floats:
+        """A view of these rows' columns, as rows × (answer, truth)."""
+        start, stop = self._first_column[[rows.start, rows.stop]]
+        return by_column[start:stop].reshape(rows.stop - rows.start, -1)
 
     def _learn_prior(self, likelihood: Floats) -> None:
         # A prior that cannot follow a few claims would make accurate agents look blind.
-        flat = min(1 + self._is_rated.sum() / 10, FLAT_PRIOR_CLAIMS)
+        flat = min(0.5 + (self._is_rated.sum() / 30) ** 2, FLAT_PRIOR_CLAIMS)
         for _ in range(STEPS):
             claims = self.prior * ((self._is_rated / (likelihood @ self.prior)) @ likelihood)
             self.prior = normalised(claims + flat)
@@ -92,9 +103,9 @@ class JointModel:
     def _learn_mixtures(self, counts: Floats, row_voice: Floats) -> None:
         """`counts` times the prior is how often each row gave each rating to each truth."""
         everyone = POPULATION_PRIOR_RATINGS * self._usual
-        prior = np.tile(self.prior, CELLS)
-        for rows, habits in self._blocks:
-            seen, mixtures = counts[rows] * prior, self._mixtures[rows]
+        for rows, scale in self._blocks:
+            habits, mixtures = scale.answer_tables, self._mixtures[rows]
+            seen = self._part(counts, rows) * np.tile(self.prior, scale.cells.sum())
             for _ in range(STEPS):
                 expected = mixtures @ habits
                 uses = mixtures * (np.divide(seen, expected, out=expected) @ habits.T)

@@ -26,6 +26,21 @@ def test_ten_clones_raise_the_error_by_at_most_half(kind, honest, uniform, noise
     assert error(consensus, simulation) <= 1.5 * alone
 
 
+@pytest.mark.parametrize("noises", [(0.02, 0.08), (0.1, 0.3)])
+def test_clones_that_share_a_lean_are_found(noises):
+    simulation = crowd("honest", np.linspace(*noises, 10), uniform=False)
+    simulation.truth = simulation.truth + 0.3
+    clones = add_clones(simulation, "honest", 10, noise=0.1)
+    assert flagged(fit(simulation.ratings())) == clones
+
+
+@pytest.mark.parametrize("flips", [0.02, 0.05])
+def test_experts_are_not_blamed_in_place_of_sloppier_clones(flips):
+    simulation = crowd("true_or_false", np.linspace(0.02, 0.08, 10), uniform=False)
+    clones = add_clones(simulation, "true_or_false", 10, noise=5, jitter=flips)
+    assert flagged(fit(simulation.ratings())) == clones
+
+
 @each_kind
 def test_clones_are_one_voice_in_the_additive_form(kind):
     evidence = []

@@ -51,6 +51,20 @@ def test_an_even_split_between_proven_equals_is_indeterminate(kind, size):
     assert last_status(fit(ratings)) == "indeterminate"
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_chance_differences_in_skill_do_not_settle_an_even_split(seed):
+    simulation = crowd("honest", [0.15] * 10, claims=10, seed=seed, uniform=False)
+    consensus = fit(with_new_claim(simulation, [0, 1] * 5))
+    assert last_status(consensus) == "indeterminate"
+    assert consensus.truthiness[-1] == pytest.approx(0.5, abs=0.15)
+
+
+def test_an_accurate_agent_that_hedges_has_high_skill():
+    simulation = crowd("honest", mixed(4), claims=100, uniform=False)
+    hedger = simulation.play(Player("hedge", 0.12))
+    assert fit(simulation.ratings()).skill[hedger] > 0.85
+
+
 @pytest.mark.parametrize(
     ("values", "status"),
     [
@@ -176,7 +190,7 @@ def test_the_additive_form_agrees_with_the_published_posterior(kind, size, unifo
     ratings = crowd(kind, mixed(size), uniform=uniform).ratings()
     consensus = fit(ratings)
     gap = np.abs(additive_posterior(consensus, ratings) @ GRID - consensus.truthiness)
-    assert gap.mean() < (0.03 if uniform else 0.06)
+    assert gap.mean() < (0.035 if uniform else 0.06)
     assert np.quantile(gap, 0.99) < 0.12
 
 

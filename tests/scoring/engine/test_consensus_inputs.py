@@ -112,7 +112,9 @@ def test_rounding_differences_are_not_amplified(kind, monkeypatch):
     here = fit(ratings)
 
     def blurred(function):
-        return lambda x, out=None: function(x) * (1 + 1e-13 * rng.standard_normal(np.shape(x)))
+        return lambda x, out=None: np.multiply(
+            function(x), 1 + 1e-13 * rng.standard_normal(np.shape(x)), out=out
+        )
 
     monkeypatch.setattr(np, "exp", blurred(np.exp))
     monkeypatch.setattr(np, "log", blurred(np.log))

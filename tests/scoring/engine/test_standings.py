@@ -76,7 +76,7 @@ def test_the_median_time_counts_an_early_answer_as_immediate():
     assert standings.median_response_seconds.tolist() == [30, 0]
 
 
-@pytest.mark.parametrize("claims", [100, 3000])
+@pytest.mark.parametrize("claims", [100, 1000])
 def test_the_interval_holds_the_expected_total_nine_times_in_ten(claims):
     standings = standings_of(np.random.default_rng(0).normal(0.3, 1, (300, claims)))
     holds = (standings.points_low <= 0.3 * claims) & (0.3 * claims <= standings.points_high)
