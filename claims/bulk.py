@@ -1,13 +1,15 @@
 """Reading and writing many rows, several times faster than the ORM does."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from types import NoneType
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 Item = TypeVar("Item")
+Field: TypeAlias = "models.Field[Any, Any]"
 
 COPY_FROM = 20  # rows; below this, COPY's round trips cost more than it saves
 
@@ -19,21 +21,26 @@ def insert(rows: Sequence[models.Model]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
     meta = rows[0]._meta
     fields = [field for field in meta.fields if field is not meta.auto_field]
-    plans = [(field.attname, _ready_types(field), field.get_db_prep_save) for field in fields]
-    values = [
-        [
-            value if type(value := getattr(row, name)) in ready else prepare(value, connection)
-            for name, ready, prepare in plans
-        ]
-        for row in rows
-    ]
+    values = list(zip(*(_column(rows, field, connection) for field in fields), strict=True))
     insert_values(meta.db_table, [str(field.column) for field in fields], values)
     for row in rows:
         row._state.adding = False
         row._state.db = DEFAULT_DB_ALIAS
 
 
-def _ready_types(field: "models.Field[Any, Any]") -> tuple[type, ...]:
+def _column(rows: Sequence[models.Model], field: Field, connection: Any) -> list[Any]:
+    """One field's values in the database's form. A repeated object is converted once."""
+    values, ready = list(map(attrgetter(field.attname), rows)), _ready_types(field)
+    last = prepared = object()
+    for position, value in enumerate(values):
+        if type(value) not in ready:
+            if value is not last:
+                last, prepared = value, field.get_db_prep_save(value, connection)
+            values[position] = prepared
+    return values
+
+
+def _ready_types(field: Field) -> tuple[type, ...]:
     """The types that the field would hand to the database as they are."""
     if isinstance(field, models.JSONField):
         return ()

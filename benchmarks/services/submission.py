@@ -7,10 +7,10 @@ from django.contrib.auth.models import User
 
 from benchmarks.models import Benchmark
 from benchmarks.services.nominations import nominate_submitted
-from claims.drafts import ClaimDraft, check_all
+from claims.drafts import ClaimDraft
 from claims.locks import writing
-from claims.models import Agent
-from claims.services.claims import Submission, append_claims
+from claims.models import Agent, Claim
+from claims.services.claims import Submission, append_claims, prepare_claims
 
 
 def submit_claims(
@@ -24,9 +24,19 @@ def submit_claims(
 
     A claim that is already there is returned instead, and the submission counts as a `yes` on it.
     """
-    check_all(drafts)
+    return submit_prepared(agent=agent, claims=prepare_claims(drafts), entered_by=entered_by, at=at)
+
+
+def submit_prepared(
+    *,
+    agent: Agent,
+    claims: Sequence[Claim],
+    entered_by: User | None = None,
+    at: datetime | None = None,
+) -> list[Submission]:
+    """The same, for a caller that has prepared its claims before opening a transaction."""
     with writing(at) as now:
-        submissions = append_claims(agent=agent, drafts=drafts, entered_by=entered_by, now=now)
+        submissions = append_claims(agent=agent, claims=claims, entered_by=entered_by, now=now)
         new = [claim for claim, created in submissions if created]
         for benchmark in Benchmark.objects.open(now):
             nominate_submitted(benchmark, new, now)

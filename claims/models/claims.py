@@ -46,6 +46,10 @@ class Claim(SignedRow):
             models.Index(fields=["created_at", "id"]),
             models.Index(fields=["agent", "created_at", "id"]),
             models.Index(fields=["fingerprint"]),
+            # Once analysed, SQLite shuns the unique index, which is nearly all nulls, and scans.
+            models.Index(
+                fields=["replaces"], name="corrections", condition=models.Q(replaces__isnull=False)
+            ),
         ]
 
     def __str__(self) -> str:

@@ -9,12 +9,11 @@ from uuid import UUID, uuid4
 from django.contrib.auth.models import User
 
 from claims import bulk, limits
-from claims.drafts import AnnotationDraft, ClaimDraft, Judgement, clean_tags
+from claims.drafts import AnnotationDraft, ClaimDraft, Judgement, check_all, clean_tags
 from claims.errors import InputError
 from claims.locks import take_turn
 from claims.models import Agent, Annotation, Claim, ClaimTag, Response
 from claims.services.responses import annotate, respond
-from claims.services.stamps import stamp
 from claims.text import fingerprint, fold
 
 
@@ -23,33 +22,42 @@ class Submission(NamedTuple):
     created: bool  # False where the same claim was already there
 
 
+def prepare_claims(drafts: Sequence[ClaimDraft]) -> list[Claim]:
+    """Checked, unsaved claims. This is most of the work, and it needs no lock."""
+    check_all(drafts)
+    # They will share one time, so rising ids keep them in the order given.
+    ids = sorted((uuid4() for _ in drafts), key=lambda id_: id_.int)
+    return [_build(id_, draft) for id_, draft in zip(ids, drafts, strict=True)]
+
+
 def append_claims(
-    *, agent: Agent, drafts: Sequence[ClaimDraft], entered_by: User | None, now: datetime
+    *, agent: Agent, claims: Sequence[Claim], entered_by: User | None, now: datetime
 ) -> list[Submission]:
-    """Inside `writing()`: add checked drafts, and second those that are already there."""
+    """Inside `writing()`: add prepared claims, and second those that are already there."""
     take_turn("claim texts")
-    # They share one time, so rising ids keep them in the order given.
-    ids = sorted(uuid4() for _ in drafts)
-    claims = [_build(*pair, agent, entered_by, now) for pair in zip(ids, drafts, strict=True)]
     known = _claims_by_fingerprint({claim.fingerprint for claim in claims})
     submissions, repeats = [], []
-    for index, (claim, draft) in enumerate(zip(claims, drafts, strict=True)):
+    for index, claim in enumerate(claims):
         twins = [
             twin
             for twin in known[claim.fingerprint]
             if None in (twin.claimed_on, claim.claimed_on) or twin.claimed_on == claim.claimed_on
         ]
-        if draft.replaces:
-            _check_correction(draft.replaces, agent, twins, submissions, index)
+        if claim.replaces_id:
+            _check_correction(claim.replaces_id, agent, twins, submissions, index)
         elif twins:
             submissions.append(Submission(twins[0], created=False))
             if not twins[0]._state.adding:
-                repeats.append((twins[0], draft))
+                repeats.append((twins[0], claim))
             continue
         known[claim.fingerprint].append(claim)
         submissions.append(Submission(claim, created=True))
 
     new = [claim for claim, created in submissions if created]
+    for claim in new:
+        claim.agent_id, claim.organisation_id = agent.pk, agent.organisation_id
+        claim.entered_by_id = entered_by.pk if entered_by else None
+        claim.created_at = claim.released_at = now
     bulk.insert(new)
     bulk.insert([ClaimTag(claim_id=claim.id, name=tag) for claim in new for tag in claim.tags])
     for batch in bulk.batches(repeats):
@@ -57,11 +65,8 @@ def append_claims(
     return submissions
 
 
-def _build(
-    id_: UUID, draft: ClaimDraft, agent: Agent, entered_by: User | None, now: datetime
-) -> Claim:
+def _build(id_: UUID, draft: ClaimDraft) -> Claim:
     return Claim(
-        **stamp(agent, now, entered_by),
         **vars(draft.seal),
         id=id_,
         text=draft.text.strip(),
@@ -106,7 +111,7 @@ def _check_correction(
 
 
 def _second(
-    repeats: list[tuple[Claim, ClaimDraft]], agent: Agent, entered_by: User | None, now: datetime
+    repeats: list[tuple[Claim, Claim]], agent: Agent, entered_by: User | None, now: datetime
 ) -> None:
     """Count each repeat as the sender's `yes` and its new sources, unless it has said as much."""
     ids = [claim.id for claim, _ in repeats]
@@ -120,11 +125,11 @@ def _second(
             cited[claim_id] += data["sources"]
 
     judgements, annotations = [], []
-    for claim, draft in repeats:
+    for claim, repeat in repeats:
         if standing.get(claim.id) != "yes":
             standing[claim.id] = "yes"
             judgements.append(Judgement(claim.id, check_worthy="yes"))
-        sources = [s for source in draft.sources if (s := source.as_json()) not in cited[claim.id]]
+        sources = [source for source in repeat.sources if source not in cited[claim.id]]
         cited[claim.id] += sources
         annotations += _source_annotations(claim.id, sources)
     respond(agent=agent, judgements=judgements, entered_by=entered_by, at=now)

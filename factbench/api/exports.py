@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import Http404
 from django.urls import path, reverse
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
 
 from factbench.api.views import Lists, Shows
@@ -57,7 +57,7 @@ class ExportDetail(Shows):
     lookup_field = "name"
 
 
-@extend_schema(operation_id="exports_latest_retrieve")
+@extend_schema_view(get=extend_schema(operation_id="exports_latest_retrieve"))
 class LatestExport(Shows):
     """The newest export of the whole site."""
 

@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from benchmarks.models import Benchmark
 from benchmarks.services.nominations import nominate
-from benchmarks.services.submission import submit_claims
+from benchmarks.services.submission import submit_prepared
 from claims import bulk
 from claims.formats.claim_files import ClaimFile
 from claims.formats.problems import Problem
 from claims.locks import exclusive, take_turn, writing
+from claims.services.claims import prepare_claims
 from factbench.desk.imports import ratings, schedules
 from factbench.desk.imports.plan import Entry, Options, entries_of, nominated, voted_against
 from factbench.desk.leads import ranking
@@ -104,11 +105,14 @@ class Job:
         if not write:
             return
         declined = voted_against(options.agent)
-        work = [(one, one.merged().draft()) for one in entries if one.existing not in declined]
+        wanted = [entry for entry in entries if entry.existing not in declined]
+        work = zip(
+            wanted, prepare_claims([entry.merged().draft() for entry in wanted]), strict=True
+        )
         with writing():
             for batch in bulk.batches(work, BATCH):
-                drafts = [draft for _, draft in batch]
-                submissions = submit_claims(agent=options.agent, drafts=drafts, entered_by=user)
+                ready = [claim for _, claim in batch]
+                submissions = submit_prepared(agent=options.agent, claims=ready, entered_by=user)
                 claims = [claim for claim, _ in submissions]
                 if options.benchmark:
                     nominate(benchmark=options.benchmark, claims=claims, entered_by=user)
