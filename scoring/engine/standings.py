@@ -59,7 +59,8 @@ def rank_agents(
 
 
 def _capped(earned: Floats, added: Floats) -> Floats:
-    return np.round(np.minimum(earned, np.maximum(added, 0.0)), TIE_DECIMALS) + 0.0
+    capped: Floats = np.minimum(earned, np.maximum(added, 0.0))
+    return (capped.round(TIE_DECIMALS) + 0.0).astype(np.float64)
 
 
 def _interval(points: Points, added: Floats, row: Ints, count: int) -> Floats:

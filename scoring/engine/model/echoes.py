@@ -53,7 +53,7 @@ class Exposure:
         error = disagreement(ratings, voice, weight, 1e-6) / np.maximum(total, 1)
 
         def by_agent(values: Floats) -> Floats:
-            return np.bincount(agent, values, ratings.agent_count)
+            return np.bincount(agent, values, ratings.agent_count).astype(float)
 
         # A copy may be stretched or shifted, so measure from the agent's best line on the poll.
         count = np.maximum(by_agent(np.ones(len(late))), 1)
@@ -65,7 +65,9 @@ class Exposure:
         lead = np.abs(poll - 0.5) / np.sqrt(error)
         clear = lead > _TIE
         crossed = clear & ((poll - 0.5) * (value - 0.5) < 0)
-        in_side = (2 * by_agent(crossed * 1.0) + _TRUST) / (by_agent(clear * ndtr(-lead)) + 1)
+        in_side = (2 * by_agent(crossed.astype(float)) + _TRUST) / (
+            by_agent(clear * ndtr(-lead)) + 1
+        )
 
         originality[late] = np.clip(np.minimum(in_value, in_side), 0.1, 1)[agent] ** 2
         return originality

@@ -59,7 +59,9 @@ def usual_mixture(ratings: Ratings, weight: Floats) -> Floats:
     """The share of each habit before any learning. Blind answers follow the answers given."""
     attentive = np.append(np.ones(len(NOISES) * len(LEANS)), HEDGE_WEIGHT)
     answers = np.bincount(grid_cell(ratings.value), weight, CELLS) + np.where(_TRUE_OR_FALSE, 6, 1)
-    return np.append((1 - BLIND_SHARE) * normalised(attentive), BLIND_SHARE * normalised(answers))
+    return np.append(
+        (1 - BLIND_SHARE) * normalised(attentive), BLIND_SHARE * answers / answers.sum()
+    )
 
 
 def _tables(cells: Flags) -> Floats:

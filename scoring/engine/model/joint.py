@@ -58,7 +58,7 @@ class JointModel:
         An agent counts for `agent_voice` towards the population.
         """
         by_claim, by_row = self._matrix(voice), self._matrix(lesson * self._teaches).T
-        row_voice = np.bincount(self.row, agent_voice * self._is_known)
+        row_voice = np.bincount(self.row, agent_voice * self._is_known).astype(float)
         for _ in range(sweeps):
             likelihood = self._likelihood(by_claim)
             counts = by_row @ np.divide(likelihood, (likelihood @ self.prior)[:, None], order="C")

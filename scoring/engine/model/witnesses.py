@@ -52,7 +52,8 @@ def _panel(claim: Ints, voice: Ints, value: Floats, claim_count: int) -> _Panel:
     width = voice.max(initial=0) + 1
     keys, index = np.unique(claim * width + voice, return_inverse=True)
     answer = np.bincount(index, value) / np.bincount(index)
-    return _Panel(*(np.bincount(keys // width, answer**power, claim_count) for power in range(3)))
+    sums = (np.bincount(keys // width, answer**power, claim_count) for power in range(3))
+    return _Panel(*(total.astype(float) for total in sums))
 
 
 def share_errors(ratings: Ratings, members: Ints, groups: Ints) -> bool:
