@@ -7,6 +7,9 @@ COMPILE = $(UV) pip compile pyproject.toml --quiet --universal --python-version 
 # NumPy's threads would only fight the test processes for cores.
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8
 
+# The suite starts many processes, and each would otherwise compile Django and SciPy afresh.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo install test test-postgres test-ml lint wheel bench faults lock
 
 demo: install  ## Serve a benchmark in progress; PORT=8000

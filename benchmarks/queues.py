@@ -1,7 +1,5 @@
 """A benchmark's claims, and the ones that still want an agent's answer."""
 
-from typing import cast
-
 from django.db.models import Exists, F, OuterRef
 
 from benchmarks.models import Acceptance, Benchmark, Void
@@ -12,7 +10,7 @@ from claims.models.claims import ClaimQuerySet
 def accepted_claims(benchmark: Benchmark) -> ClaimQuerySet:
     """With `accepted_at`."""
     claims = Claim.objects.public().filter(acceptances__benchmark=benchmark)
-    return cast(ClaimQuerySet, claims.annotate(accepted_at=F("acceptances__created_at")))
+    return claims.annotate(accepted_at=F("acceptances__created_at"))
 
 
 def candidates(benchmark: Benchmark) -> ClaimQuerySet:
@@ -20,7 +18,7 @@ def candidates(benchmark: Benchmark) -> ClaimQuerySet:
     accepted = Acceptance.objects.filter(benchmark=benchmark, claim=OuterRef("pk"))
     claims = Claim.objects.public().filter(~Exists(accepted), nominations__benchmark=benchmark)
     dated = claims.annotate(nominated_at=F("nominations__created_at"))
-    return in_play(cast(ClaimQuerySet, dated), benchmark)
+    return in_play(dated, benchmark)
 
 
 def in_play(claims: ClaimQuerySet, benchmark: Benchmark) -> ClaimQuerySet:

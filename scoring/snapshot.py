@@ -127,7 +127,7 @@ def _read_responses(
     query: models.QuerySet[Response], extra: Sequence[Any], numbers: dict[str | None, int]
 ) -> list[NDArray[Any]]:
     """Claim, agent id, organisation id and both times, then each extra claim id or number."""
-    fields = [
+    fields: list[Any] = [
         Hex("claim"),
         "agent",
         "organisation",

@@ -93,7 +93,7 @@ def _votes(benchmark: Benchmark, claims: list[UUID]) -> list[Vote]:
     who_and_when = ("agent", "organisation", "created_at")
     submissions = Claim.objects.filter(id__in=claims).values_list("id", *who_and_when)
     responses = Response.objects.filter(claim__in=claims).exclude(check_worthy="")
-    votes = [Vote(*row, choice="yes") for row in submissions] + [
+    votes = [Vote._make((*row, "yes")) for row in submissions] + [
         Vote(*row)
         for row in responses.order_by("created_at").values_list(
             "claim", *who_and_when, "check_worthy"

@@ -1,11 +1,11 @@
 """Stores the boards that the engine returns, ready to be published."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Model, Q
 from django.utils import timezone
 
 from benchmarks import packed
@@ -55,7 +55,8 @@ def store_boards(
         standings = _standings(board, result.standings, snapshot)
         tag_standings = _tag_standings(board, result.points, tag, tagged, snapshot)
         parts = bulk.batches(_parts(board, result, claim_ids, snapshot), PARTS_AT_ONCE)
-        for rows in (standings, tag_standings, *parts):
+        writes: list[Sequence[Model]] = [standings, tag_standings, *parts]
+        for rows in writes:
             with transaction.atomic():
                 bulk.insert(rows)
         boards.append(board)

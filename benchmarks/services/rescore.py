@@ -56,9 +56,10 @@ def scores_held() -> Iterator[datetime]:
 def _pending(now: datetime, inputs: list[type[LedgerRow]] = INPUTS) -> bool:
     """One query: has anything that the scores depend on happened since they were published?"""
     since = OuterRef("as_of")
-    news = Q(Exists(_due_to_be_final(now))) | Exists(Benchmark.objects.filter(changed_at__gt=since))
+    news = Q(Exists(_due_to_be_final(now)))
+    news |= Q(Exists(Benchmark.objects.filter(changed_at__gt=since)))
     for model in inputs:
-        news |= Exists(model.objects.public(now).filter(released_at__gt=since))
+        news |= Q(Exists(model.objects.public(now).filter(released_at__gt=since)))
     return not Publication.objects.filter(~news, model_version=MODEL_VERSION).exists()
 
 

@@ -36,7 +36,8 @@ def append_claims(
     """Inside `writing()`: add prepared claims, and second those that are already there."""
     take_turn("claim texts")
     known = _claims_by_fingerprint({claim.fingerprint for claim in claims})
-    submissions, repeats = [], []
+    submissions: list[Submission] = []
+    repeats = []
     for index, claim in enumerate(claims):
         twins = [
             twin

@@ -16,7 +16,7 @@ from factbench.middleware import POLICY
 
 
 class ByFormatParameter(DefaultContentNegotiation):
-    settings = APISettings({"URL_FORMAT_OVERRIDE": "format"})
+    settings: Any = APISettings({"URL_FORMAT_OVERRIDE": "format"})
 
 
 class OpenAPI(SpectacularAPIView):

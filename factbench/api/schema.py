@@ -31,6 +31,8 @@ class BearerScheme(OpenApiAuthenticationExtension):
 
 
 class Schema(AutoSchema):
+    view: Any
+
     @property
     def _writes(self) -> bool:
         return self.method == "POST" and hasattr(self.view, "written_class")

@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
         _use_the_demo_home()
     with startup.database():
         from django.conf import settings
-        from waitress import create_server
+        from waitress.server import create_server
 
         from factbench.embedded import start_worker_and_beat
         from factbench.wsgi import application
@@ -62,11 +62,8 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError, TypeError) as error:
-        cause = (
-            os.strerror(error.errno)
-            if isinstance(error, OSError) and (error.errno or 0) > 0
-            else error
-        )
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number) if number > 0 else error
         raise InputError(
             f"cannot listen on {host}:{port}: {cause}. Try another --port or --host."
         ) from error

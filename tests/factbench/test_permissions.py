@@ -93,7 +93,8 @@ def got_in(response):
     """Past the door: anything but a refusal, a missing page, or a trip to a sign-in form."""
     assert response.status_code < 500
     if response.status_code == 302:
-        return not response.url.startswith("/admin/login/")
+        # The admin sends a missing object's visitor to its front page.
+        return not response.url.startswith("/admin/login/") and response.url != "/admin/"
     return (
         response.status_code not in (401, 403, 404, 405) and b'name="token"' not in response.content
     )

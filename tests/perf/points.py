@@ -94,9 +94,11 @@ def main():
     print(f"  {full[1] / 1e6:.0f} MB (target 1000)")
 
     print("Ten times the ratings")
+    crowded = measure(*workload(1_000_000, 100_000, 20_000))
     growth = {
         "on ten times the claims": (full / base, 12),
-        "from 20,000 agents": (measure(*workload(1_000_000, 100_000, 20_000)) / base, 15),
+        "from 2,000 to 20,000 agents": (crowded / measure(*workload(100_000, 10_000, 2_000)), 15),
+        "from 200 to 20,000 agents": (crowded / base, 15),
         "all on one claim": (
             measure(*workload(200_000, 1, 200_000)) / measure(*workload(20_000, 1, 20_000)),
             15,

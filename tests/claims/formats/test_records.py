@@ -57,7 +57,7 @@ def workbook(*sheets):
             [["Notes"]], [["Title"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]
         ),
     ],
-    ids=lambda content: ascii(content[:20]),
+    ids=lambda content: "workbook" if content[:2] == b"PK" else ascii(content[:20]),
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
     assert fields(content) == ROWS
