@@ -17,12 +17,12 @@ demo: install  ## Serve a benchmark in progress; PORT=8000
 
 install: .venv/installed
 
-test: install  ## The whole suite, on SQLite, with no service needed
+test: install  ## The suite, on SQLite, with no service needed
 	$(PYTEST) --dist loadfile $(ARGS)
 
-test-postgres: install  ## The tests that use a database, on PostgreSQL
+test-postgres: install  ## The tests that use a database, on PostgreSQL, and a real worker on Redis
 	TEST_DATABASE_URL=$(or $(TEST_DATABASE_URL),postgresql://postgres@127.0.0.1:5432/postgres) \
-		$(PYTEST) --dist loadfile -m "database and not ml" $(ARGS)
+		$(PYTEST) --dist loadfile -m "(database or services) and not ml" $(ARGS)
 
 test-ml: install  ## BERTScore and the local judge; downloads torch and two models
 	$(UV) pip install --quiet --python $(BIN)/python --editable ".[ml]"

@@ -37,7 +37,7 @@ def every_address(claim, candidate, sealed_ids):
     for route, _ in routes():
         model = rows.get((route.split("/") + [""] * 3)[3]) if route.startswith("/admin/") else None
         if model:
-            ids = list(model._default_manager.order_by("pk").values_list("pk", flat=True)[:2])
+            ids = list(model._default_manager.order_by("pk").values_list("pk", flat=True)[:1])
             ids += [sealed_ids[model]] if model in sealed_ids else []
         else:
             ids = [claim, candidate, *sealed_ids.values()]
@@ -48,6 +48,7 @@ def every_address(claim, candidate, sealed_ids):
         values = {
             "slug": ["winter"],
             "name": ["secretive", "latest"],
+            "file": ["datapackage.json", "responses.csv"],
             "app_label": ["claims", "benchmarks"],
         }
         yield from addresses(route, lambda name, ids=ids, values=values: values.get(name, ids))

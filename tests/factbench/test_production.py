@@ -19,6 +19,7 @@ def postgres():
         yield url
 
 
+@pytest.mark.services
 def test_a_real_worker_on_redis_accepts_a_claim_and_publishes_a_board(postgres, tmp_path):
     if not shutil.which("redis-server"):
         pytest.skip("no redis-server on the PATH")
@@ -75,6 +76,7 @@ for model in apps.get_models(include_auto_created=True):
 """
 
 
+@pytest.mark.services
 def test_move_database_copies_every_row_whole(postgres, tmp_path):
     env = stack.environment(tmp_path)
     factbench("shell", "-c", "from factbench.demo import season; season.seed(5)", env=env)
