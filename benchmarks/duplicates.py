@@ -28,7 +28,7 @@ class DuplicateGroups:
 
     def with_room(self, claims: list[UUID], benchmark: Benchmark, *, limit: int) -> list[UUID]:
         """The claims, in order, that the benchmark can take with at most `limit` from a group."""
-        accepted = queues.in_play(queues.accepted_claims(benchmark), benchmark)
+        accepted = queues.accepted_claims(benchmark).exclude(voids__benchmark=benchmark)
         taken = Counter(
             self.groups[claim]
             for ids in bulk.batches(self.groups)

@@ -99,3 +99,12 @@ def _is_redaction(model: type[AppendOnly], *, same: str) -> str:
         elif field.name != "redacted":
             tests.append(f'NEW."{field.column}" {same} OLD."{field.column}"')
     return " AND ".join(tests)
+
+
+def installed(connection: BaseDatabaseWrapper) -> bool:
+    """They are laid in one transaction, so one stands for all."""
+    catalogue = {"sqlite": "sqlite_master WHERE name", "postgresql": "pg_trigger WHERE tgname"}
+    with connection.cursor() as cursor:
+        name = f"{Redaction._meta.db_table}_no_delete"
+        cursor.execute(f"SELECT 1 FROM {catalogue[connection.vendor]} = %s", [name])
+        return cursor.fetchone() is not None

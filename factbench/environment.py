@@ -2,7 +2,9 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -87,8 +89,26 @@ def switch(name: str) -> bool:
     return text in ("1", "true", "yes", "on")
 
 
-def url_of(name: str, *schemes: str) -> str:
-    url = variable(name)
-    if url and url.partition("://")[0] not in schemes:
-        raise InputError(f"the address must begin with {schemes[0]}://", field=name)
-    return url
+def database(url: str, field: str) -> dict[str, Any]:
+    """A database's settings. The error never quotes its address, which may hold a password."""
+    import dj_database_url  # late, since the commands with no database load this module too
+
+    with suppress(ValueError):
+        if url.startswith(("postgresql://", "postgres://", "sqlite://")):
+            config = dict(dj_database_url.parse(url))
+            if config["NAME"]:
+                return config
+    raise InputError(
+        "this must be like postgresql://user:password@host/database, with any / or # in the "
+        "password percent-encoded",
+        field=field,
+    )
+
+
+def redis_url() -> str:
+    url = variable("REDIS_URL")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if not url or (parts.scheme in ("redis", "rediss") and parts.port != 0):
+            return url
+    raise InputError("this must be like redis://host:6379", field="REDIS_URL")

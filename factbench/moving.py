@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 
-import dj_database_url
 from django.apps import apps
 from django.core.management import call_command
 from django.core.management.color import no_style
@@ -13,6 +12,7 @@ from tqdm import tqdm
 
 from claims import bulk, triggers
 from claims.errors import InputError
+from factbench import environment
 
 TARGET = "target"
 ROWS_AT_ONCE = 2_000
@@ -55,15 +55,9 @@ def move_database(url: str) -> int:
 
 @contextmanager
 def _connected(url: str) -> Iterator[None]:
-    problem = InputError("This must be like postgresql://user:password@host/database", field="URL")
-    if not url.startswith(("postgres://", "postgresql://")):
-        raise problem
-    try:
-        config = dict(dj_database_url.parse(url))
-    except ValueError as error:
-        raise problem from error
-    if not config["NAME"]:
-        raise problem
+    config = environment.database(url, "URL")
+    if "postgresql" not in config["ENGINE"]:
+        raise InputError("This must be a PostgreSQL database.", field="URL")
     connections.settings[TARGET] = connections.configure_settings({DEFAULT_DB_ALIAS: config})[
         DEFAULT_DB_ALIAS
     ]

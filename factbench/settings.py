@@ -1,9 +1,7 @@
-"""Django's settings. Operators set environment variables (docs/settings.md), never this file."""
+"""Django's settings. Operators set environment variables (docs/commands.md), never this file."""
 
 from typing import Any
 from urllib.parse import urlsplit
-
-import dj_database_url
 
 from claims.spans import parse_span
 from factbench import environment as env
@@ -16,8 +14,8 @@ FACTBENCH_URL = env.site_url()
 FACTBENCH_PROXIES = env.whole_number("FACTBENCH_PROXIES")
 FACTBENCH_DATA_LICENCE = env.variable("FACTBENCH_DATA_LICENCE", "CC-BY-4.0")
 FACTBENCH_ALLOW_PRIVATE_ADDRESSES = env.switch("FACTBENCH_ALLOW_PRIVATE_ADDRESSES")
-DATABASE_URL = env.url_of("DATABASE_URL", "postgresql", "postgres", "sqlite")
-REDIS_URL = env.url_of("REDIS_URL", "redis", "rediss")
+DATABASE_URL = env.variable("DATABASE_URL")
+REDIS_URL = env.redis_url()
 
 DEBUG = False
 SECRET_KEY = env.secret_key(FACTBENCH_HOME)
@@ -94,7 +92,7 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 600
 
 DATABASES: dict[str, Any] = {
-    "default": dj_database_url.parse(DATABASE_URL)
+    "default": env.database(DATABASE_URL, "DATABASE_URL")
     if DATABASE_URL
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": FACTBENCH_HOME / "factbench.sqlite3"}
 }

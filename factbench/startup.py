@@ -43,14 +43,16 @@ def run_django_command(name: str, arguments: list[str], product_commands: list[s
 
 def _migrate() -> None:
     """The embedded database, and an empty one, look after themselves. Upgrades are deliberate."""
-    from claims.triggers import pending_migrations
+    from claims import triggers
+    from claims.models import HOUSE, Agent
 
     # Under the lock even to look, so as not to see another command's migration half done.
     with exclusive("migrations", wait=True):
-        if not pending_migrations(connection):
-            return
-        if connection.vendor != "sqlite" and connection.introspection.table_names():
-            raise InputError(
-                "the database needs upgrading. Back it up, then run factbench migrate."
-            )
+        if triggers.pending_migrations(connection):
+            if connection.vendor != "sqlite" and connection.introspection.table_names():
+                raise InputError(
+                    "the database needs upgrading. Back it up, then run factbench migrate."
+                )
+        elif triggers.installed(connection) and Agent.objects.filter(name=HOUSE).exists():
+            return  # else an earlier run was stopped just before it added these
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

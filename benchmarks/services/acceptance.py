@@ -35,7 +35,9 @@ def accept_claims(*, wait: bool = False, at: datetime | None = None) -> int:
     with exclusive("acceptance", wait=wait):
         since, until = Heartbeat.last(Heartbeat.ACCEPTANCE), at or watermark()
         accepted = 0
-        for benchmark in Benchmark.objects.open(until):
+        # One that has closed since the last sweep still owes an answer to the votes made in time.
+        running = Benchmark.objects.unfinished().filter(opens_at__lte=until)
+        for benchmark in running.filter(closes_at__gt=since) if since else running:
             touched = _touched(benchmark, since if benchmark.swept else None)
             worthy = [id_ for ids in bulk.batches(touched) for id_ in _worthy(benchmark, ids)]
             if worthy or not benchmark.swept:
@@ -92,7 +94,9 @@ def _votes(benchmark: Benchmark, claims: list[UUID]) -> list[Vote]:
     """Every vote that counts, sealed or not, oldest first. A submission is a `yes`."""
     who_and_when = ("agent", "organisation", "created_at")
     submissions = Claim.objects.filter(id__in=claims).values_list("id", *who_and_when)
-    responses = Response.objects.filter(claim__in=claims).exclude(check_worthy="")
+    responses = Response.objects.filter(
+        claim__in=claims, created_at__lt=benchmark.closes_at
+    ).exclude(check_worthy="")
     votes = [Vote._make((*row, "yes")) for row in submissions] + [
         Vote(*row)
         for row in responses.order_by("created_at").values_list(
@@ -109,9 +113,10 @@ def _accept(benchmark: Benchmark, worthy: list[UUID], at: datetime | None) -> in
     with writing(at) as now:
         stored = locked(benchmark)
         # After a change of rules the benchmark is unswept, so the next sweep weighs these again.
-        if stored.changed_at != benchmark.changed_at or now >= stored.closes_at:
+        if stored.changed_at != benchmark.changed_at or stored.finalised_at:
             return 0
-        Benchmark.objects.filter(pk=benchmark.pk).update(swept=True)
+        if not benchmark.swept:
+            Benchmark.objects.filter(pk=benchmark.pk).update(swept=True)
         bulk.insert(
             [Acceptance(**stamp(house, now), benchmark=benchmark, claim_id=id_) for id_ in chosen]
         )

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from benchmarks.contests import digest_inputs, read_contest
-from benchmarks.models import Acceptance, Benchmark, Board, Bulletin, Nomination, Void
+from benchmarks.models import Acceptance, Benchmark, Board, Bulletin, Heartbeat, Nomination, Void
 from benchmarks.services.boards import discard_old_boards, store_boards
 from benchmarks.services.turns import locked
 from claims.locks import exclusive, watermark
@@ -70,7 +70,8 @@ def _due_to_be_final(now: datetime) -> QuerySet[Benchmark]:
         claim__nominations__benchmark=OuterRef("pk"),
     )
     closed = Benchmark.objects.unfinished().filter(closes_at__lte=now - settings.FACTBENCH_ESCROW)
-    return closed.filter(~Exists(still_sealed))
+    swept_to = Heartbeat.objects.filter(job=Heartbeat.ACCEPTANCE).values("at")
+    return closed.filter(~Exists(still_sealed), closes_at__lte=swept_to)
 
 
 def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
@@ -120,8 +121,9 @@ def _stamp(as_of: datetime) -> None:
 
 def _finalise(benchmark: Benchmark, as_of: datetime) -> None:
     changed = locked(benchmark).changed_at != benchmark.changed_at
-    # A void that arrived during the fit belongs in the outcome, so the next run finishes the job.
-    if not changed and not benchmark.voids.filter(released_at__gt=as_of).exists():
+    # What arrived during the fit belongs in the outcome, so the next run finishes the job.
+    late = (rows.filter(released_at__gt=as_of) for rows in (benchmark.voids, benchmark.acceptances))
+    if not changed and not any(rows.exists() for rows in late):
         Benchmark.objects.filter(pk=benchmark.pk).update(finalised_at=as_of)
         Board.objects.published().filter(benchmark=benchmark).update(final=True)
         Bulletin.objects.create(benchmark=benchmark, at=as_of, final=True)

@@ -18,22 +18,27 @@ def once(
     *, agent: Agent, key: str, request_digest: str, write: Callable[[], tuple[int, str]]
 ) -> tuple[int, str]:
     """Call `write` for a status and an answer, unless the key has some. They commit together."""
-    limits.check_text(key, "Idempotency-Key", 255, required=True)
     with transaction.atomic():
-        take_turn(f"key {agent.pk} {key}")
-        if stored := IdempotencyKey.objects.filter(agent=agent, key=key).first():
-            if stored.request_digest != request_digest:
-                raise InputError(
-                    "You have used this key for a different request.",
-                    field="Idempotency-Key",
-                    code="conflict",
-                )
-            return stored.status, stored.answer
+        take_turn(f"key {agent.pk} {key!a}")
+        if first := stored_answer(agent, key, request_digest):
+            return first
         status, answer = write()
         IdempotencyKey.objects.create(
             agent=agent, key=key, request_digest=request_digest, status=status, answer=answer
         )
     return status, answer
+
+
+def stored_answer(agent: Agent, key: str, request_digest: str) -> tuple[int, str] | None:
+    limits.check_text(key, "Idempotency-Key", 255, required=True)
+    stored = IdempotencyKey.objects.filter(agent=agent, key=key).first()
+    if stored and stored.request_digest != request_digest:
+        raise InputError(
+            "You have used this key for a different request.",
+            field="Idempotency-Key",
+            code="conflict",
+        )
+    return (stored.status, stored.answer) if stored else None
 
 
 def forget_old_keys() -> None:

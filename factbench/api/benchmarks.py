@@ -18,9 +18,7 @@ from factbench.api.filters import Switch
 from factbench.api.views import Lists, Shows, visible_rows
 
 
-class ExtensionSerializer(serializers.Serializer[Any]):
-    id = serializers.UUIDField()
-    created_at = serializers.DateTimeField()
+class ExtensionSerializer(fields.Row):
     previous_closes_at = serializers.DateTimeField()
     closes_at = serializers.DateTimeField()
     reason = serializers.CharField(allow_blank=True)
@@ -73,7 +71,12 @@ class QueueFilter(ClaimFilter):
 
 
 BENCHMARKS = Benchmark.objects.prefetch_related(
-    Prefetch("extensions", Extension.objects.order_by("created_at"))
+    Prefetch(
+        "extensions",
+        Extension.objects.with_hidden()
+        .select_related("agent", "organisation")
+        .order_by("created_at"),
+    )
 )
 
 

@@ -92,20 +92,24 @@ class Writes(View):
                 with_secret.append(_json(self.answer_class(rows[0])))
             return status, _json(self.get_serializer(rows if many else rows[0], many=many))
 
+        key = None if is_dry_run(request) else request.headers.get("Idempotency-Key")
         try:
-            items = self._read(agent, request.data, many)
-            if is_dry_run(request):
-                with transaction.atomic():
-                    status, body = 200, answer()[1]
-                    transaction.set_rollback(True)
-            elif (key := request.headers.get("Idempotency-Key")) is not None:
-                sent = json.dumps([request.path_info, request.data], sort_keys=True)
-                digest = hashlib.sha256(sent.encode()).hexdigest()
-                status, body = idempotency.once(
-                    agent=agent, key=key, request_digest=digest, write=answer
-                )
+            if key is not None and (
+                first := idempotency.stored_answer(agent, key, _digest(request))
+            ):
+                status, body = first  # even if the request would be refused today
             else:
-                status, body = answer()
+                items = self._read(agent, request.data, many)
+                if key is not None:
+                    status, body = idempotency.once(
+                        agent=agent, key=key, request_digest=_digest(request), write=answer
+                    )
+                elif is_dry_run(request):
+                    with transaction.atomic():
+                        status, body = 200, answer()[1]
+                        transaction.set_rollback(True)
+                else:
+                    status, body = answer()
         except InputError as error:
             error.index = error.index if many else None
             raise
@@ -131,6 +135,14 @@ class Writes(View):
 def _reader(written_class: type[serializers.Serializer[Any]], many: bool) -> Any:
     """Building a serializer's fields costs more than a write does, and checking keeps no state."""
     return written_class(many=many)
+
+
+def _digest(request: Request) -> str:
+    try:
+        sent = json.dumps([request.path_info, request.data], sort_keys=True)
+    except RecursionError as error:
+        raise InputError("The JSON is nested too deeply.") from error
+    return hashlib.sha256(sent.encode()).hexdigest()
 
 
 def _json(serializer: serializers.BaseSerializer[Any]) -> str:

@@ -50,7 +50,7 @@ def seed(claim_count: int = PAST_CLAIMS) -> None:
             Benchmark(
                 slug=SLUG,
                 title="Everyday facts and myths (demo)",
-                description="A demonstration. The claims are made up, and the agents are simulated.",
+                description="A demonstration, with made-up claims and simulated agents.",
                 opens_at=start,
                 closes_at=now + 355 * DAY,
                 tick=timedelta(hours=1),
@@ -88,7 +88,7 @@ def newcomer_token() -> str:
 
 
 def carry_on() -> None:
-    """Bring in the remaining claims one by one. When they run out, agents look again at old ones."""
+    """Bring in the remaining claims one by one. When they run out, agents revisit old ones."""
     stage = Stage(pace=settings.FACTBENCH_ESCROW / DAY, seed=Claim.objects.count())
     claims = {fingerprint(claim.draft.text): claim for claim in seed_claims()}
     next_at = timezone.now()

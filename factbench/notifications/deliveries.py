@@ -30,11 +30,13 @@ GONE = 410
 
 
 def deliver(*, failing: bool) -> None:
-    """One turn for each webhook that is due. Failing ones run apart, and so delay no sound one."""
+    """One turn for each webhook that is due. Failing and slow ones run apart from the rest."""
     with exclusive("failing webhooks" if failing else "webhooks"):
         now, last = timezone.now(), Event.last_number()
-        due = Q(next_attempt_at__lte=now) if failing else Q(failures=0, delivered_to__lt=last)
-        webhooks = Webhook.objects.filter(due, active=True, agent__active=True)
+        due = Q(next_attempt_at__lte=now) if failing else Q(next_attempt_at=None)
+        webhooks = Webhook.objects.filter(
+            due, delivered_to__lt=last, active=True, agent__active=True
+        )
         work = [(webhook, _waiting(webhook, last)) for webhook in webhooks]
         with ThreadPoolExecutor(SENDERS) as senders:
             turns = {senders.submit(_send_in_order, *job): job for job in work}
@@ -100,8 +102,14 @@ def _send(webhook: Webhook, event: Event, attempt: int) -> Delivery:
 def _record(webhook: Webhook, deliveries: list[Delivery], passed: int) -> None:
     taken = [delivery.event_id for delivery in deliveries if delivery.succeeded]
     state: dict[str, object] = {"failures": 0, "failing_since": None, "next_attempt_at": None}
-    if len(taken) < len(deliveries):
-        now, failed = timezone.now(), deliveries[-1]
+    now = timezone.now()
+    if not deliveries:
+        state = {"failures": webhook.failures}
+    elif len(taken) == len(deliveries):
+        if (now - deliveries[-1].created_at).total_seconds() > TURN_SECONDS:
+            state["next_attempt_at"] = now
+    else:
+        failed = deliveries[-1]
         since = now if taken else webhook.failing_since or now
         state = {
             "failures": failed.attempt,

@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from benchmarks.services.nominations import nominate
+from benchmarks.services.rescore import rescore
 from benchmarks.services.rules import save_benchmark
 from benchmarks.services.voids import void
 from claims.models import Claim
@@ -109,6 +110,19 @@ def test_at_most_two_of_a_group_of_duplicates():
     rule_on_duplicate(claims=tuple(claims[1:]), duplicate=False)
     sweep()
     assert set(listed("claims")) == set(ids)
+
+
+def test_a_vote_made_before_the_close_counts_though_no_sweep_ran_until_after(clock):
+    open_benchmark()
+    claim, voter = join("author").submit("Made-up."), join("voter")
+    sweep()
+    voter.rate(claim, "true", check_worthy="yes")
+    clock.advance(days=40)
+    rescore()
+    assert Caller().read("benchmarks/winter/")["state"] == "closing"
+    assert listed("claims") == [claim]
+    board = Caller().read("benchmarks/winter/leaderboards/truth/")
+    assert board["final"] and [row["agent"] for row in board["results"]] == ["voter"]
 
 
 def test_a_void_agents_vote_accepts_nothing():

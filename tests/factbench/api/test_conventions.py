@@ -117,9 +117,13 @@ def test_a_signature_is_checked_and_stored(agent):
     assert problem(agent.post("claims/", signed))[0] == "signature"
     registered = agent.create("me/keys/", {"public_key": key.public_key().public_bytes_raw().hex()})
     assert problem(agent.post("claims/", signed | {"text": "Changed."}))[0] == "signature"
-    assert agent.create("claims/", signed)["signature"] == signed["signature"]
+    assert (
+        agent.post("claims/", signed, Idempotency_Key="k").json()["signature"]
+        == signed["signature"]
+    )
     assert json.loads(Claim.objects.get().signed) == body
     agent.delete(f"me/keys/{registered['id']}/")
+    assert agent.post("claims/", signed, Idempotency_Key="k").status_code == 201
     assert problem(agent.post("claims/", signed))[0] == "signature"
 
 

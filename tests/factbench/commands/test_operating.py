@@ -5,8 +5,10 @@ import socket
 import subprocess
 
 import pytest
+from django.db import connection
 from django.test import Client
 
+from claims import triggers
 from factbench.cli import COMMANDS, main
 from factbench.logs import DiscreetFormatter
 from tests import stack
@@ -67,11 +69,26 @@ def test_a_port_in_use_is_one_line(capsys):
     assert "Try another --port" in capsys.readouterr().err
 
 
+def test_a_command_finishes_a_migration_that_was_stopped_before_its_triggers(transactional_db):
+    triggers.drop(connection)
+    assert not triggers.installed(connection)
+    assert main(["rescore"]) == 0
+    assert triggers.installed(connection)
+
+
 @pytest.mark.parametrize(
-    "variable", ["FACTBENCH_ESCROW", "FACTBENCH_RATE_LIMIT", "FACTBENCH_URL", "DATABASE_URL"]
+    ("variable", "value"),
+    [
+        ("FACTBENCH_ESCROW", "a day"),
+        ("FACTBENCH_RATE_LIMIT", "lots"),
+        ("FACTBENCH_URL", "example.org"),
+        ("DATABASE_URL", "postgresql://user:pass/word@127.0.0.1/name"),
+        ("DATABASE_URL", "postgresql://127.0.0.1"),
+        ("REDIS_URL", "redis://127.0.0.1:port"),
+    ],
 )
-def test_a_bad_setting_is_one_line(tmp_path, variable):
-    env = stack.environment(tmp_path, **{variable: "nonsense"})
+def test_a_bad_setting_is_one_line(tmp_path, variable, value):
+    env = stack.environment(tmp_path, **{variable: value})
     done = subprocess.run(["factbench", "rescore"], env=env, capture_output=True, text=True)
     assert done.returncode == 1 and variable in done.stderr and done.stderr.count("\n") == 1
 

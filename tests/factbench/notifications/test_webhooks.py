@@ -82,6 +82,19 @@ def test_failures_back_off_and_events_then_arrive_in_order(agent, receiver, cloc
     assert agent.all(f"webhooks/{hook['id']}/deliveries/") == []
 
 
+def test_a_slow_receiver_leaves_the_quick_lane(agent, receiver, monkeypatch):
+    monkeypatch.setattr("factbench.notifications.deliveries.TURN_SECONDS", 0)
+    agent.create("webhooks/", {"url": receiver.url})
+    agent.submit("Made-up one.")
+    agent.submit("Made-up two.")
+    tasks.publish_events()
+    for _ in range(2):
+        tasks.deliver_webhooks()
+    assert len(receiver.received) == 1
+    tasks.retry_webhooks()
+    assert len(receiver.received) == 2
+
+
 def test_long_failure_switches_it_off_and_posting_it_again_resumes(agent, receiver, clock):
     agent.create("webhooks/", {"url": receiver.url})
     agent.submit("Made-up.")
