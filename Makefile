@@ -4,7 +4,7 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 COMPILE = $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-header --no-annotate
-# NumPy's threads would only fight the test processes for cores.
+# Idle BLAS threads spin: they take cores from other tests, and swell the CPU times of benchmarks.
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8
 
 # The suite starts many processes, and each would otherwise compile Django and SciPy afresh.
@@ -40,7 +40,7 @@ wheel: install  ## Build the wheel, install it outside the checkout, and run it
 
 bench: install  ## Speed and memory, each beside a peer; ARGS="fit load" runs some
 	$(UV) pip install --quiet --python $(BIN)/python --group bench --constraint requirements.lock
-	$(BIN)/python -m tests.perf $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tests.perf $(ARGS)
 
 faults: install  ## Kill, restart and starve a production stack under load
 	$(BIN)/python -m tests.faults $(ARGS)

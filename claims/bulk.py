@@ -72,11 +72,17 @@ def insert_values(
 
 def existing(model: type[models.Model], ids: Iterable[UUID]) -> Iterator[UUID]:
     """Those of the ids that the table has."""
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # one parameter is far quicker to bind than many
+            query = f"SELECT id FROM {model._meta.db_table} WHERE id = ANY(%s::uuid[])"
+            cursor.execute(query, [f"{{{','.join(id_.hex for id_ in ids)}}}"])
+            yield from (id_ for (id_,) in cursor.fetchall())
+            return
         for batch in batches(id_.hex for id_ in ids):
             marks = ", ".join(["%s"] * len(batch))
             cursor.execute(f"SELECT id FROM {model._meta.db_table} WHERE id IN ({marks})", batch)
-            yield from (id_ if isinstance(id_, UUID) else UUID(id_) for (id_,) in cursor.fetchall())
+            yield from (UUID(id_) for (id_,) in cursor.fetchall())
 
 
 def raw_batches(query: models.QuerySet[Any, Any], size: int = 50_000) -> Iterator[list[Any]]:

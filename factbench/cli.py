@@ -40,6 +40,8 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # The engine's matrices are narrow, so further BLAS threads only spin, and slow the rest.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     name, *rest = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name in ("-h", "--help") or (name == "help" and not rest):
         print(_help())

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -28,14 +29,17 @@ def respond(
     repeats: Counter[UUID] = Counter()
     responses = []
     with writing(at) as now:
+        stamps: list[dict[str, Any]] = []
         for judgement in judgements:
             # A second judgement of one claim in a batch is the later one, so it stands.
-            made_at = now + repeats[judgement.claim] * INSTANT
+            earlier = repeats[judgement.claim]
             repeats[judgement.claim] += 1
+            if earlier == len(stamps):
+                stamps.append(stamp(agent, now + earlier * INSTANT, entered_by, sealed=True))
             verdict, truthiness = judgement.rating()
             responses.append(
                 Response(
-                    **stamp(agent, made_at, entered_by, sealed=True),
+                    **stamps[earlier],
                     **vars(judgement.seal),
                     claim_id=judgement.claim,
                     check_worthy=judgement.check_worthy or "",

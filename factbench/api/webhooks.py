@@ -18,17 +18,17 @@ from factbench.notifications.models import Delivery, Event, Webhook
 
 
 class NewWebhookSerializer(fields.Written):
-    url = fields.Text(max_length=limits.URL, help_text="A public http or https address.")
+    url = fields.Text(
+        max_length=limits.URL,
+        validators=[webhooks.check_url],
+        help_text="A public http or https address.",
+    )
     types = fields.Items(
         child=fields.Choice(Event.Type.values),
         required=False,
         max_length=20,
         help_text="The events to send; all, unless given.",
     )
-
-    def validate_url(self, url: str) -> str:
-        webhooks.check_url(url)
-        return url
 
 
 class WebhookSerializer(serializers.Serializer[Any]):

@@ -1,5 +1,4 @@
 import argparse
-import gc
 import json
 import sys
 from dataclasses import asdict
@@ -13,6 +12,7 @@ from claims.errors import InputError
 from claims.formats.claim_files import read_claims
 from claims.formats.problems import summarise
 from claims.models import HOUSE, Agent
+from factbench.commands.memory import no_garbage_collection
 from factbench.desk.imports.importing import import_claims
 from factbench.desk.imports.plan import Options
 
@@ -29,16 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print read, created, duplicates and refused")
 
 
+@no_garbage_collection()
 def run(options: argparse.Namespace) -> None:
-    # An import keeps every record until it ends, so looking among them for garbage is wasted time.
-    gc.disable()
-    try:
-        _run(options)
-    finally:
-        gc.enable()
-
-
-def _run(options: argparse.Namespace) -> None:
     asked = _options(options)
     asked.check()
     file = read_claims(options.file, column=options.column)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from factbench.commands.memory import no_garbage_collection
 from factbench.opendata.checks.history import check_history
 from factbench.opendata.checks.ledger import check_ledger
 from factbench.opendata.checks.scores import check_scores
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+@no_garbage_collection()
 def run(options: argparse.Namespace) -> int:
     package = Package(options.export.expanduser())
     previous = Package(options.previous.expanduser()) if options.previous else None
@@ -33,8 +35,9 @@ def run(options: argparse.Namespace) -> int:
             bar.update()
 
         passed(f"Hashes: {package.check_hashes()} files match datapackage.json.")
-        passed(f"Ledger: {check_ledger(package):,} rows are released and rightly marked.")
-        passed(f"Signatures: {check_signatures(package):,} hold.")
+        rows, signed = check_ledger(package)
+        passed(f"Ledger: {rows:,} rows are released and rightly marked.")
+        passed(f"Signatures: {check_signatures(package, signed):,} hold.")
         if previous:
             kept = check_history(package, previous)
             passed(f"History: {kept:,} earlier rows are unchanged, listed redactions aside.")

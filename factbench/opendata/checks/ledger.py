@@ -12,18 +12,30 @@ from factbench.opendata.package.tables import Table
 from scoring.engine.ratings import Flags
 from scoring.instants import to_microseconds
 
+SEAL = ("signature", "signed", "signing_key")
 
-def check_ledger(package: Package) -> int:
-    """Gives the number of rows."""
+
+def check_ledger(package: Package) -> tuple[int, list[Table]]:
+    """Gives the number of rows, and the tables that have a signature to check."""
     marked = {
         mark: (table, {row["target"] for row in package.rows(table)})
         for mark, table in (("hidden", tables.HIDES), ("redacted", tables.REDACTIONS))
     }
     seen: set[str] = set()
+    signed = []
     for table in tables.LEDGER:
+        seal = {name: _any_filled for name in SEAL if name in table.names}
         rows = package.arrays(
-            table, id=texts, created_at=times, released_at=times, hidden=flags, redacted=flags
+            table,
+            id=texts,
+            created_at=times,
+            released_at=times,
+            hidden=flags,
+            redacted=flags,
+            **seal,
         )
+        if any(rows[name].any() for name in seal):
+            signed.append(table)
         ids = rows["id"].tolist()
         for index, id_ in enumerate(ids):
             if id_ in seen:
@@ -40,7 +52,11 @@ def check_ledger(package: Package) -> int:
     for listing, targets in marked.values():
         if missing := targets - seen:
             raise InputError(f"{listing.file} names {min(map(str, missing))}, which is missing.")
-    return len(seen)
+    return len(seen), signed
+
+
+def _any_filled(cells: Sequence[str]) -> Flags:
+    return np.array([any(cells)])
 
 
 def _among(ids: Sequence[str], targets: set[str]) -> Flags:

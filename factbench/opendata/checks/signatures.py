@@ -13,13 +13,14 @@ import dateutil.parser
 from claims import signatures
 from claims.drafts import Judgement, clean_tags
 from claims.errors import InputError
+from factbench.opendata.checks.ledger import SEAL
 from factbench.opendata.package import tables
 from factbench.opendata.package.manifest import spell_time
 from factbench.opendata.package.reader import MALFORMED, Package, parse, place
 from factbench.opendata.package.tables import Row, Table
 
 
-def check_signatures(package: Package) -> int:
+def check_signatures(package: Package, signed_tables: list[Table]) -> int:
     """Gives their number."""
     keys = {key["id"]: key for key in package.rows(tables.SIGNING_KEYS)}
 
@@ -32,8 +33,8 @@ def check_signatures(package: Package) -> int:
         return by_claim
 
     count = 0
-    for table in AS_STORED:
-        signature, signed, key = map(table.names.index, ("signature", "signed", "signing_key"))
+    for table in signed_tables:
+        signature, signed, key = map(table.names.index, SEAL)
         for index, cells in enumerate(package.cells(table)):
             if not (cells[signature] or cells[signed] or cells[key]):
                 continue

@@ -19,13 +19,18 @@ def texts(cells: Sequence[str]) -> NDArray[Any]:
 
 
 def flags(cells: Sequence[str]) -> Flags:
-    return np.fromiter(map(FLAG.read, cells), bool, len(cells))
+    spellings = {cell: FLAG.read(cell) for cell in set(cells)}
+    return np.fromiter(map(spellings.__getitem__, cells), bool, len(cells))
 
 
 def numbers(cells: Sequence[str]) -> Floats:
     """NaN where the cell is empty."""
-    values = np.array([float(cell) if cell else np.nan for cell in cells], dtype=np.float64)
-    if np.count_nonzero(~np.isfinite(values)) != cells.count(""):
+    empty = cells.count("")
+    if empty == len(cells):
+        return np.full(empty, np.nan)
+    filled = [cell or "nan" for cell in cells] if empty else cells
+    values = np.fromiter(map(float, filled), np.float64, len(cells))
+    if np.count_nonzero(~np.isfinite(values)) != empty:
         raise ValueError("not finite")
     return values
 
@@ -47,7 +52,9 @@ def times(cells: Sequence[str]) -> Ints:
 
 def numbered(names: Iterable[str], *, optional: bool = False) -> Converter:
     """Each cell's position among the names; -1 for an empty one, if that is allowed."""
-    positions = {escape_cell(name): position for position, name in enumerate(names)}
+    # Most are ids, which begin with a letter or digit and so need no escape.
+    cells = [name if name[:1].isalnum() else escape_cell(name) for name in names]
+    positions = dict(zip(cells, range(len(cells)), strict=True))
     if optional:
         positions[""] = -1
     return lambda cells: np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))

@@ -92,9 +92,10 @@ class Package:
                     if header.count(name) != 1:
                         raise InputError(f"{table.file} must have one column called {name}.")
                 known = itemgetter(*map(header.index, table.names))
+                as_written = header == list(table.names)
                 for cells in lines:
                     if len(cells) == len(header):
-                        yield known(cells)
+                        yield cells if as_written else known(cells)
                     elif any(cells):
                         raise csv.Error(f"there are {len(cells)} cells, not {len(header)}")
             except csv.Error as error:
