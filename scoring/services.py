@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from numpy.typing import NDArray
 
 from claims import bulk
 from scoring.engine.latest import latest
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
 from scoring.engine.results import STATUSES, Assessment
-from scoring.instants import to_datetime
 from scoring.models import HISTORY, POSTERIOR, AgentSkill, ClaimConsensus
 from scoring.snapshot import Snapshot
 
@@ -64,7 +62,7 @@ def _claim_columns(
         ],
         dtype=HISTORY,
     )
-    ids, adapt = snapshot.claim_ids, connection.ops.adapt_datetimefield_value
+    ids = snapshot.claim_ids
     return {
         "claim_id": [ids[claim] for claim in kept.tolist()],
         "status": [STATUSES[status] for status in assessment.status[kept].tolist()],
@@ -75,9 +73,7 @@ def _claim_columns(
         "rating_count": truth.rating_count[kept].tolist(),
         "organisation_count": truth.organisation_count[kept].tolist(),
         "disagreement": nullable(_spread(standing, truth.skill)[kept], rated),
-        "last_released_at": [
-            adapt(to_datetime(at)) if at else None for at in released[kept].tolist()
-        ],
+        "last_released_at": _stored_times(released[kept]),
         "check_worthiness": nullable(assessment.check_worthiness[kept]),
         "importance": nullable(assessment.importance[kept]),
         "duplicate_of_id": [
@@ -89,6 +85,15 @@ def _claim_columns(
         ],
         "packed_history": split_packed(packed_history, history.claim, kept),
     }
+
+
+def _stored_times(instants: Ints) -> list[str | None]:
+    """As Django spells them for SQLite, which PostgreSQL reads too. Zero stands for none."""
+    texts = np.datetime_as_string(instants.astype("datetime64[us]")).tolist()
+    return [
+        text.replace("T", " ").removesuffix(".000000") if at else None
+        for text, at in zip(texts, instants.tolist(), strict=True)
+    ]
 
 
 def _spread(ratings: Ratings, skill: Floats) -> Floats:

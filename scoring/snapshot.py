@@ -6,7 +6,8 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from django.db import models
+from django.db import connection, models
+from django.db.models.expressions import RawSQL
 from numpy.typing import NDArray
 
 from claims.bulk import raw_batches
@@ -93,6 +94,9 @@ def read_snapshot(as_of: datetime) -> Snapshot:
         return ratings, rest
 
     responses = Response.objects.public(as_of)
+    if connection.vendor == "sqlite":
+        # Nearly all are wanted, so read straight through, not hopping by the index of releases.
+        responses = responses.order_by(RawSQL("rowid", []))
     truth, _ = read(responses.exclude(truthiness=None), "truthiness")
     is_yes = models.Case(models.When(check_worthy="decline", then=0.0), default=1.0)
     votes, (importance, better_option) = read(
