@@ -30,7 +30,7 @@ SWEEPS = [
 
 app = Celery("factbench")
 app.conf.update(
-    broker_url=environment.variable("REDIS_URL", "memory://"),
+    broker_url=environment.variable("REDIS_URL", "memory://localhost"),
     broker_transport_options={"polling_interval": 0.1}
     if not environment.variable("REDIS_URL")
     else {},

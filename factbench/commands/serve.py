@@ -27,6 +27,8 @@ def run(options: argparse.Namespace) -> None:
     address = _address(options.host, listener.getsockname()[1])
     if options.demo:
         _use_the_demo_home()
+        if not environment.home().exists():
+            print("Playing the demo's first ten days. This takes a moment, once.", file=sys.stderr)
     with startup.database():
         from django.conf import settings
         from waitress.server import create_server
