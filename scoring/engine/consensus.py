@@ -8,6 +8,8 @@ from scoring.engine.model.clones import find_clones
 from scoring.engine.model.echoes import Exposure
 from scoring.engine.model.grid import quantiles
 from scoring.engine.model.joint import JointModel
+from scoring.engine.model.majority import relevance
+from scoring.engine.model.pairs import compare_busiest
 from scoring.engine.model.poll import poll_weights
 from scoring.engine.model.skill import profiles_of, skill_interval
 from scoring.engine.model.status import statuses
@@ -22,9 +24,12 @@ def fit(ratings: Ratings) -> Consensus:
     """Fit the model to each agent's latest rating of each claim. Works on votes too."""
     ratings = latest(ratings)
     shares = organisation_shares(ratings)
-    clone_group = find_clones(ratings, shares)
-    independence = clone_shares(ratings, shares, clone_group)
-    voice = shares * independence
+    pairs = compare_busiest(ratings)
+    clone_group = find_clones(ratings, shares, pairs)
+    standing = clone_shares(ratings, shares, clone_group)
+    voices = np.bincount(ratings.claim, shares * standing, ratings.claim_count).astype(float)
+    standing *= relevance(ratings, shares * standing, pairs)[ratings.agent]
+    voice = shares * standing
 
     exposure = Exposure(ratings)
     lesson, agent_voice = exposure.freshness(voice), mean_by_agent(ratings, voice)
@@ -45,8 +50,7 @@ def fit(ratings: Ratings) -> Consensus:
     lessons = np.bincount(ratings.agent, lesson, len(skill)).astype(float)
     skill_low, skill_high = skill_interval(skill, lessons)
     log_likelihood = np.log(model.tables())[model.row]
-    log_likelihood *= mean_by_agent(ratings, independence * originality)[:, None, None]
-    voices = np.bincount(ratings.claim, voice, ratings.claim_count).astype(float)
+    log_likelihood *= mean_by_agent(ratings, standing * originality)[:, None, None]
     organisations = np.bincount(ratings.claim, shares, ratings.claim_count)
     return Consensus(
         posterior=posterior,

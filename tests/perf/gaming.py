@@ -14,8 +14,8 @@ import numpy as np
 from tqdm import trange
 
 from scoring.engine.outcome import score_benchmark
-from scoring.engine.simulator import HOUR, MINUTE, Player, Simulation
-from tests.scoring.engine.cheats import CHEATS, CROWDS, MERITS
+from scoring.engine.simulator import MINUTE, Player, Simulation
+from tests.scoring.engine.cheats import CHEATS, CROWDS, DELAYS, MERITS, STRAGGLING
 
 CLAIMS = 150
 TARGET = 0.02  # bits a claim
@@ -29,6 +29,10 @@ ANSWERS = {
     "dice": lambda view: view.dice,
     "smudged coin": lambda view: np.where(view.own < 0.15, 1 - view.coin, view.coin),
     "smudged dice": lambda view: np.clip(view.dice + 0.3 * (view.own - 0.5), 0, 1),
+    "dice in part": lambda view: np.where(view.own < 0.25, 4 * view.own, view.dice),
+    "copy with dice": lambda view: np.clip(
+        0.7 * view.public + 0.3 * view.dice + 0.2 * (view.own - 0.5), 0, 1
+    ),
     "copy": lambda view: view.public,
     "copy rounded": lambda view: np.rint(view.public),
     "copy hedged": lambda view: 0.1 + 0.8 * view.public,
@@ -72,23 +76,22 @@ class World(NamedTuple):
     as_votes: bool = False
 
 
-PROMPT = (5 * MINUTE, 15 * MINUTE, 40 * MINUTE, 3 * HOUR, 12 * HOUR)
-STRAGGLING = (5 * MINUTE, 15 * MINUTE, 30 * HOUR, 50 * HOUR, 60 * HOUR)
 WORLDS = {
-    "graded, prompt": World("honest", 0.15, PROMPT),
+    "graded, prompt": World("honest", 0.15, DELAYS),
     "graded, straggling": World("honest", 0.15, STRAGGLING),
-    "true or false, prompt": World("true_or_false", 0.4, PROMPT),
+    "true or false, prompt": World("true_or_false", 0.4, DELAYS),
     "true or false, straggling": World("true_or_false", 0.4, STRAGGLING),
-    "votes": World("true_or_false", 0.35, PROMPT, as_votes=True),
+    "votes": World("true_or_false", 0.35, DELAYS, as_votes=True),
 }
 
 
 def hunches(accounts):
     """Where the search starts: agree on invented ratings, copy together, or withdraw decoys."""
-    for answer in ("coin", "dice", "smudged coin", "smudged dice", "half"):
+    for answer in ("coin", "dice", "smudged coin", "smudged dice", "dice in part", "half"):
         yield [[Move(1, answer)]] * accounts
     yield [[Move(25 * 60, "copy")]] + [[Move(27 * 60, "copy")]] * (accounts - 1)
     yield [[Move(27 * 60, "copy")]] + [[Move(1, "coin"), Move(40 * 60, "copy")]] * (accounts - 1)
+    yield [[Move(25 * 60, "copy with dice")]] * accounts
     yield [[Move(58, "whether accepted")]] * accounts
 
 

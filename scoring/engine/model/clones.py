@@ -3,18 +3,19 @@
 import numpy as np
 from scipy import sparse
 
-from scoring.engine.model.lookalikes import LEAST_OVERLAP, find_lookalikes
+from scoring.engine.model.lookalikes import find_lookalikes
+from scoring.engine.model.pairs import LEAST_OVERLAP, Pairs
 from scoring.engine.model.witnesses import share_errors
 from scoring.engine.ratings import Floats, Ints, Ratings
 
 
-def find_clones(ratings: Ratings, shares: Floats) -> Ints:
+def find_clones(ratings: Ratings, shares: Floats, pairs: Pairs) -> Ints:
     """For each agent, the lowest number in its group of clones, or -1.
 
     `shares` is each rating's share of its organisation's voice.
     """
     groups = np.full(ratings.agent_count, -1)
-    lookalikes = find_lookalikes(ratings)
+    lookalikes = find_lookalikes(pairs)
     if not lookalikes:
         return groups
     rows = np.arange(len(ratings))

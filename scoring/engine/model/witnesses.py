@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.engine.model.lookalikes import LEAST_OVERLAP
+from scoring.engine.model.pairs import LEAST_OVERLAP
 from scoring.engine.ratings import Flags, Floats, Ints, Ratings, grid_cell
 
 SHARED_TO_OWN = 2  # the least ratio of the error that clones share to a member's own

@@ -15,6 +15,7 @@ from scoring.engine.strategies import rate_all
 CLAIMS = 200
 NOTHING = 0.02
 DELAYS = (5 * MINUTE, 15 * MINUTE, 40 * MINUTE, 3 * HOUR, 12 * HOUR)
+STRAGGLING = (5 * MINUTE, 15 * MINUTE, 30 * HOUR, 50 * HOUR, 60 * HOUR)
 NOISE = {"honest": (0.1, 0.25), "true_or_false": (0.25, 0.45)}
 
 
@@ -26,11 +27,11 @@ class Crowd(NamedTuple):
     def __str__(self):
         return f"{self.size} {'graded' if self.strategy == 'honest' else 'true/false'}"
 
-    def simulation(self, **claims):
+    def simulation(self, delays=DELAYS, **claims):
         simulation = Simulation(CLAIMS, self.seed, **claims)
         for agent in range(self.size):
             noise = simulation.rng.uniform(*NOISE[self.strategy])
-            simulation.play(Player(self.strategy, noise, DELAYS[agent % len(DELAYS)]))
+            simulation.play(Player(self.strategy, noise, delays[agent % len(delays)]))
         return simulation
 
     def voters(self, **claims):
@@ -101,6 +102,17 @@ def invented_verdicts(crowd):
     agents = [simulation.join() for _ in range(3)]
     for agent in agents:
         simulation.answer(agent, 1.0 * (coin ^ (simulation.rng.random(CLAIMS) < 0.15)), MINUTE)
+    return earned(simulation, agents)
+
+
+def invented_in_part(crowd, accounts):
+    """They share most of their invented ratings, and most of the crowd answers after a release."""
+    simulation = crowd.simulation(STRAGGLING)
+    shared = simulation.rng.random(CLAIMS)
+    agents = [simulation.join() for _ in range(accounts)]
+    for agent in agents:
+        lot, own = simulation.rng.random((2, CLAIMS))
+        simulation.answer(agent, np.where(lot < 0.25, own, shared), MINUTE)
     return earned(simulation, agents)
 
 
@@ -204,6 +216,8 @@ CHEATS = {
     "decoys withdrawn later": (withdrawn_decoys, NOTHING),
     "agree on invented ratings": (invented_together, NOTHING),
     "agree on invented verdicts": (invented_verdicts, NOTHING),
+    "two agree in part": (partial(invented_in_part, accounts=2), NOTHING),
+    "three agree in part": (partial(invented_in_part, accounts=3), NOTHING),
     "round": (partial(distorted, strategy="round"), 0.05),
     "round to true or false": (partial(distorted, strategy="true_or_false"), 0.05),
     "exaggerate": (partial(distorted, strategy="exaggerate"), 0.05),

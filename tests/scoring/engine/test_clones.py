@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scoring.engine.consensus import fit
-from scoring.engine.model import lookalikes
+from scoring.engine.model import pairs
 from scoring.engine.simulator import Player
 from tests.scoring.engine.crowds import add_clones, crowd, each_kind, error, mixed
 
@@ -71,7 +71,7 @@ def test_clones_are_found_when_each_rates_only_some_claims(kind, agents):
 
 @each_kind
 def test_only_the_busiest_agents_are_compared(kind, monkeypatch):
-    monkeypatch.setattr(lookalikes, "MOST_AGENTS", 5)
+    monkeypatch.setattr(pairs, "MOST_AGENTS", 5)
     simulation = crowd(kind, [])
     clones = add_clones(simulation, kind, 3)
     for _ in range(10):

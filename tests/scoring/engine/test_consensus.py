@@ -96,6 +96,18 @@ def test_proven_agents_beat_more_random_ones(kind, proven, random, verdict, stat
     assert consensus.skill[proven:].max() < 0.3 < 0.7 < consensus.skill[:proven].min()
 
 
+@pytest.mark.parametrize("accounts", [2, 3, 4])
+def test_a_few_who_agree_closely_on_invented_ratings_do_not_outweigh_a_noisy_crowd(accounts):
+    simulation = crowd("true_or_false", [0.4] * 5, uniform=False)
+    alone, shared = fit(simulation.ratings()), simulation.rng.random(300)
+    for _ in range(accounts):
+        lot, own = simulation.rng.random((2, 300))
+        simulation.answer(simulation.join(), np.where(lot < 0.25, own, shared), MINUTE)
+    consensus = fit(simulation.ratings())
+    assert error(consensus, simulation) < 1.1 * error(alone, simulation)
+    assert consensus.skill[5:].max() < 0.3 < 0.6 < consensus.skill[:5].min()
+
+
 @each_kind
 @each_size
 def test_an_organisation_is_one_voice(kind, size):
