@@ -15,7 +15,7 @@ from scoring.engine.model.skill import profiles_of, skill_interval
 from scoring.engine.model.status import statuses
 from scoring.engine.model.voices import clone_shares, mean_by_agent, organisation_shares
 from scoring.engine.ratings import GRID, Ratings
-from scoring.engine.results import Consensus
+from scoring.engine.results import Consensus, LogLikelihoods
 
 SWEEPS = 8  # before copying is judged, and as many after
 
@@ -49,8 +49,6 @@ def fit(ratings: Ratings) -> Consensus:
     skill = profiles.skill * mean_by_agent(ratings, originality)
     lessons = np.bincount(ratings.agent, lesson, len(skill)).astype(float)
     skill_low, skill_high = skill_interval(skill, lessons)
-    log_likelihood = np.log(model.tables())[model.row]
-    log_likelihood *= mean_by_agent(ratings, standing * originality)[:, None, None]
     organisations = np.bincount(ratings.claim, shares, ratings.claim_count)
     return Consensus(
         posterior=posterior,
@@ -68,5 +66,7 @@ def fit(ratings: Ratings) -> Consensus:
         agent_rating_count=np.bincount(ratings.agent, minlength=ratings.agent_count),
         clone_group=clone_group,
         log_prior=np.log(model.prior),
-        log_likelihood=log_likelihood,
+        log_likelihood=LogLikelihoods(
+            np.log(model.tables()), model.row, mean_by_agent(ratings, standing * originality)
+        ),
     )

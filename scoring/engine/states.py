@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
+from scoring.engine.results import LogLikelihoods
 from scoring.engine.runs import first_of_run, prefix_sums, run_starts
 from scoring.engine.timeline import LEAST_LOG_LIKELIHOOD, Timeline, exact, weights_of
 
@@ -17,23 +18,23 @@ def chances_in(log_posterior: Floats) -> Floats:
     return KERNEL @ weights / weights.sum(axis=0)
 
 
-def evidence_of(standing: Ratings, log_likelihood: Floats) -> Floats:
+def evidence_of(standing: Ratings, log_likelihood: LogLikelihoods) -> Floats:
     """For each claim, what these standing ratings add to the log prior."""
     voices = standing.claim * (standing.organisation.max(initial=0) + 1) + standing.organisation
     _, voice, size = np.unique(voices, return_inverse=True, return_counts=True)
-    table = log_likelihood.reshape(-1, len(GRID))
-    said = standing.agent * len(GRID) + grid_cell(standing.value)
-    shares = sparse.csr_array(
-        (1 / size[voice], (standing.claim, said)), shape=(standing.claim_count, len(table))
+    terms = log_likelihood.terms(standing.agent, grid_cell(standing.value))
+    shares = sparse.csc_array(
+        (1 / size[voice], standing.claim, np.arange(len(terms) + 1)),
+        shape=(standing.claim_count, len(terms)),
     )
-    return shares @ np.maximum(table, LEAST_LOG_LIKELIHOOD)
+    return shares @ np.maximum(terms, LEAST_LOG_LIKELIHOOD, out=terms)
 
 
 class States:
     """A state is an index into the timeline: it holds that claim's ratings before the index."""
 
     def __init__(
-        self, timeline: Timeline, log_prior: Floats, log_likelihood: Floats, circles: Ints
+        self, timeline: Timeline, log_prior: Floats, log_likelihood: LogLikelihoods, circles: Ints
     ) -> None:
         self.timeline = timeline
         self.log_prior, self.log_likelihood = exact(log_prior), log_likelihood

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scoring.engine.ratings import Flags, Floats, Ints, Ratings, grid_cell
+from scoring.engine.results import LogLikelihoods
 from scoring.engine.runs import first_of_run, run_ends, run_starts, stable_order, sums_within_runs
 
 BLOCK = 8192  # ratings at a time: memory stays flat, and the work stays in the processor's cache
@@ -71,13 +72,12 @@ class Timeline:
         order = stable_order(self.claim_number * (group.max(initial=0) + 1) + group)
         return order, run_starts(self.claim_start, group[order])
 
-    def changes(self, log_likelihood: Floats) -> Floats:
+    def changes(self, log_likelihood: LogLikelihoods) -> Floats:
         """What each rating adds to its claim's log posterior.
 
         That is its change to the mean log-likelihood of its organisation's standing ratings.
         """
-        cells = log_likelihood.shape[1]
-        own = log_likelihood.reshape(-1, cells).take(self.ratings.agent * cells + self.cell, axis=0)
+        own = log_likelihood.terms(self.ratings.agent, self.cell)
         changes = exact(np.maximum(own, LEAST_LOG_LIKELIHOOD))
         shared = ~(self.starts_voice & run_ends(self.starts_voice))
         rows, starts = self.by_voice[shared], self.starts_voice[shared]

@@ -18,7 +18,7 @@ _MOST = 0.5 + 1e-9
 
 def relevance(ratings: Ratings, voice: Floats, pairs: Pairs) -> Floats:
     """For each agent, what to multiply its voice by."""
-    voices = np.bincount(ratings.claim, voice)
+    voices = np.bincount(ratings.claim, voice).astype(float)
     is_member = _majority(ratings, voice, voices, pairs)[ratings.agent]
     held = np.bincount(ratings.claim, voice * is_member)
     judged = np.flatnonzero(~is_member & (held > _MOST * voices)[ratings.claim])

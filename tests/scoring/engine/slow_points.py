@@ -22,7 +22,7 @@ def chance(rating, state, consensus):
     standing = {other.agent: other for other in sorted(state, key=lambda other: other.made_at)}
     voices = defaultdict(list)
     for other in standing.values():
-        voices[other.organisation].append(consensus.log_likelihood[other.agent, cell(other)])
+        voices[other.organisation].append(consensus.log_likelihood.terms(other.agent, cell(other)))
     weights = np.exp(consensus.log_prior + sum(np.mean(v, axis=0) for v in voices.values()))
     return np.average([kernel(cell(rating), truth) for truth in TRUTHS], weights=weights)
 

@@ -6,7 +6,14 @@ import pytest
 from scoring.engine.consensus import fit
 from scoring.engine.model import pairs
 from scoring.engine.simulator import Player
-from tests.scoring.engine.crowds import add_clones, crowd, each_kind, error, mixed
+from tests.scoring.engine.crowds import (
+    add_clones,
+    crowd,
+    each_kind,
+    error,
+    likelihood_tables,
+    mixed,
+)
 
 
 def flagged(consensus):
@@ -47,7 +54,7 @@ def test_clones_are_one_voice_in_the_additive_form(kind):
     for count in (1, 10):
         simulation = crowd(kind, mixed(10))
         clones = add_clones(simulation, kind, count, jitter=0)
-        evidence.append(fit(simulation.ratings()).log_likelihood[clones].sum(axis=0))
+        evidence.append(likelihood_tables(fit(simulation.ratings()))[clones].sum(axis=0))
     assert evidence[1] == pytest.approx(evidence[0], abs=0.01)
 
 

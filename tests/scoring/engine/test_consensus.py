@@ -213,5 +213,5 @@ def test_an_uninformative_agent_has_a_flat_likelihood(strategy):
     ratings = simulation.ratings()
     consensus = fit(ratings)
     cells = np.rint(10 * ratings.value[ratings.agent == agent]).astype(int)
-    assert consensus.log_likelihood[agent, cells].std(axis=1).mean() < 0.15
+    assert consensus.log_likelihood.terms(agent, cells).std(axis=1).mean() < 0.15
     assert consensus.skill[agent] < 0.2

@@ -10,7 +10,14 @@ from scoring.engine.latest import latest
 from scoring.engine.ratings import GRID
 from scoring.engine.results import STATUSES, Consensus
 from scoring.engine.simulator import DAY, Player
-from tests.scoring.engine.crowds import add_clones, crowd, each_kind, mixed, table
+from tests.scoring.engine.crowds import (
+    add_clones,
+    crowd,
+    each_kind,
+    likelihood_tables,
+    mixed,
+    table,
+)
 
 FIELDS = [field.name for field in fields(Consensus)]
 FOR_CLAIMS = FIELDS[: FIELDS.index("skill")]
@@ -29,13 +36,17 @@ AWKWARD = {
 }
 
 
+def figure(consensus, name):
+    return likelihood_tables(consensus) if name == "log_likelihood" else getattr(consensus, name)
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("ratings", AWKWARD.values(), ids=AWKWARD)
 def test_figures_are_finite_and_consistent(ratings):
     consensus = fit(ratings)
-    assert all(np.isfinite(getattr(consensus, name)).all() for name in FIELDS)
-    assert {len(getattr(consensus, name)) for name in FOR_CLAIMS} == {ratings.claim_count}
-    assert {len(getattr(consensus, name)) for name in FOR_AGENTS} == {ratings.agent_count}
+    assert all(np.isfinite(figure(consensus, name)).all() for name in FIELDS)
+    assert {len(figure(consensus, name)) for name in FOR_CLAIMS} == {ratings.claim_count}
+    assert {len(figure(consensus, name)) for name in FOR_AGENTS} == {ratings.agent_count}
     assert consensus.posterior.sum(axis=1) == pytest.approx(1)
     assert consensus.truthiness == pytest.approx(consensus.posterior @ GRID)
     assert ((consensus.p_true > 0) & (consensus.p_true < 1)).all()
@@ -100,8 +111,8 @@ def test_order_and_numbering_do_not_matter(kind):
     first, second = fit(ratings), fit(shuffled)
     for names, numbers in ((FOR_CLAIMS, claims), (FOR_AGENTS, agents)):
         for name in names:
-            moved = getattr(second, name)[numbers]
-            np.testing.assert_allclose(moved, getattr(first, name), rtol=0, atol=1e-9)
+            moved = figure(second, name)[numbers]
+            np.testing.assert_allclose(moved, figure(first, name), rtol=0, atol=1e-9)
     assert np.flatnonzero(second.clone_group[agents] >= 0).tolist() == [6, 7, 8]
 
 
@@ -121,4 +132,4 @@ def test_rounding_differences_are_not_amplified(kind, monkeypatch):
     there = fit(ratings)
     assert not np.array_equal(here.posterior, there.posterior)
     for name in FIELDS:
-        np.testing.assert_allclose(getattr(there, name), getattr(here, name), rtol=0, atol=1e-9)
+        np.testing.assert_allclose(figure(there, name), figure(here, name), rtol=0, atol=1e-9)

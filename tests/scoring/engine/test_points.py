@@ -8,6 +8,7 @@ import pytest
 from scoring.engine import timeline
 from scoring.engine.points import Rules, award_points
 from scoring.engine.ratings import Ratings
+from scoring.engine.results import LogLikelihoods
 from tests.scoring.engine import slow_points
 from tests.scoring.engine.slow_points import Rating
 
@@ -30,13 +31,17 @@ def said(agent, value, at, organisation=None):
     return Rating(0, agent, agent if organisation is None else organisation, value, at, at + ESCROW)
 
 
+def a_table_each(likelihood):
+    return LogLikelihoods(np.log(likelihood), np.arange(len(likelihood)), np.ones(len(likelihood)))
+
+
 def true_or_false_model(agents):
     """A claim is wholly true or false, at even odds; everyone is right four times in five."""
     likelihood = np.full((agents, 11, 11), 0.2)
     likelihood[:, 0, 0] = likelihood[:, 10, 10] = 0.8
     return SimpleNamespace(
         log_prior=np.log([0.5, *[1e-30] * 9, 0.5]),
-        log_likelihood=np.log(likelihood),
+        log_likelihood=a_table_each(likelihood),
         clone_group=np.full(agents, -1),
     )
 
@@ -75,7 +80,7 @@ def random_case(seed):
     ]
     model = SimpleNamespace(
         log_prior=np.log(rng.dirichlet(np.ones(11))),
-        log_likelihood=np.log(rng.dirichlet(np.ones(11), size=(agents, 11))),
+        log_likelihood=a_table_each(rng.dirichlet(np.ones(11), size=(agents, 11))),
         clone_group=np.full(agents, -1),
     )
     return rows, model, claims
@@ -162,7 +167,8 @@ def test_a_revised_entry_shows_the_latest_rating_and_the_first_time():
 
 def test_impossible_ratings_give_finite_points():
     model = true_or_false_model(3)
-    model.log_likelihood[:, 0, 1:] = model.log_likelihood[:, 10, :10] = -np.inf
+    tables = model.log_likelihood.tables
+    tables[:, 0, 1:] = tables[:, 10, :10] = -np.inf
     ratings = as_arrays([said(0, 0.0, 0), said(1, 1.0, 70), said(2, 1.0, 140)], 1, 3)
     rules = Rules(TICK, np.zeros(1, dtype=int), np.ones(1, dtype=bool), np.full(1, -1))
     for escrow in (0, ESCROW):
