@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 Field: TypeAlias = "models.Field[Any, Any]"
 
 COPY_FROM = 20  # rows; below this, COPY's round trips cost more than it saves
+READ_AT_ONCE = 500  # rows; so few are freed before they wake the garbage collector
 
 
 def insert(rows: Sequence[models.Model]) -> None:
@@ -85,12 +86,12 @@ def existing(model: type[models.Model], ids: Iterable[UUID]) -> Iterator[UUID]:
             yield from (UUID(id_) for (id_,) in cursor.fetchall())
 
 
-def raw_batches(query: models.QuerySet[Any, Any], size: int = 50_000) -> Iterator[list[Any]]:
+def raw_batches(query: models.QuerySet[Any, Any]) -> Iterator[list[Any]]:
     """A `values_list` query's rows as the driver gives them, without the ORM's conversions."""
     connection = connections[query.db]
     with connection.cursor() as cursor:
         cursor.execute(*query.query.get_compiler(connection=connection).as_sql())
-        while rows := cursor.fetchmany(size):
+        while rows := cursor.fetchmany(READ_AT_ONCE):
             yield rows
 
 

@@ -59,9 +59,12 @@ class Snapshot:
         return _numbered(column, self.claim_numbers)
 
 
-def columns(query: models.QuerySet[Any, Any], width: int) -> list[Sequence[Any]]:
-    rows = [row for batch in raw_batches(query) for row in batch]
-    return list(zip(*rows, strict=True)) if rows else [()] * width
+def columns(query: models.QuerySet[Any, Any], width: int) -> list[list[Any]]:
+    table: list[list[Any]] = [[] for _ in range(width)]
+    for rows in raw_batches(query):
+        for column, values in zip(table, zip(*rows, strict=True), strict=True):
+            column += values
+    return table
 
 
 def read_snapshot(as_of: datetime) -> Snapshot:
@@ -124,7 +127,7 @@ def read_snapshot(as_of: datetime) -> Snapshot:
         ).reshape(-1, 3),
     )
     kinds = [kind for _, _, kind in agents]
-    return Snapshot(ledger, as_of, list(ids), numbers, agent_ids, kinds, organisation_ids)
+    return Snapshot(ledger, as_of, ids, numbers, agent_ids, kinds, organisation_ids)
 
 
 def _read_responses(
