@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from scoring.engine.model.lookalikes import find_lookalikes
+from scoring.engine.model.majority import relevance
 from scoring.engine.model.pairs import LEAST_OVERLAP, Pairs
 from scoring.engine.model.witnesses import share_errors
 from scoring.engine.ratings import Floats, Ints, Ratings
@@ -18,6 +19,7 @@ def find_clones(ratings: Ratings, shares: Floats, pairs: Pairs) -> Ints:
     lookalikes = find_lookalikes(pairs)
     if not lookalikes:
         return groups
+    is_outsider = relevance(ratings, shares, pairs) < 0.5
     rows = np.arange(len(ratings))
     by_agent = sparse.csr_array((rows, (ratings.agent, ratings.claim)))
     by_claim = sparse.csr_array((rows, (ratings.claim, ratings.agent)))
@@ -27,7 +29,7 @@ def find_clones(ratings: Ratings, shares: Floats, pairs: Pairs) -> Ints:
         claims = np.flatnonzero(np.bincount(ratings.claim[own], shares[own]) > 1.999)
         if len(claims) < LEAST_OVERLAP:
             return False
-        return share_errors(ratings.take(by_claim[claims].data), members, groups)
+        return share_errors(ratings.take(by_claim[claims].data), members, groups, is_outsider)
 
     for members in lookalikes:
         if are_clones(members):

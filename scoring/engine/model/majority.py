@@ -13,7 +13,7 @@ from scoring.engine.ratings import Flags, Floats, Ratings
 RELATED = 0.3  # a correlation with the majority that keeps a whole voice
 BENEFIT_OF_DOUBT = 1.0  # standard errors
 LEAST_SAY = 0.1
-_MOST = 0.5 + 1e-9
+MOST = 0.53  # of the voices: enough that chance does not settle a tie
 
 
 def relevance(ratings: Ratings, voice: Floats, pairs: Pairs) -> Floats:
@@ -21,7 +21,7 @@ def relevance(ratings: Ratings, voice: Floats, pairs: Pairs) -> Floats:
     voices = np.bincount(ratings.claim, voice).astype(float)
     is_member = _majority(ratings, voice, voices, pairs)[ratings.agent]
     held = np.bincount(ratings.claim, voice * is_member)
-    judged = np.flatnonzero(~is_member & (held > _MOST * voices)[ratings.claim])
+    judged = np.flatnonzero(~is_member & (held > MOST * voices)[ratings.claim])
     if not len(judged):
         return np.ones(ratings.agent_count)
     claim, agent = ratings.claim[judged], ratings.agent[judged]
@@ -39,8 +39,11 @@ def relevance(ratings: Ratings, voice: Floats, pairs: Pairs) -> Floats:
 
 def _majority(ratings: Ratings, voice: Floats, voices: Floats, pairs: Pairs) -> Flags:
     """The agents that go together with most of the voices on their claims, their own included."""
-    spread = np.sqrt(np.outer(pairs.variance, pairs.variance).clip(0) * pairs.overlap + 1e-6)
-    related = np.clip((pairs.products / spread - 1) / 2, 0, 1)  # from one standard error to three
+    spread = np.sqrt(np.outer(pairs.variance, pairs.variance).clip(0)) * pairs.overlap
+    correlation = pairs.products / (spread + 1e-6)
+    # A pair counts fully from three standard errors and a correlation of 0.25.
+    evidence = np.minimum((correlation * np.sqrt(pairs.overlap) - 1) / 2, 10 * correlation - 1.5)
+    related = np.clip(evidence, 0, 1)
     np.fill_diagonal(related, 0)
     allies = (related * pairs.overlap) @ mean_by_agent(ratings, voice)[pairs.agents]
     own, everyone = (
@@ -48,5 +51,5 @@ def _majority(ratings: Ratings, voice: Floats, voices: Floats, pairs: Pairs) -> 
         for weight in (voice, voices[ratings.claim])
     )
     is_member = np.zeros(ratings.agent_count, dtype=bool)
-    is_member[pairs.agents] = own + allies > _MOST * everyone
+    is_member[pairs.agents] = own + allies > MOST * everyone
     return is_member

@@ -5,6 +5,7 @@ suspects are clones when those witnesses go on agreeing with each other after al
 """
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -15,6 +16,7 @@ SHARED_TO_OWN = 2  # the least ratio of the error that clones share to a member'
 LEAST_SHARED = 0.04  # of their ratings' variance; rounding to the grid alone leaves some
 LEAST_LEAN = 0.1  # a smaller one may be the witnesses' noise, which points inwards
 FEW_FLIPS = 0.07  # of verdicts
+NEAR_EXACT = 0.06  # the most noise that a graded copy adds
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class _Panel:
         """The covariance of two voices."""
         return float(self.pair_product(self.mean.mean()).mean())
 
+    @property
+    def gives_verdicts(self) -> bool:
+        return np.allclose(self.squares, self.total)
+
     def pair_product(self, centre: Floats | float) -> Floats:
         """The mean, over pairs of different voices, of (a - centre)(b - centre)."""
         pairs = (self.total**2 - self.squares) / (self.count * (self.count - 1))
@@ -56,25 +62,36 @@ def _panel(claim: Ints, voice: Ints, value: Floats, claim_count: int) -> _Panel:
     return _Panel(*(total.astype(float) for total in sums))
 
 
-def share_errors(ratings: Ratings, members: Ints, groups: Ints) -> bool:
-    """Whether `members` are clones. Each of the `groups` found so far is one witness."""
+def share_errors(ratings: Ratings, members: Ints, groups: Ints, is_outsider: Flags) -> bool:
+    """Whether `members` are clones. Each of the `groups` found so far is one witness.
+
+    An outsider is an agent that is unrelated to what most voices agree on.
+    """
     inside = np.isin(ratings.agent, members)
-    # A few accounts that agree on invented ratings must not make a crowd look wrong.
-    if len(np.unique(ratings.organisation[~inside])) < max(min(4, len(members)), len(members) / 3):
-        return False
     claims, claim = np.unique(ratings.claim, return_inverse=True)
     group = np.where(inside, -1, groups[ratings.agent])
     voice = np.where(group < 0, ratings.organisation + ratings.agent_count, group)
-    suspects, others = (
-        _panel(claim[side], voice[side], ratings.value[side], len(claims))
-        for side in (inside, ~inside)
-    )
+
+    def panel(side: Flags) -> _Panel:
+        return _panel(claim[side], voice[side], ratings.value[side], len(claims))
+
+    # A few accounts that agree on invented ratings must not make a crowd look like clones, so
+    # only near-exact copies can be convicted by outsiders, or by fewer than themselves.
+    suspects, witnesses = panel(inside), ~inside
+    least = len(np.unique(ratings.organisation[inside]))
+    if _near_exact(suspects.take(suspects.count >= 2)):
+        least = max(min(4, least), ceil(least / 3))
+    else:
+        witnesses &= ~is_outsider[ratings.agent]
+    if len(np.unique(ratings.organisation[witnesses])) < least:
+        return False
+    others = panel(witnesses)
     judged = (suspects.count >= 2) & (others.count >= 2)
     if judged.sum() < LEAST_OVERLAP:
         return False
     suspects, others = suspects.take(judged), others.take(judged)
 
-    if np.isin(ratings.value[inside], (0, 1)).all():
+    if suspects.gives_verdicts:
         return (
             _miss_what_others_see(suspects, others)
             and _outvoted(suspects, others)
@@ -109,15 +126,16 @@ def _lean_together(suspects: _Panel, others: _Panel) -> bool:
 
 def _witnesses_are_the_copies(suspects: _Panel, others: _Panel) -> bool:
     """Between two tight blocs: honest voices part on the hard claims, and copies part anywhere."""
-    if not np.allclose(others.squares, others.total):  # not verdicts
-        return False
     _, pairs, by_chance = _dissent(suspects)
-    others_rate, others_pairs, others_by_chance = _dissent(others)
-    return (
-        others_rate < FEW_FLIPS
-        and pairs > 3 * by_chance + 5
-        and others_pairs < 2 * others_by_chance + 5
-    )
+    return others.gives_verdicts and _near_exact(others) and pairs > 3 * by_chance + 5
+
+
+def _near_exact(panel: _Panel) -> bool:
+    """Graded voices with very little noise, or verdicts whose few flips fall anywhere."""
+    if not panel.gives_verdicts:
+        return panel.own_error < NEAR_EXACT**2
+    rate, pairs, by_chance = _dissent(panel)
+    return rate < FEW_FLIPS and pairs < 2 * by_chance + 5
 
 
 def _dissent(panel: _Panel) -> tuple[float, float, float]:

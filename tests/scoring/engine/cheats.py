@@ -218,6 +218,7 @@ CHEATS = {
     "agree on invented verdicts": (invented_verdicts, NOTHING),
     "two agree in part": (partial(invented_in_part, accounts=2), NOTHING),
     "three agree in part": (partial(invented_in_part, accounts=3), NOTHING),
+    "four agree in part": (partial(invented_in_part, accounts=4), NOTHING),
     "round": (partial(distorted, strategy="round"), 0.05),
     "round to true or false": (partial(distorted, strategy="true_or_false"), 0.05),
     "exaggerate": (partial(distorted, strategy="exaggerate"), 0.05),

@@ -49,6 +49,23 @@ def test_experts_are_not_blamed_in_place_of_sloppier_clones(flips):
 
 
 @each_kind
+@pytest.mark.parametrize("noise", [0.3, 5])
+def test_four_sloppy_copies_cannot_make_twelve_honest_agents_look_like_clones(kind, noise):
+    simulation = crowd(kind, np.linspace(0.1, 0.2, 12), uniform=False)
+    alone = error(fit(simulation.ratings()), simulation)
+    copies = add_clones(simulation, kind, 4, noise=noise, jitter=0.15)
+    consensus = fit(simulation.ratings())
+    assert set(flagged(consensus)) <= set(copies)
+    assert error(consensus, simulation) <= 1.5 * alone
+
+
+def test_chance_does_not_hand_a_tie_to_sloppy_copies():
+    simulation = crowd("honest", np.linspace(0.15, 0.35, 10))
+    clones = add_clones(simulation, "honest", 10, noise=5, jitter=0.15)
+    assert flagged(fit(simulation.ratings())) == clones
+
+
+@each_kind
 def test_clones_are_one_voice_in_the_additive_form(kind):
     evidence = []
     for count in (1, 10):
