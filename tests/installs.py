@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx
@@ -88,6 +90,30 @@ def run(command, folder):
         assert "Traceback" not in log.read_text(), log.read_text()
 
 
+def run_procfile(command, folder):
+    """The development packages can hide a dependency that only a worker on Redis needs."""
+    port = stack.free_port()
+    with ExitStack() as running:
+        env = stack.environment(
+            folder / "deployed",
+            PATH=f"{command.parent}{os.pathsep}{os.defpath}",
+            REDIS_URL=running.enter_context(stack.own_redis(folder)).url,
+            PORT=str(port),
+            WEB_CONCURRENCY="1",
+        )
+        lines, log = stack.procfile(), folder / "procfile.log"
+        subprocess.check_output(lines.pop("release"), shell=True, env=env, cwd=folder)
+        processes = [running.enter_context(stack.Process(c, log, env)) for c in lines.values()]
+
+        def healthy():
+            assert all(process.child.poll() is None for process in processes), log.read_text()
+            health = f"http://127.0.0.1:{port}/healthz"
+            return stack.answers(port) and httpx.get(health, timeout=60).json()["status"] == "ok"
+
+        stack.wait_for(healthy, "the Procfile's processes", 300, every=1)
+        assert "Traceback" not in log.read_text(), log.read_text()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--uv", default=shutil.which("uv"))
@@ -95,8 +121,15 @@ def main():
     parser.add_argument("--git", action="store_true", help="install the last commit, not a wheel")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="factbench-install-") as name:
-        run(install(options, Path(name)), Path(name))
-    print("Installed outside the checkout, it runs score, evaluate and serve --demo.")
+        folder = Path(name)
+        command = install(options, folder)
+        run(command, folder)
+        print("Installed outside the checkout, it runs score, evaluate and serve --demo.")
+        if shutil.which("redis-server"):
+            run_procfile(command, folder)
+            print("It runs the Procfile's processes on Redis.")
+        else:
+            print("There is no redis-server on the PATH, so the Procfile was not run.")
 
 
 if __name__ == "__main__":
