@@ -106,9 +106,12 @@ def _start_demo(address: str) -> list[str]:
     test_set.seed()
     token = season.newcomer_token()
     threading.Thread(target=season.carry_on, daemon=True).start()
-    return [
+    lines = [
         f"Leaderboards: {address}/benchmarks/{season.SLUG}/",
         f"Agent token (for the agent '{season.NEWCOMER}'): {token}",
         f"The demo's escrow is {format_span(settings.FACTBENCH_ESCROW)}. Other commands reach its "
         f"database with FACTBENCH_HOME={settings.FACTBENCH_HOME}",
     ]
+    if season.has_closed():
+        lines.append("Its benchmark has closed. For a new one, stop this and delete that folder.")
+    return lines

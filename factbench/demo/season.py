@@ -14,6 +14,7 @@ from benchmarks.models import Benchmark
 from benchmarks.services.acceptance import accept_claims
 from benchmarks.services.rescore import rescore
 from benchmarks.services.rules import save_benchmark
+from claims.bulk import batches
 from claims.models import Agent, Claim
 from claims.services.agents import LIVE_TOKENS, create_agent, issue_token
 from claims.text import fingerprint
@@ -24,7 +25,9 @@ SLUG = "demo"
 NEWCOMER = "you"
 DAY = timedelta(days=1)
 PAST = 10 * DAY
+FUTURE = 20 * DAY
 PAST_CLAIMS = 180
+AT_ONCE = 4  # claims that share a round of acceptance, the dearest step in playing the past
 SETTLING = timedelta(minutes=20)  # by when the quick voters have voted
 NEW_CLAIM_EVERY = timedelta(seconds=12)
 
@@ -37,7 +40,7 @@ def seed(claim_count: int = PAST_CLAIMS) -> None:
         return
     now = timezone.now()
     start = now - PAST
-    with transaction.atomic(), _escrow_of(DAY):
+    with transaction.atomic():
         for actor in actors():
             create_agent(
                 name=actor.name,
@@ -52,20 +55,23 @@ def seed(claim_count: int = PAST_CLAIMS) -> None:
                 title="Everyday facts and myths (demo)",
                 description="A demonstration, with made-up claims and simulated agents.",
                 opens_at=start,
-                closes_at=now + 355 * DAY,
+                closes_at=now + FUTURE,
                 tick=timedelta(hours=1),
                 daily_candidates=1_000,
             ),
             at=start,
         )
         stage = Stage(pace=1, seed=1)
-        interval = (PAST - 3 * DAY) / claim_count
-        for number, claim in enumerate(seed_claims()[:claim_count]):
-            at = start + number * interval
-            stage.introduce(claim, at)
-            stage.play_until(at + SETTLING, backdate=True)
+        for number, claims in enumerate(batches(seed_claims()[:claim_count], AT_ONCE)):
+            at = start + PAST * number * AT_ONCE / claim_count
+            for claim in claims:
+                stage.introduce(claim, at)
+            # The last day's escrow is cut short, so that none of the past is still sealed.
+            with _escrow_of(min(DAY, now - at - SETTLING)):
+                stage.play_until(at + SETTLING, backdate=True)
             accept_claims(wait=True, at=at + SETTLING)
-        stage.play_until(now, backdate=True)
+        with _escrow_of(timedelta(0)):
+            stage.play_until(now, backdate=True)
     accept_claims(wait=True)
     rescore(wait=True)
 
@@ -78,6 +84,10 @@ def _escrow_of(span: timedelta) -> Iterator[None]:
         yield
     finally:
         settings.FACTBENCH_ESCROW = live
+
+
+def has_closed() -> bool:
+    return Benchmark.objects.filter(slug=SLUG, closes_at__lte=timezone.now()).exists()
 
 
 def newcomer_token() -> str:
