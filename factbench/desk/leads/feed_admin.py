@@ -2,10 +2,12 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import Count, Q
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.text import capfirst
 
 from claims.drafts import clean_tags
 from claims.errors import InputError
@@ -53,12 +55,15 @@ class FeedAdmin(admin.ModelAdmin):
             feed.etag = feed.last_modified = feed.error = ""
             feed.failures = 0
         feed.save()
+        if feed.active and "url" in form.changed_data:
+            # A mistyped address shows at once. After the commit, so that no write waits on a fetch.
+            transaction.on_commit(lambda: _poll(request, [feed]))
 
     def health(self, feed: Feed) -> str:
         if not feed.active:
             return "Switched off"
         if feed.error:
-            return format_html('<span class="mark is-void">Failing</span> {}', feed.error)
+            return format_html('<span class="mark is-void">Failing</span> {}', capfirst(feed.error))
         return "Working" if feed.polled_at else "To be polled within a minute"
 
     @admin.display(description="leads waiting", ordering="waiting")
@@ -67,9 +72,18 @@ class FeedAdmin(admin.ModelAdmin):
 
     @admin.action(description="Poll now", permissions=["change"])
     def poll_now(self, request: HttpRequest, chosen: Any) -> None:
-        feeds = list(chosen)
-        Feed.objects.filter(pk__in=[feed.pk for feed in feeds]).update(due_at=timezone.now())
-        added = polling.poll(feeds[: polling.AT_ONCE])
-        ranking.mark_spikes()
-        rest = " The other feeds follow shortly." if len(feeds) > polling.AT_ONCE else ""
-        messages.success(request, f"New leads: {added}.{rest}")
+        _poll(request, list(chosen))
+
+
+def _poll(request: HttpRequest, feeds: list[Feed]) -> None:
+    Feed.objects.filter(pk__in=[feed.pk for feed in feeds]).update(due_at=timezone.now())
+    first = feeds[: polling.AT_ONCE]
+    added = polling.poll(first)
+    ranking.mark_spikes()
+    failing = Feed.objects.filter(pk__in=[feed.pk for feed in first]).exclude(error="")
+    for feed in failing:
+        messages.warning(request, f"Could not read {feed}: {feed.error}")
+    if len(failing) < len(first):
+        messages.success(request, f"New leads: {added}.")
+    if len(first) < len(feeds):
+        messages.info(request, "The other feeds follow shortly.")

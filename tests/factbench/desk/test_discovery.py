@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from django.contrib.messages import get_messages
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from claims.models import Claim
@@ -136,6 +137,19 @@ def test_feeds_are_polled_when_due_and_conditionally(clock, curator, web):
     assert texts() == ["One", "Two"]
     assert Lead.objects.first().tags == ["town"]
     assert str(Feed.objects.get()) == "A made-up feed"
+
+
+def test_saving_a_feed_says_at_once_how_it_fared(curator, web, django_capture_on_commit_callbacks):
+    def save(url):
+        with django_capture_on_commit_callbacks(execute=True):
+            request = curator.post("/admin/desk/feed/add/", {"url": url, "active": "on"})
+        return list(get_messages(request.wsgi_request))[-1]
+
+    assert str(save(web.put("/fine", rss("a.example", "One", "Two")))) == "New leads: 2."
+    refusal = save(web.put("/gone", status=404))
+    assert (refusal.level_tag, "404" in str(refusal)) == ("warning", True)
+    again = curator.act("poll_now", Feed.objects.failing(), "/admin/desk/feed/").text
+    assert "Could not read" in again and "New leads: 0" not in again
 
 
 def test_a_failing_feed_shows_its_error_stops_no_other_and_recovers(clock, curator, web):
