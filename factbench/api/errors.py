@@ -47,6 +47,9 @@ class Handler(ExceptionHandler):
             return Unavailable()
         if isinstance(exc, RequestDataTooBig):
             return TooLarge()
+        if isinstance(exc, exceptions.UnsupportedMediaType):
+            advice = "Send JSON, with the header Content-Type: application/json."
+            return exceptions.UnsupportedMediaType("", f"{exc.detail} {advice}")
         if isinstance(exc, SuspiciousOperation | UnreadablePostError):
             return exceptions.ParseError("The request is malformed or was cut short.")
         return super().convert_known_exceptions(exc)

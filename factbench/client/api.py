@@ -96,7 +96,10 @@ class Client:
                 return found[0]
             if found:
                 slugs = ", ".join(benchmark["slug"] for benchmark in found)
-                raise ClientError(f"Name the benchmark, since several are {state}: {slugs}.")
+                raise ClientError(
+                    f"Name the benchmark, since several are {state}: {slugs}. "
+                    f'Pass benchmark="{found[0]["slug"]}", or --benchmark to a command.'
+                )
         raise ClientError(f"No benchmark is open or upcoming at {self._transport.url}.")
 
     def claims(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:

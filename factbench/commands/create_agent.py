@@ -24,5 +24,6 @@ def run(options: argparse.Namespace) -> None:
             name=options.name, organisation=options.organisation, kind=options.kind
         )
         _, secret = issue_token(agent)
-    print(f"Created {agent.name}, of {agent.organisation}. Its token, shown once:", file=sys.stderr)
+    whose = f", of {agent.organisation}" if options.organisation else ""
+    print(f"Created {agent.name}{whose}. Its token, shown once:", file=sys.stderr)
     print(secret)

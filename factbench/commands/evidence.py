@@ -104,7 +104,8 @@ def _search(options: Namespace) -> None:
             )
         )
     if not hits:
-        print("No passage matches.")
+        limit = " --before also leaves out passages with no date." if options.before else ""
+        print(f"No passage matches.{limit}")
 
 
 def _run(options: Namespace) -> None:

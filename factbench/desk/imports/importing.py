@@ -88,6 +88,11 @@ class Job:
             ratings.refuse_an_answer_key(entries, options)
         if options.benchmark and options.benchmark.curated and not options.agent.is_house:
             self.outcome.notes.append("A curated benchmark accepts these only once staff vote yes.")
+        if options.benchmark and not options.benchmark.curated and options.benchmark.votes > 1:
+            self.outcome.notes.append(
+                f"{options.benchmark.slug} is not curated, so a claim reaches agents' queues only "
+                f"once {options.benchmark.votes} organisations have voted, yours included."
+            )
         if options.benchmark and options.per_day:
             self._schedule(entries, options.benchmark, options.per_day, write)
         else:

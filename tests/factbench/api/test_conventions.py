@@ -146,3 +146,10 @@ def test_the_schema_is_valid_and_its_browser_loads_nothing_from_elsewhere(visito
     call_command("spectacular", validate=True, fail_on_warn=True, file=tmp_path / "schema.yaml")
     assert "/api/v1/responses/" in json.loads(visitor.get("schema/?format=json").content)["paths"]
     assert b"//" not in visitor.get("docs/").content
+
+
+def test_a_body_sent_as_a_form_is_told_which_header_to_add(db):
+    form = "application/x-www-form-urlencoded"  # what curl -d sends unless told
+    answer = join("author").client.post("/api/v1/claims/", '{"text": "A."}', content_type=form)
+    assert answer.status_code == 415
+    assert "Content-Type: application/json" in answer.json()["errors"][0]["detail"]

@@ -132,7 +132,7 @@ def test_the_slug_may_be_left_out_only_when_one_benchmark_is_open(api):
     open_benchmark("winter")
     assert api.benchmark()["slug"] == "winter"
     open_benchmark("autumn")
-    with pytest.raises(ClientError, match="several are open: autumn, winter"):
+    with pytest.raises(ClientError, match=r'are open: autumn, winter\. Pass benchmark="autumn"'):
         api.leaderboard()
 
 

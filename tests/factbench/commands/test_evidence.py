@@ -28,6 +28,8 @@ def test_search(capsys):
     assert (hit["id"], hit["published_on"]) == ("p1", "2020-01-01")
     assert main(["evidence", "search", "fare"]) == 0
     assert "Fares rose" in capsys.readouterr().out
+    assert main(["evidence", "search", "fare", "--before", "2021-01-01"]) == 0
+    assert "leaves out passages with no date" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
