@@ -128,6 +128,7 @@ else:
     }
 
 LANGUAGE_CODE = "en-gb"
+FORMAT_MODULE_PATH = "factbench.formats"
 TIME_ZONE = "UTC"
 USE_I18N = False
 USE_TZ = True

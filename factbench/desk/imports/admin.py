@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.contrib import admin, messages
@@ -33,7 +34,7 @@ class ImportAdmin(admin.ModelAdmin):
 
 @admin.register(Schedule)
 class ScheduleAdmin(admin.ModelAdmin):
-    list_display = ["benchmark", "agent", "per_day", "to_go", "due_at", "paused"]
+    list_display = ["benchmark", "agent", "per_day", "to_go", "next_batch"]
     list_select_related = ["benchmark", "agent"]
     fields = ["benchmark", "agent", "per_day", "due_at", "paused"]
     readonly_fields = ["benchmark", "agent"]
@@ -61,6 +62,12 @@ class ScheduleAdmin(admin.ModelAdmin):
     def to_go(self, schedule: Any) -> str:
         inbox = reverse("admin:desk_lead_changelist")
         return format_html('<a href="{}?state=scheduled">{}</a>', inbox, f"{schedule.held:,}")
+
+    @admin.display(ordering="due_at")
+    def next_batch(self, schedule: Any) -> datetime | str:
+        if not schedule.held:
+            return "None left"
+        return "Paused" if schedule.paused else schedule.due_at
 
     @admin.action(description="Stop, and move the rest to the inbox", permissions=["change"])
     def stop(self, request: HttpRequest, chosen: Any) -> None:

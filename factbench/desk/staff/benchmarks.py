@@ -35,7 +35,7 @@ class BenchmarkForm(forms.ModelForm):
 class BenchmarkAdmin(admin.ModelAdmin):
     change_form_template = "admin/staff/benchmark.html"
     form = BenchmarkForm
-    list_display = ["title", "slug", "state", "opens_at", "closes_at", "curated"]
+    list_display = ["title", "slug", "state", "opens_at", "closes_at", "chosen_by"]
     search_fields = ["title", "slug"]
     fieldsets = [
         (None, {"fields": ["title", "slug", "description"]}),
@@ -55,6 +55,10 @@ class BenchmarkAdmin(admin.ModelAdmin):
         if db_field.name == "tick":
             return Span(help_text=f"{db_field.help_text} Such as 1h or 90m.")
         return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+    @admin.display(description="claims chosen by", ordering="curated")
+    def chosen_by(self, benchmark: Benchmark) -> str:
+        return "Staff" if benchmark.curated else "Votes"
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         now = timezone.now().replace(second=0, microsecond=0)

@@ -80,3 +80,23 @@ def test_staff_drop_a_claim_pause_and_stop(schedule, clock, curator):
     assert accepted() == 2
     curator.act("stop", Schedule.objects.all(), "/admin/desk/schedule/")
     assert curator.inbox() == ["Made-up claim number 3"]
+
+
+def test_an_import_says_when_its_claims_must_wait_for_votes(db, tmp_path, capsys):
+    (path := tmp_path / "list.txt").write_text("A made-up claim.\n")
+    open_benchmark(votes=2)
+    [note] = run(capsys, "import_claims", path, "--benchmark", "winter")[0]["notes"]
+    assert "once 2 organisations have voted" in note
+
+
+def test_the_list_says_how_to_begin_and_when_the_next_batch_goes(schedule, curator):
+    def listing():
+        return curator.get("/admin/desk/schedule/").text
+
+    assert "No schedules yet" in listing()
+    open_benchmark(curated=True)
+    schedule(5, 2)
+    due = Schedule.objects.get().due_at
+    assert f"{due.day} {due:%b %Y, %H:%M}<" in listing()
+    Schedule.objects.update(paused=True)
+    assert ">Paused<" in listing()

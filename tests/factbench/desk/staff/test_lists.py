@@ -126,3 +126,8 @@ def test_a_long_list_stops_counting_and_says_so(operator, monkeypatch):
 )
 def test_a_strange_query_is_no_error(operator, query):
     assert operator.get(f"/admin/claims/claim/?{query}", follow=True).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["claims/claim", "claims/agent", "joining/application"])
+def test_a_list_is_headed_by_what_it_lists(operator, path):
+    assert f"<h1>{path.split('/')[1].capitalize()}s</h1>" in operator.get(f"/admin/{path}/").text
