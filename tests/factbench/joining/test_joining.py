@@ -1,8 +1,11 @@
+import re
+
 import pytest
 from django.test import Client
 
 from claims.models import Agent, Token
 from claims.services.agents import live_token
+from factbench.cli import main
 from factbench.joining import views
 from factbench.joining.models import Application
 from tests.factbench.desk.staff.people import refusals, send, staff
@@ -108,3 +111,10 @@ def test_a_bad_application_is_refused_by_field(db, client, field, value):
 def test_applications_are_throttled(db, clock, client, monkeypatch):
     monkeypatch.setattr(views, "APPLICATIONS_AN_HOUR", 2)
     assert [client.post("/join/", FORM).status_code for _ in range(3)] == [302, 302, 429]
+
+
+def test_the_python_on_the_joining_page_is_an_agent(db, client, tmp_path, capsys):
+    code = re.search(r"<code>(from factbench.*?)</code>", client.get("/join/").text, re.S)[1]
+    (file := tmp_path / "agent.py").write_text(code)
+    assert main(["practice", str(file), "--limit", "5"]) == 0
+    assert "Answered 5 of 5" in capsys.readouterr().out
