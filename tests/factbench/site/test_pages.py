@@ -244,3 +244,10 @@ def test_the_example_shows_early_late_and_wrong(db):
     bits = re.findall(r"% ([+-]?\d\.\d\d)", re.sub(r"%(?=\S)", "% ", text("/how-it-works/")))
     early, late, wrong = map(float, bits)
     assert early > late == 0 > wrong
+
+
+def test_bars_have_the_colour_of_the_status_that_their_truthiness_would_have(season, client):
+    colours = re.findall(
+        r'<rect class="(false|partial|true)"', client.get(season.paths["plain"]).text
+    )
+    assert colours == ["false"] * 3 + ["partial"] * 5 + ["true"] * 3
