@@ -1,6 +1,8 @@
 """The commands that an operator runs."""
 
 import logging
+import re
+import shlex
 import socket
 import subprocess
 
@@ -97,3 +99,17 @@ def test_logs_drop_tokens_and_the_rows_that_a_database_quotes():
     message = f"Bearer fb_{'a' * 43} failed\nDETAIL:  Failing row contains (false, whisper).\nnext"
     line = DiscreetFormatter().format(logging.makeLogRecord({"msg": message}))
     assert line.endswith("Bearer fb_… failed\nDETAIL: …\nnext")
+
+
+def test_the_readmes_own_benchmark_has_claims_for_its_agent(db, capsys, monkeypatch):
+    monkeypatch.chdir(stack.ROOT)
+    readme = (stack.ROOT / "README.md").read_text(encoding="utf-8")
+    steps = re.search(r"of your own:\n\n```sh\n(.*?)factbench serve", readme, re.S)[1]
+    for step in steps.splitlines():
+        assert main(shlex.split(step, comments=True)[1:]) == 0
+    out, err = capsys.readouterr()
+    assert err == "Created my-model. Its token, shown once:\n"
+    assert main(["rescore"]) == 0
+    agent = Client(headers={"Authorization": f"Bearer {out.splitlines()[-1]}"})
+    queue = agent.get("/api/v1/benchmarks/spring/claims/?unanswered=true").json()["results"]
+    assert len(queue) == 20
