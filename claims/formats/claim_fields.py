@@ -12,9 +12,10 @@ from claims.formats.columns import find_column
 from claims.formats.dates import read_date, read_time
 from claims.formats.found import FoundClaim
 from claims.formats.layouts import SCIFACT, TRENDFACT, Layout, Names
+from claims.formats.lists import printed_list
 from claims.formats.problems import quoted
 from claims.formats.tables import Record
-from claims.formats.values import is_missing, read_count, read_number, read_text
+from claims.formats.values import is_missing, read_count, read_number, read_required, read_text
 from claims.formats.verdicts import read_verdict
 
 FLAGS = {"1": True, "yes": True, "true": True, "0": False, "-1": False, "no": False, "false": False}
@@ -52,9 +53,10 @@ class ClaimFields:
 
     def read(self, record: Record) -> FoundClaim:
         layout = self.layout
-        text = "" if self.text is None else read_text(record.fields[self.text])
-        if not text:
-            raise InputError("is empty", field=self.text or layout.text[0])
+        try:
+            text = read_required(None if self.text is None else record.fields[self.text])
+        except InputError as error:
+            raise InputError(error.message, field=self.text or layout.text[0]) from None
         found = self._cells(record)
         counts = {name: found.pop(name) for name in layout.reach if name in found}
         claim = FoundClaim(record.where, text, **found)
@@ -92,6 +94,8 @@ class ClaimFields:
     def _tags(self, value: Any) -> tuple[str, ...]:
         if isinstance(value, list):
             tags = list(map(read_text, value))
+        elif (printed := printed_list(read_text(value))) is not None:
+            tags = printed
         else:
             text = read_text(value).strip("[]")
             parts = text.split() if self.spaced_tags else TAG_SEPARATOR.split(text)

@@ -22,6 +22,7 @@ from claims.formats.tables import (
     header_likeness,
     table_records,
 )
+from claims.formats.verdicts import read_verdict
 from claims.formats.workbooks import workbook_rows
 
 LIAR_ID = re.compile(r"\d+\.json")
@@ -101,5 +102,8 @@ def _has_columns(rows: list[Sequence[Any]], *, in_text: bool) -> bool:
     # In text, a column of single words or numbers shows that the separators are no punctuation.
     even = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
     columns = list(zip(*rows, strict=False))
-    codes = re.compile(r"[A-Za-z]{0,3}\d+|(?i:true|false)")
-    return even and any(all(codes.fullmatch(cell) for cell in column) for column in columns)
+    return even and any(all(map(_is_code, cells if cells[0] else cells[1:])) for cells in columns)
+
+
+def _is_code(cell: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z]{0,3}\d+|0\.\d+", cell) or read_verdict(cell))

@@ -21,6 +21,7 @@ MONTHS |= {"giu": "jun", "juin": "jun", "lug": "jul", "juil": "jul", "ago": "aug
 MONTHS |= {"set": "sep", "out": "oct", "okt": "oct", "ott": "oct", "dez": "dec", "dic": "dec"}
 MONTHS |= {"déc": "dec"}
 MAIL_DATE = re.compile(r"^(?:[^\W\d]+\.?, *)?(\d{1,2})\.? ([^\W\d]+)\.? (?=\d{4})")
+COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d(?:[0-5]\d){1,2}")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
@@ -67,6 +68,8 @@ def _read(value: Any, day_first: bool | None) -> datetime:
         return value
     text = str(value).strip()
     try:
+        if COMPACT.fullmatch(text) and int(text) % 86_400_000:  # not a Unix day in milliseconds
+            return datetime.fromisoformat(f"{text[:8]}T{text[8:]}")
         if re.fullmatch(r"\d{5}(?:[.,]\d+)?|\d{9,19}(?:[.,]\d+)?", text):
             return _from_number(float(text.replace(",", ".")))
         try:

@@ -14,12 +14,16 @@ from claims.formats.tables import SAMPLE_ROWS, Row, filled, header_likeness
 SEPARATORS = "\t,;|，"
 FENCE = re.compile(r"```\w*")
 DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+R_TABLE = re.compile(r'(?:"[\w.]+"[\t ,;]?)+\r?\n"\d+"([\t ,;])')
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
 def delimited_rows(text: Text, expected: Collection[str], report: Report) -> Iterator[Row]:
     start = text.start()
+    if separator := _r_separator(start):
+        rows = _quoted_rows(text.lines(), separator, report)
+        return ((number, cells if number > 1 else ["", *cells]) for number, cells in rows)
     declared = DECLARED.match(start)
     separator = declared[1] if declared else find_separator(start, expected)
     if separator is None:
@@ -54,6 +58,16 @@ def find_separator(start: str, expected: Collection[str]) -> str | None:
         padded = re.search(rf"(?m)\A[^\r\n]*[{best}]\s*$|^[{best}]", start)
         return best if padded else None
     return best if names or evenness >= 0.5 else None
+
+
+def _r_separator(start: str) -> str | None:
+    """R's `write.table` starts each row with its quoted number, and leaves that column unnamed."""
+    found = R_TABLE.match(start)
+    if not found:
+        return None
+    rows = csv.reader(io.StringIO(start, newline=""), delimiter=found[1])
+    header, first = next(rows), next(rows, [])
+    return found[1] if len(first) == len(header) + 1 else None
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:

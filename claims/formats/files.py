@@ -1,9 +1,12 @@
 """Opening what a user gave, a path or an upload's bytes, within the limits on size."""
 
+import gzip
 import io
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from claims.errors import InputError
@@ -12,14 +15,20 @@ Source = Path | bytes
 
 LARGEST_FILE = 2 * 2**30
 CHUNK = 2**20
+GZIP = b"\x1f\x8b"
 
 
 @contextmanager
 def open_source(source: Source) -> Iterator[BinaryIO]:
     """The source as a binary file that can be read more than once."""
     try:
-        with _open(source) as file:
+        with ExitStack() as stack:
+            file = stack.enter_context(_open(source))
             _check_size(file.seek(0, io.SEEK_END))
+            # An upload stays packed, or it could slip past the lower limits on uploads.
+            if peek(file, 2) == GZIP and not isinstance(source, bytes):
+                packed, file = file, stack.enter_context(TemporaryFile())
+                _unpack(packed, file)
             file.seek(0)
             yield file
     except MemoryError:
@@ -36,7 +45,8 @@ def peek(file: BinaryIO, size: int = 4096) -> bytes:
 
 
 def suffix(source: Source, name: str) -> str:
-    return Path(name or ("" if isinstance(source, bytes) else source)).suffix.lower()
+    path = name or ("" if isinstance(source, bytes) else str(source))
+    return Path(path.lower().removesuffix(".gz")).suffix
 
 
 def _open(source: Source) -> BinaryIO:
@@ -54,6 +64,16 @@ def _open(source: Source) -> BinaryIO:
             copy.write(chunk)
             _check_size(copy.tell())
         return copy
+
+
+def _unpack(packed: BinaryIO, copy: BinaryIO) -> None:
+    with gzip.open(packed) as file:
+        try:
+            while chunk := file.read(CHUNK):
+                copy.write(chunk)
+                _check_size(copy.tell())
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError("the gzip file is damaged or cut short") from None
 
 
 def _check_size(size: int) -> None:

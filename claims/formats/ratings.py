@@ -1,5 +1,7 @@
 """A table of ratings, as `factbench score` reads it."""
 
+import re
+import unicodedata
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,23 +13,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.errors import InputError
-from claims.formats.columns import find_column
+from claims.formats.columns import find_column, plain_name
 from claims.formats.dates import EPOCH, find_day_first, read_time
 from claims.formats.files import Source
 from claims.formats.problems import Problems, quoted, summarise
 from claims.formats.records import Record, read_records
-from claims.formats.values import read_number, read_text
+from claims.formats.values import is_missing, read_id, read_number, read_required, read_text
 from claims.formats.verdicts import is_six_step, read_verdict
 
 COLUMNS = {
-    "claim": ("claim", "claim_id", "task", "task_id", "item", "item_id"),
-    "agent": ("agent", "agent_id", "worker", "worker_id", "rater", "annotator"),
+    "claim": (
+        *("claim", "claim_id", "statement_id", "statement"),
+        *("item_id", "item", "task_id", "task"),  # last, as it may name the whole exercise
+    ),
+    "agent": (
+        *("agent", "agent_id", "worker", "worker_id"),
+        *("rater", "rater_id", "annotator", "annotator_id"),
+    ),
     "value": ("value", "label", "rating", "truthiness", "verdict"),
     "organisation": ("organisation", "organization", "org"),
     "created_at": ("created_at", "timestamp", "time", "date"),
 }
 REQUIRED = ("claim", "agent", "value")
+RIVAL_VALUES = (("label",), ("rating",), ("truthiness", "verdict"))
 MICROSECOND = timedelta(microseconds=1)
+CLOCK = re.compile(r"\d{1,2}:\d\d")
+ROUNDED_ID = re.compile(r"\d(?:\.\d+|,\d+)?(?:E\+1[1-9]|e\+1[5-9])")
+LIKELY_YEARS = range(1990, 2100)
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,7 @@ class Column:
     """A column as its distinct cells and a code for each row, so that a cell is parsed once."""
 
     def __init__(self) -> None:
+        self.name = ""  # as the file writes it
         self.cells: dict[str, int] = {}
         self.codes = array("q")
 
@@ -75,20 +88,24 @@ def read_ratings(source: Source, *, scale: tuple[float, float] = (0, 1)) -> Rati
         "agent": _name,
         "value": lambda cell: _value(cell, scale, six_step),
     }
-    if any(columns["created_at"].cells):
+    if not all(map(is_missing, columns["created_at"].cells)):
         day_first = find_day_first(columns["created_at"].cells)
         parsers["created_at"] = lambda cell: _microseconds(cell, day_first)
     meanings = {}
     for role, parse in parsers.items():
-        meanings[role], faults = columns[role].parsed(parse)
-        for row in np.flatnonzero(np.isin(columns[role].codes, list(faults))):
-            problems.report(places[row], f"{role} {faults[columns[role].codes[row]]}")
+        column = columns[role]
+        meanings[role], faults = column.parsed(parse)
+        for row in np.flatnonzero(np.isin(column.codes, list(faults))):
+            problems.report(places[row], f"{column.name} {faults[column.codes[row]]}")
     if problems:
         raise InputError(summarise(problems.in_order()))
 
-    claims, claim = _numbered(columns["claim"])
-    agents, agent = _numbered(columns["agent"])
-    organisations, named = _numbered(columns["organisation"])
+    claims, claim = _numbered(columns["claim"], meanings["claim"])
+    agents, agent = _numbered(columns["agent"], meanings["agent"])
+    employers = [
+        "" if is_missing(cell) else _spelling(cell) for cell in columns["organisation"].cells
+    ]
+    organisations, named = _numbered(columns["organisation"], employers)
     alone = named == (0 if organisations[0] == "" else -1)
     times = meanings.get("created_at")
     return RatingTable(
@@ -105,7 +122,7 @@ def read_ratings(source: Source, *, scale: tuple[float, float] = (0, 1)) -> Rati
 def _read_columns(source: Source, problems: Problems) -> tuple[list[str], dict[str, Column]]:
     places: list[str] = []
     columns = {role: Column() for role in COLUMNS}
-    keys, plan = None, []
+    keys, plan, day = None, [], None
     expect = chain.from_iterable(COLUMNS.values())
     for record in read_records(source, expect=expect, report=problems.report):
         fields = record.fields
@@ -113,6 +130,12 @@ def _read_columns(source: Source, problems: Problems) -> tuple[list[str], dict[s
             keys = current
             names = _find_columns(record, must=not places)
             plan = [(names[role], column.cells, column.codes) for role, column in columns.items()]
+            for role, column in columns.items():
+                column.name = column.name or names[role] or ""
+            has_clock = plain_name(names["created_at"] or "") == "time"
+            day = find_column(fields, "date") if has_clock else None
+        if day:
+            fields[names["created_at"]] = _day_and_time(fields[day], fields[names["created_at"]])
         places.append(record.where)
         for name, cells, codes in plan:
             cell = fields.get(name, "")
@@ -128,10 +151,25 @@ def _find_columns(record: Record, *, must: bool) -> dict[str, Any]:
     missing = [role for role in REQUIRED if names[role] is None]
     if missing and must:
         raise InputError(
-            f"{record.where}: no column is named {' or '.join(missing)}. The header needs claim, "
-            f"agent and value, and has {', '.join(map(quoted, list(record.fields)[:12]))}"
+            f"no column is named {' or '.join(missing)}. The table needs a row for each rating, "
+            "under claim, agent and value; its columns are "
+            f"{', '.join(map(quoted, list(record.fields)[:12]))}"
+        )
+    # A label beside a rating is often the right answer. A verdict only words its truthiness.
+    rivals = [find_column(record.fields, *group) for group in RIVAL_VALUES]
+    if not find_column(record.fields, "value") and len(found := list(filter(None, rivals))) > 1:
+        raise InputError(
+            f"{' and '.join(map(quoted, found))} could each be the agent's rating; "
+            "rename the right one to value"
         )
     return names
+
+
+def _day_and_time(day: Any, time: Any) -> Any:
+    """A time of day with the date from the column beside it."""
+    if not CLOCK.match(str(time).strip()):
+        return time
+    return f"{str(day).strip().removesuffix(' 00:00:00')} {time}"
 
 
 def _text(cell: Any, where: str, problems: Problems) -> str:
@@ -142,22 +180,25 @@ def _text(cell: Any, where: str, problems: Problems) -> str:
         return "0"  # reported once is enough
 
 
-def _numbered(column: Column) -> tuple[list[str], NDArray[np.int64]]:
-    # A no-break space, from text copied off a page, makes no new name.
-    cells = [cell.replace("\xa0", " ") for cell in column.cells]
+def _numbered(column: Column, cells: list[str]) -> tuple[list[str], NDArray[np.int64]]:
     names = sorted(set(cells))
     numbers = {name: number for number, name in enumerate(names)}
     return names, column.spread([numbers[cell] for cell in cells])
 
 
 def _name(cell: str) -> str:
-    if not cell:
-        raise InputError("is empty")
-    return cell
+    if ROUNDED_ID.fullmatch(cell):  # different ids would become one
+        raise InputError(f"{quoted(cell)} is an id that has lost digits; save the column as text")
+    return _spelling(read_required(cell))
+
+
+def _spelling(cell: str) -> str:
+    """A no-break space, or an accent stored apart from its letter, makes no new name."""
+    return unicodedata.normalize("NFC", read_id(cell).replace("\xa0", " "))
 
 
 def _value(cell: str, scale: tuple[float, float], six_step: bool) -> float:
-    if verdict := read_verdict(_name(cell), six_step=six_step):
+    if verdict := read_verdict(read_required(cell), six_step=six_step):
         return np.nan if verdict.truthiness is None else verdict.truthiness
     low, high = (0, 1) if cell.endswith(("%", "％")) else scale
     try:
@@ -175,4 +216,10 @@ def _value(cell: str, scale: tuple[float, float], six_step: bool) -> float:
 
 
 def _microseconds(cell: str, day_first: bool | None) -> int:
-    return (read_time(_name(cell), day_first=day_first) - EPOCH) // MICROSECOND
+    moment = read_time(read_required(cell), day_first=day_first)
+    if moment.year not in LIKELY_YEARS and re.fullmatch(r"\d{5}(?:[.,]\d+)?", cell):
+        raise InputError(
+            f"{quoted(cell)} would be a day in {moment.year}; rename the column if it is not "
+            "when the rating was made"
+        )
+    return (moment - EPOCH) // MICROSECOND

@@ -7,7 +7,7 @@ from claims.errors import InputError
 from claims.formats.columns import plain_name
 from claims.formats.decoding import Text
 from claims.formats.delimited import delimited_rows
-from claims.formats.files import Source, open_source, peek, suffix
+from claims.formats.files import GZIP, Source, open_source, peek, suffix
 from claims.formats.json_records import JSON_START, json_records
 from claims.formats.parquet import parquet_records
 from claims.formats.problems import Report, refuse
@@ -24,7 +24,11 @@ WORKBOOK, PARQUET = b"PK\x03\x04", b"PAR1"
 UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as xlsx or CSV",
     b"%PDF-": "a PDF; save its text or table as a text file",
-    b"\x1f\x8b": "compressed with gzip; unpack it first",
+    GZIP: "compressed with gzip; unpack it first",
+    b"\xfd7zXZ": "compressed with xz; unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard; unpack it first",
+    b"BZh91AY&SY": "compressed with bzip2; unpack it first",
+    b"ARROW1\0": "an Arrow or Feather file; save it as Parquet or CSV",
     b"SQLite format 3": "a SQLite database; export the table as CSV",
 }
 

@@ -1,5 +1,6 @@
 """Rows of cells to records: finding the header under any title rows, and naming the cells."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -12,6 +13,7 @@ Row = tuple[int, Sequence[Any]]  # its number in the file, and its cells
 
 SAMPLE_ROWS = 50
 MOST_COLUMNS = 2_000
+RULE = re.compile(r"[-:+| ]*")  # the line under a header in Markdown, or from a database's shell
 
 
 @dataclass(slots=True)
@@ -31,9 +33,24 @@ def header_likeness(cells: Sequence[Any], expected: Collection[str]) -> tuple[in
     return count, count > 0 and filled(cells) > 1
 
 
+def holds_data(cells: Sequence[Any]) -> bool:
+    """Whether a row has a number or a sentence, as names of columns seldom do."""
+    texts = (str(cell).strip() for cell in cells)
+    return any(text.replace(".", "", 1).isdecimal() or text.count(" ") > 2 for text in texts)
+
+
 def find_header(rows: Sequence[Sequence[Any]], expected: Collection[str]) -> int:
-    best = max(range(len(rows)), key=lambda index: header_likeness(rows[index], expected))
-    if header_likeness(rows[best], expected)[0]:
+    def merit(index: int) -> tuple[int, bool]:
+        cells = rows[index]
+        likeness = header_likeness(cells, expected)
+        # A cell of data may happen to be a column's name, such as "tweet" under "medium".
+        by_chance = likeness[0] == 1 and holds_data(cells)
+        if by_chance and any(filled(above) >= filled(cells) for above in rows[:index]):
+            return 0, False
+        return likeness
+
+    best = max(range(len(rows)), key=merit)
+    if merit(best)[0]:
         return best
     widest = max(map(filled, rows))
     return next(index for index, cells in enumerate(rows) if filled(cells) > widest / 2)
@@ -50,11 +67,14 @@ def table_records(
     number, header = sample[at]
     names = _column_names(header, expected, f"{unit} {number}")
     width = len(names)
-    for number, cells in chain(sample[at + 1 :], rows):
+    body = sample[at + 1 :]
+    if body and "--" in (line := "".join(map(str, body[0][1]))) and RULE.fullmatch(line):
+        del body[0]
+    for number, cells in chain(body, rows):
         if not (cells and str(cells[0]).strip()) and not filled(cells):
             continue
-        if cells == header:  # files joined end to end repeat it
-            continue
+        if cells == header or (str(cells[0])[:1] == "\ufeff" and cells[1:] == header[1:]):
+            continue  # files joined end to end repeat it, each with its byte order mark
         if len(cells) != width:
             if filled(cells[width:]):
                 report(

@@ -10,6 +10,11 @@ from claims.errors import InputError
 from claims.formats.problems import quoted
 
 PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
+PLACEHOLDERS |= {"<na>", "nat"}
+# What programs write for "no value". Case counts, since Nan and Na are names.
+NULLS = {"NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "None", "\\N"}
+NULLS |= {"#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#ERROR!"}
+WHOLE_FLOAT = re.compile(r"-?\d+\.0|\d(?:\.\d{1,4})?e\+(?:0[5-9]|1[0-4])")
 MULTIPLES = {"k": 10**3, "m": 10**6, "b": 10**9, "千": 10**3, "w": 10**4, "万": 10**4, "萬": 10**4}
 MULTIPLES |= {"亿": 10**8, "億": 10**8}
 NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?")
@@ -35,6 +40,25 @@ def read_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return "" if is_missing(value) else str(value)
+
+
+def read_filled(value: Any) -> str:
+    """As `read_text`, but empty where R, pandas or a spreadsheet has written NA or the like."""
+    text = read_text(value)
+    return "" if text in NULLS else text
+
+
+def read_required(value: Any) -> str:
+    text = read_text(value)
+    if not text or text in NULLS:
+        raise InputError(f"is {quoted(text)}, which marks a missing value" if text else "is empty")
+    return text
+
+
+def read_id(value: Any) -> str:
+    """pandas writes 7 as 7.0 in a column that has had a gap, and R writes 100000 as 1e+05."""
+    text = read_filled(value)
+    return f"{Decimal(text):f}".removesuffix(".0") if WHOLE_FLOAT.fullmatch(text) else text
 
 
 def read_number(value: Any, *, decimal_comma: bool | None = None) -> float:

@@ -67,10 +67,16 @@ def _rows(sheet: Any) -> Iterator[Row]:
             refuse(
                 f"row {number}", f"past the limit of {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns"
             )
-        cells = ["" if value is None else value for value in values]
+        cells = list(map(_cell, values))
         if any(isinstance(cell, str) and len(cell) > LONGEST_LINE for cell in cells):
             refuse(
                 f"row {number}", f"a cell is longer than the limit of {LONGEST_LINE:,} characters"
             )
         if filled(cells):
             yield number, cells
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.replace("_x000D_", "\r")  # as Excel stores a carriage return
+    return "" if value is None else value

@@ -94,6 +94,7 @@ def test_any_table():
 
 
 TEXTS = ["Ice sinks, some say", '"Hot" snow falls, often.', "Fish fly, too."]
+MEDIA = ["radio", "tweet", "radio"]
 
 
 @pytest.mark.parametrize(
@@ -160,3 +161,37 @@ def test_the_demos_claims():
     assert len({claim.text for claim in file.claims}) == 320
     assert len({tag for claim in file.claims for tag in claim.tags}) == 8
     assert all(claim.check_worthy == (claim.truthiness is not None) for claim in file.claims)
+
+
+def test_a_cell_that_is_also_a_columns_name_is_no_header():
+    rows = (f"{n}\t{text}\t{medium}" for n, text, medium in zip("123", TEXTS, MEDIA, strict=True))
+    file = read_claims("\n".join(["id\tassertion\tmedium", *rows]).encode())
+    assert [claim.text for claim in file.claims] == TEXTS
+
+
+@pytest.mark.parametrize(
+    "content", [b",0\n0,Ice sinks.\n1,Fish fly.", b"Ice sinks.,refuted\nFish fly.,half-true"]
+)
+def test_a_table_with_no_names_is_not_a_list(content):
+    with pytest.raises(InputError, match="needs a header"):
+        read_claims(content)
+
+
+def test_what_programs_write_for_nothing_is_no_claim():
+    file = read_claims(b"claim,date\nNA,\n#REF!,\nIce sinks.,NaT\nFish fly.,<NA>")
+    assert [(c.text, c.claimed_on) for c in file.claims] == [
+        ("Ice sinks.", None),
+        ("Fish fly.", None),
+    ]
+    assert [problem.where for problem in file.problems] == ["line 2", "line 3"]
+
+
+@pytest.mark.parametrize("cell", ["['cold water' 'ice']", 'c("cold water", "ice")'])
+def test_tags_as_numpy_and_r_print_them(cell):
+    file = read_claims(f"claim\ttags\nIce sinks.\t{cell}\nFish fly.\tcharacter(0)".encode())
+    assert [claim.tags for claim in file.claims] == [("cold water", "ice"), ()]
+
+
+def test_excels_escaped_line_break():
+    [claim] = read_claims(workbook([["claim"], ["Ice_x000D_\nsinks."]])).claims
+    assert claim.text.split() == ["Ice", "sinks."]

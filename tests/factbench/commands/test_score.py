@@ -112,7 +112,7 @@ def test_names_cannot_run_as_formulas(score):
     ("content", "options", "message"),
     [
         ("claim,agent,value\na,b,1\na,c,maybe", [], "line 3: value 'maybe' is not a number or"),
-        ("claim,agent,value\na,b,NaN", [], "line 2: value 'NaN'"),
+        ("claim,agent,value\na,b,NaN", [], "line 2: value is 'NaN'"),
         ("claim,agent,value\na,b,4", [], "--scale"),
         ("claim,agent,value\na,,1\n,b,1", [], "line 2: agent is empty\n  line 3: claim is empty"),
         ("claim,agent,value,created_at\na,b,1,01/02/2024", [], "day/month or month/day"),
