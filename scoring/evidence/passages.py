@@ -11,7 +11,7 @@ from claims.formats.columns import lookup
 from claims.formats.dates import find_day_first, read_date
 from claims.formats.files import Source
 from claims.formats.records import Record, read_records
-from claims.formats.values import read_text
+from claims.formats.values import read_filled, read_id, read_text
 from scoring.metrics.evidence_fields import PASSAGE_IDS, PASSAGE_TEXTS
 from scoring.metrics.fields import Columns, file_name, header_names, naming
 
@@ -60,9 +60,9 @@ def read_passages(
             with naming(record.where):
                 yield Passage(
                     text=found.read(record, "text", _joined),
-                    id=read_text(optional["id"]),
-                    title=read_text(optional["title"]),
-                    url=read_text(optional["url"]),
+                    id=read_id(optional["id"]),
+                    title=read_filled(optional["title"]),
+                    url=read_filled(optional["url"]),
                     published_on=_day(optional["published_on"], day_first),
                 )
 
@@ -77,7 +77,7 @@ def _inner(record: Record) -> list[Record]:
 
 def _joined(text: Any) -> str:
     """SciFact's abstracts are lists of sentences."""
-    return " ".join(map(read_text, text)) if isinstance(text, list) else read_text(text)
+    return " ".join(map(read_text, text)) if isinstance(text, list) else read_filled(text)
 
 
 def _day(value: Any, day_first: bool | None) -> date | None:

@@ -3,25 +3,35 @@
 import ast
 import json
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from claims.errors import InputError
-from claims.formats.columns import lookup
-from claims.formats.values import is_missing, read_text
+from claims.formats.columns import find_column, lookup
+from claims.formats.json_records import json_fault
+from claims.formats.lists import printed_list
+from claims.formats.values import is_missing, read_id, read_text
 from scoring.metrics.items import Evidence
 from scoring.metrics.labels import CONFLICTING, NOT_ENOUGH_INFO, class_name
 
-PASSAGE_IDS = ("target_idx", "evidence_id", "passage_id", "doc_id", "id", "_id")
+PASSAGE_IDS = ("target_idx", "evidence_id", "passage_id", "doc_id", "id", "_id", "pid")
 PASSAGE_TEXTS = ("text", "evidence", "passage", "content", "contents", "sentence", "abstract")
 
+# Ids in one cell. Page titles and addresses hold commas, so those part only numbered ids.
+_JOINED_IDS = re.compile(
+    r"[!-:<-{]++(?: ?[;|] ?[!-:<-{]++)++|[a-z_-]*+\d++(?:, ?[a-z_-]*+\d++)++", re.I
+)
 _ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
 
 
 def read_evidence(value: Any) -> tuple[Evidence, ...]:
     """Passages in order, from a JSON value or a cell that holds one."""
-    return tuple(item for item in _passages(_unpacked(value)) if item.id or item.text)
+    value = _unpacked(value)
+    if _is_scores(value):
+        value = sorted(value, key=value.get, reverse=True)
+    return tuple(item for item in _passages(value) if item.id or item.text)
 
 
 def read_gold_evidence(value: Any) -> tuple[Evidence, ...]:
@@ -29,6 +39,8 @@ def read_gold_evidence(value: Any) -> tuple[Evidence, ...]:
     value = _unpacked(value)
     if isinstance(value, list):
         value = [item for item in value if not _is_no_help(item)]
+    elif _is_scores(value):
+        value = [passage for passage, relevance in value.items() if relevance > 0]
     return tuple(dict.fromkeys(read_evidence(value)))
 
 
@@ -61,11 +73,11 @@ def _passages(value: Any) -> Iterator[Evidence]:
             yield Evidence(id=f"{value[-2]}:{value[-1]}")
     elif isinstance(value, list):
         for item in value:
-            yield from _passages(item)
+            yield from _passages(item[0] if _is_scored(item) else item)
     elif isinstance(value, dict):
         yield from _from_object(value)
     elif not is_missing(value):
-        text = read_text(value)  # a bare value may be an id or the passage itself
+        text = read_id(value)  # a bare value may be an id or the passage itself
         yield Evidence(id=_page(text), text=text)
 
 
@@ -83,7 +95,7 @@ def _from_object(fields: dict[str, Any]) -> Iterator[Evidence]:
             yield Evidence(id=_page(url), text="" if url else read_text(fields["answer"]))
         elif lookup(dict.fromkeys(fields, True), *PASSAGE_IDS, *PASSAGE_TEXTS, "url"):
             text = read_text(text)
-            yield Evidence(id=read_text(identity) or ("" if text else _page(url)), text=text)
+            yield Evidence(id=read_id(identity) or ("" if text else _page(url)), text=text)
         else:
             raise InputError("a piece of evidence needs an id, a text or a url")
 
@@ -94,6 +106,27 @@ def _is_wiki_sentence(value: Any) -> bool:
         return False
     page, line = value[-2:]
     return (isinstance(page, str) and isinstance(line, int)) or (page is None and line is None)
+
+
+def _is_scored(value: Any) -> bool:
+    """[passage, score], as search libraries give their hits."""
+    return (
+        isinstance(value, list)
+        and len(value) == 2
+        and type(value[0]) is not float
+        and type(value[1]) is float
+    )
+
+
+def _is_scores(value: Any) -> bool:
+    """{passage: score}, as in BEIR; not a passage's own fields, nor ids keyed by their rank."""
+    if not isinstance(value, dict) or find_column(value, *PASSAGE_IDS, *PASSAGE_TEXTS):
+        return False
+    kinds = set(map(type, value.values()))
+    ranks = ({str(first + number) for number in range(len(value))} for first in (0, 1))
+    if kinds == {int} and value.keys() in ranks:
+        return False
+    return bool(kinds) and kinds <= {int, float}
 
 
 def _is_rationales(value: Any) -> bool:
@@ -122,13 +155,23 @@ def _page(text: str) -> str:
 
 
 def _unpacked(value: Any) -> Any:
-    """A cell may hold JSON, or a list as pandas prints it."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+    """A cell may hold JSON, a list as pandas or R prints it, or ids with a mark between them."""
+    if not isinstance(value, str):
+        return value
+    if (printed := printed_list(value)) is not None:  # Python would join ['a' 'b'] into one
+        return printed
+    if value.lstrip().startswith(("[", "{")):
         if len(value) > 2**20 or value.count("[") + value.count("{") > 200:
             raise InputError("a cell holds over 1 MiB or 200 lists and objects; use JSON Lines")
         for parse in (json.loads, lambda text: json.loads(json.dumps(ast.literal_eval(text)))):
             try:
-                return parse(value.strip())
+                with warnings.catch_warnings(action="ignore"):  # about escapes that Python lacks
+                    parsed = parse(value.strip())
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
+            if fault := json_fault(parsed):
+                raise InputError(f"holds {fault}")
+            return parsed
+    elif _JOINED_IDS.fullmatch(value) and not re.search(r"://\S*;\w+=", value):
+        return re.split("[;|]" if re.search("[;|]", value) else ",", value)
     return value

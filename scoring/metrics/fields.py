@@ -9,12 +9,17 @@ from claims.errors import InputError
 from claims.formats.columns import find_column
 from claims.formats.files import Source
 from claims.formats.records import Record
-from claims.formats.values import read_text
+from claims.formats.values import read_filled, read_id, read_text
 
 Read = TypeVar("Read")
 Names = Mapping[str, Sequence[str]]  # each field, and the columns that usually hold it
 
 IDS = ("claim_id", "id", "item_id", "uid")
+# These count only where no two records share a value, since they may name a group.
+OTHER_IDS = (
+    *("example_id", "sample_id", "instance_id", "statement_id", "question_id", "query_id"),
+    *("qid", "custom_id", "uuid", "idx"),
+)
 CLAIMS = ("claim", "claim_text", "statement", "text")
 
 
@@ -48,9 +53,36 @@ class Columns:
     def text(self, record: Record, field: str) -> str:
         return self.read(record, field, read_text)
 
+    def id(self, record: Record) -> str:
+        return self.read(record, "id", read_id)
+
     def prose(self, record: Record, field: str) -> str:
         """Text with its outer spaces, which count in TrendFact's BLEU."""
-        return self.read(record, field, lambda v: v if isinstance(v, str) else read_text(v))
+        return self.read(record, field, _prose)
+
+
+def _prose(value: Any) -> str:
+    return (
+        value
+        if isinstance(value, str) and read_filled(value) == value.strip()
+        else read_filled(value)
+    )
+
+
+def cells_of(records: Sequence[Record], column: str) -> list[str]:
+    """A column's texts, with nothing for a cell that holds a list or an object."""
+    values = (record.fields.get(column) for record in records)
+    return ["" if isinstance(value, list | dict) else read_id(value) for value in values]
+
+
+def is_key(records: Sequence[Record], column: str) -> bool:
+    """Whether each record has a value of its own in the column."""
+    return len(set(cells_of(records, column)) - {""}) == len(records)
+
+
+def other_id(records: Sequence[Record], found: Columns) -> str | None:
+    columns = filter(None, map(found.find, OTHER_IDS))
+    return next((column for column in columns if is_key(records, column)), None)
 
 
 def header_names(usual: Names, chosen: Mapping[str, str]) -> Iterable[str]:

@@ -12,11 +12,14 @@ from claims.formats.problems import Problems
 from claims.formats.records import Record
 from claims.formats.values import is_missing, read_count, read_number
 from scoring.metrics.evidence_fields import read_gold_evidence, read_proofs, read_rationale_verdict
-from scoring.metrics.fields import CLAIMS, IDS, Columns, file_name, header_names, naming
+from scoring.metrics.fields import CLAIMS, IDS, Columns, file_name, header_names, naming, other_id
 from scoring.metrics.items import REACH_COUNTS, GoldItem
 from scoring.metrics.labels import LONGEST_LABEL, TRENDFACT_NUMBERS, class_name
 
-GOLD_LABELS = ("gold_label", "true_label", "claim_label", "gold", "label", "ground_truth")
+GOLD_LABELS = (
+    *("gold_label", "true_label", "actual_label", "correct_label", "expected_label", "y_true"),
+    *("claim_label", "gold", "label", "ground_truth"),
+)
 GOLD_COLUMNS = {
     "id": IDS,
     "claim": CLAIMS,
@@ -48,6 +51,7 @@ def read_gold(
     with naming(file_name(source, name, "the test set")):
         records = _records(source, name, header_names(GOLD_COLUMNS, columns or {}))
         found = Columns(records, GOLD_COLUMNS, columns or {})
+        found.names["id"] = found.names["id"] or other_id(records, found)
         items = _items(records, found, labels or {})
         _check(records, items)
     return items
@@ -72,7 +76,7 @@ def _items(records: Sequence[Record], found: Columns, labels: Mapping[str, str])
     day_first = find_day_first(found.read(record, "claimed_on", str) for record in records)
     return [
         GoldItem(
-            id=found.text(record, "id"),
+            id=found.id(record),
             claim=found.text(record, "claim"),
             label=meanings.get(label, label),
             explanation=found.prose(record, "explanation"),
@@ -105,9 +109,7 @@ def _label(record: Record, found: Columns) -> str:
 
 def _is_trendfact(found: Columns) -> bool:
     """Elsewhere 0 more often means false, so numbers are read only beside TrendFact's fields."""
-    if found.find("influence_score", "Engagemen", "llm_response"):
-        return True
-    return {"claim", "label", "explanation"} <= set(found.present) and not found.names["id"]
+    return bool(found.find("influence_score", "Engagemen", "llm_response"))
 
 
 def _reach(record: Record, found: Columns) -> dict[str, float]:
@@ -144,7 +146,10 @@ def _day(value: Any, day_first: bool | None) -> str:
 
 def _check(records: Sequence[Record], items: Sequence[GoldItem]) -> None:
     seen: dict[str, str] = {}
+    has_ids = any(item.id for item in items)
     for record, item in zip(records, items, strict=True):
+        if has_ids and not item.id:  # or answers that have ids would be matched by position
+            raise InputError(f"{record.where}: it has no id, though others do")
         if item.id in seen:
             raise InputError(f"{record.where}: the id {item.id!r} is also that of {seen[item.id]}")
         if item.id:
