@@ -122,7 +122,7 @@ def _is_an_export(path: Path) -> bool:
         try:
             with zipfile.ZipFile(path) as archive:
                 return any(name.endswith("datapackage.json") for name in archive.namelist())
-        except zipfile.BadZipFile:
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
             return False
     return path.is_dir() or path.name == "datapackage.json"
 

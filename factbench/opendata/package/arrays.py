@@ -44,7 +44,11 @@ def fractions(cells: Sequence[str]) -> Floats:
 
 def times(cells: Sequence[str]) -> Ints:
     """In the engine's microseconds."""
-    bare = [cell[:-1] for cell in cells if len(cell) == TIME_WIDTH and cell[-1] == "Z"]
+    bare = [
+        cell[:-1]
+        for cell in cells
+        if len(cell) == TIME_WIDTH and cell[-1] == "Z" and cell[20:26].isdigit()
+    ]
     if len(bare) != len(cells):
         raise ValueError("not a time in UTC")
     return np.array(bare, dtype="datetime64[us]").astype(np.int64)

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -26,6 +27,7 @@ Converter = Callable[[Sequence[str]], NDArray[Any]]
 BATCH = 500  # rows
 LONGEST_CELL = 2**27
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError)
 
 
 class Package:
@@ -55,14 +57,13 @@ class Package:
                 with (self.path / name).open("rb") as file:
                     yield file
                 return
-            with zipfile.ZipFile(self.path) as archive:
-                if name not in archive.namelist():
-                    raise FileNotFoundError(name)
-                with archive.open(name) as member:
-                    yield member
+            with _member(self.path, name) as member:
+                yield member
         except FileNotFoundError as error:
             raise InputError(f"{name} is missing from {self.path}.") from error
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except DAMAGED as error:
+            if not self.zipped or isinstance(error, PermissionError):
+                raise
             raise InputError(f"{self.path} is not a folder or a sound ZIP file: {error}") from error
 
     def check_hashes(self) -> int:
@@ -122,6 +123,20 @@ class Package:
                     raise
             done += len(batch)
         return {name: np.concatenate(part) for name, part in parts.items()}
+
+
+def _member(path: Path, name: str) -> IO[bytes]:
+    """A file of the archive. Zipping an export's folder again puts them all inside it."""
+    try:
+        with zipfile.ZipFile(path) as archive:  # an open member keeps the file open
+            names = archive.namelist()
+            inside = [n.removesuffix(MANIFEST) for n in names if n.endswith(f"/{MANIFEST}")]
+            folder = inside[0] if len(inside) == 1 and MANIFEST not in names else ""
+            if folder + name not in names:
+                raise FileNotFoundError(name)
+            return archive.open(folder + name)
+    except (ValueError, OverflowError) as error:
+        raise zipfile.BadZipFile(error) from error
 
 
 def parse(table: Table, index: int, cells: Sequence[str]) -> Row:
