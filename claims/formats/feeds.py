@@ -1,6 +1,7 @@
 """RSS and Atom feeds, from their bytes. Nothing is fetched or opened."""
 
 import io
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -22,6 +23,14 @@ from claims.formats.markup import (
 
 TRACKING = ("utm_", "wt_mc=", "fbclid=", "gclid=", "mc_cid=", "mc_eid=")
 READ_MORE = ("continue reading", "read more")
+# feedparser takes quadratic time over an item's categories, and over a long word in a byline.
+CATEGORY = re.compile(r"(</?(?:\w{1,30}:)?)(?=(?:category|keywords|subject|tags)[\s/>])", re.I)
+BYLINE = re.compile(
+    r"<(?:\w{1,30}:)?(?:author|creator|publisher|managingeditor|webmaster)\b[^<>]*+>"
+    r"(?:\s*+<!\[CDATA\[)?([^<]*+)",
+    re.I,
+)
+LONG_WORD = re.compile(r"(?<![\w.+-])[\w.+-]{501}", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -48,6 +57,9 @@ def read_feed(content: bytes, *, url: str = "", charset: str = "") -> Feed:
         raise InputError("this is not an RSS or Atom feed")
     if "<!ENTITY" in text:
         raise InputError("the feed declares XML entities, which are refused")
+    if any(map(LONG_WORD.search, BYLINE.findall(text))):
+        raise InputError("an author's name has a word of over 500 letters")
+    text = CATEGORY.sub(r"\1unread-", text)
     try:
         # Given a stream, feedparser only reads it; it would take bytes for a path to open.
         parsed = feedparser.parse(

@@ -1,12 +1,11 @@
 """A web page's title, date, main text and ClaimReviews. Nothing is fetched."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from typing import Any
-
-from lxml import etree
 
 from claims.formats.claim_reviews import find_reviews, language_tag, nodes, text_of
 from claims.formats.dates import published_time
@@ -25,6 +24,7 @@ FURNITURE = (
     *("title", "script", "style", "noscript", "template", "svg", "iframe", "nav", "aside"),
     *("header", "footer", "figure", "button", "select", "textarea", "dialog"),
 )
+BLANK = "template"
 VALUE_ATTRIBUTES = {"a": "href", "link": "href", "time": "datetime", "data": "value"}
 
 
@@ -102,14 +102,8 @@ def _microdata(element: Element, item: dict[str, list[Any]]) -> dict[str, list[A
 
 def _main_text(root: Element) -> str:
     """The prose of the part that the page marks as its article. This takes the tree apart."""
-    for element in root.iter():
-        if element.get("hidden") is not None or element.get("role") in ("navigation", "dialog"):
-            element.tag = "template"
-    etree.strip_elements(root, *FURNITURE, with_tail=False)
-    for element in root.iter("li", "p"):
-        if _is_only_a_link(element):
-            element.tag = "template"
-    etree.strip_elements(root, "template", with_tail=False)
+    _blank(filter(_is_furniture, root.iter()))
+    _blank(filter(_is_only_a_link, root.iter("li", "p")))
     for path in (".//*[@itemprop='articleBody']", ".//article", ".//main"):
         parts = ["\n\n".join(paragraphs(part)) for part in islice(root.iterfind(path), 20)]
         if any(parts):
@@ -117,7 +111,22 @@ def _main_text(root: Element) -> str:
     return "\n\n".join(paragraphs(root))
 
 
+def _blank(elements: Iterable[Element]) -> None:
+    """Removing them would leave runs of text nodes, which lxml joins in quadratic time."""
+    for element in list(elements):
+        tail = element.tail
+        element.clear()
+        element.tag, element.tail = BLANK, tail
+
+
+def _is_furniture(element: Element) -> bool:
+    if element.tag in ("html", "body"):  # some pages hide themselves until a script has run
+        return False
+    hidden = element.get("hidden") is not None or element.get("role") in ("navigation", "dialog")
+    return hidden or element.tag in FURNITURE
+
+
 def _is_only_a_link(element: Element) -> bool:
     outside = [element.text, *(child.tail for child in element)]
-    links = len(element) > 0 and all(child.tag == "a" for child in element)
+    links = {child.tag for child in element} - {BLANK} == {"a"}
     return links and not any(text and text.strip() for text in outside)

@@ -9,6 +9,7 @@ from claims.errors import InputError
 from claims.formats.columns import find_column
 from claims.formats.files import Source
 from claims.formats.records import Record
+from claims.formats.tables import MOST_COLUMNS
 from claims.formats.values import read_filled, read_id, read_text
 
 Read = TypeVar("Read")
@@ -30,6 +31,8 @@ class Columns:
         if not records:
             raise InputError("it holds no records")
         self.present = list(dict.fromkeys(name for record in records for name in record.fields))
+        if len(self.present) > MOST_COLUMNS:
+            raise InputError(f"it has more than the limit of {MOST_COLUMNS:,} columns")
         self.names = {field: self.find(*names) for field, names in usual.items()}
         for field, name in chosen.items():
             if field not in usual:

@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+import time
 import zipfile
 from contextlib import suppress
 
@@ -53,6 +54,17 @@ def with_sheet(rows, prologue=""):
     return content.getvalue()
 
 
+def feed(elements):
+    return f"<rss><channel><item><title>Ice</title>{elements}</item></channel></rss>".encode()
+
+
+def test_an_item_with_many_categories_is_read():
+    content = feed("".join(f"<category>{number}</category>" for number in range(10_000)))
+    started = time.process_time()
+    assert [item.title for item in read_feed(content).items] == ["Ice"]
+    assert time.process_time() - started < 10
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")
 def test_limits_hold_under_a_cap(tmp_path):
     cases = {
@@ -61,6 +73,9 @@ def test_limits_hold_under_a_cap(tmp_path):
         "far.xlsx": (with_sheet('<row r="999999999999"/>'), "1,048,576 rows"),
         "entities.rss": (f"<!DOCTYPE rss [{ENTITIES}]><rss>&e9;</rss>".encode(), "XML entities"),
         "long.rss": (b"<rss>" + b" " * 11 * 2**20, "10 MiB"),
+        "byline.rss": (feed(f"<author>{'a' * 500_000}</author>"), "author's name"),
+        "digits.csv": (b"claim,truthiness\na," + b"1" * 500_000 + b"x", "not a number"),
+        "menus.html": (b"<html>" + b"<nav></nav>some words " * 100_000, "no ClaimReview"),
         "deep.json": (b"[" * 1_000_000, "64 levels"),
         "deep.jsonl": (b'{"claim": "a"}\n{"a":' + b"[" * 99 + b"]" * 99 + b"}", "64 levels"),
         "deep.html": (b"<html>" + b"<div>" * 100_000, "no ClaimReview"),

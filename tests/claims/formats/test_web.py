@@ -83,3 +83,8 @@ def test_a_pages_main_text():
     page = read_page(content.encode("cp1252"))
     assert (page.title, page.language, page.text) == ("Café", "fr", "It’s ice.\n\nIt floats.")
     assert page.published_at == datetime(2024, 3, 14, 9, tzinfo=UTC)
+
+
+def test_a_page_that_hides_until_its_script_runs_is_read():
+    page = read_page(b"<html><body hidden><p>Ice <button>Share</button>floats.</p></body></html>")
+    assert page.text == "Ice floats."
