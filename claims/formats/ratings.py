@@ -20,6 +20,7 @@ from claims.formats.problems import Problems, quoted, summarise
 from claims.formats.records import Record, read_records
 from claims.formats.values import is_missing, read_id, read_number, read_required, read_text
 from claims.formats.verdicts import is_six_step, read_verdict
+from claims.text import fold
 
 COLUMNS = {
     "claim": (
@@ -39,6 +40,7 @@ RIVAL_VALUES = (("label",), ("rating",), ("truthiness", "verdict"))
 MICROSECOND = timedelta(microseconds=1)
 CLOCK = re.compile(r"\d{1,2}:\d\d")
 ROUNDED_ID = re.compile(r"\d(?:\.\d+|,\d+)?(?:E\+1[1-9]|e\+1[5-9])")
+TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 LIKELY_YEARS = range(1990, 2100)
 
 
@@ -102,10 +104,9 @@ def read_ratings(source: Source, *, scale: tuple[float, float] = (0, 1)) -> Rati
 
     claims, claim = _numbered(columns["claim"], meanings["claim"])
     agents, agent = _numbered(columns["agent"], meanings["agent"])
-    employers = [
-        "" if is_missing(cell) else _spelling(cell) for cell in columns["organisation"].cells
-    ]
-    organisations, named = _numbered(columns["organisation"], employers)
+    organisations, named = _numbered(
+        columns["organisation"], list(map(_organisation, columns["organisation"].cells))
+    )
     alone = named == (0 if organisations[0] == "" else -1)
     times = meanings.get("created_at")
     return RatingTable(
@@ -181,20 +182,23 @@ def _text(cell: Any, where: str, problems: Problems) -> str:
 
 
 def _numbered(column: Column, cells: list[str]) -> tuple[list[str], NDArray[np.int64]]:
-    names = sorted(set(cells))
+    """A word processor's quotation marks and dashes make no new name."""
+    plain = [cell if cell.isascii() else cell.translate(TYPOGRAPHY) for cell in cells]
+    spellings = dict(sorted(zip(plain, cells, strict=True), reverse=True))
+    names = sorted(spellings.values())
     numbers = {name: number for number, name in enumerate(names)}
-    return names, column.spread([numbers[cell] for cell in cells])
+    return names, column.spread([numbers[spellings[key]] for key in plain])
 
 
 def _name(cell: str) -> str:
     if ROUNDED_ID.fullmatch(cell):  # different ids would become one
         raise InputError(f"{quoted(cell)} is an id that has lost digits; save the column as text")
-    return _spelling(read_required(cell))
+    # A no-break space, or an accent stored apart from its letter, makes no new name.
+    return unicodedata.normalize("NFC", read_id(read_required(cell)).replace("\xa0", " "))
 
 
-def _spelling(cell: str) -> str:
-    """A no-break space, or an accent stored apart from its letter, makes no new name."""
-    return unicodedata.normalize("NFC", read_id(cell).replace("\xa0", " "))
+def _organisation(cell: str) -> str:
+    return "" if is_missing(cell) else fold(read_id(cell)).removesuffix(".")
 
 
 def _value(cell: str, scale: tuple[float, float], six_step: bool) -> float:

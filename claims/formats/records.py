@@ -46,18 +46,21 @@ def read_records(
     title rows or sheets. A bad record raises InputError, unless `report(where, message)` is given
     to hear of each one. Cells of text files are strings, and an empty cell is "".
     """
-    expected = {plain_name(column) for column in expect}
     with open_source(source) as file:
-        if is_binary_table(file):
-            yield from binary_records(file, expected, report)
-            return
-        text = Text(file)
-        if is_json(text, suffix(source, name)):
-            yield from json_records(text, expected, report)
-        else:
-            yield from table_records(
-                delimited_rows(text, expected, report), "line", expected, report
-            )
+        yield from file_records(file, suffix(source, name), expect, report)
+
+
+def file_records(
+    file: BinaryIO, extension: str, expect: Iterable[str], report: Report = refuse
+) -> Iterator[Record]:
+    """As `read_records`, for a file that is already open."""
+    expected = {plain_name(column) for column in expect}
+    if is_binary_table(file):
+        return binary_records(file, expected, report)
+    text = Text(file)
+    if is_json(text, extension):
+        return json_records(text, expected, report)
+    return table_records(delimited_rows(text, expected, report), "line", expected, report)
 
 
 def is_binary_table(file: BinaryIO) -> bool:

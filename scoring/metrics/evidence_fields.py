@@ -124,7 +124,7 @@ def _is_scores(value: Any) -> bool:
         return False
     kinds = set(map(type, value.values()))
     ranks = ({str(first + number) for number in range(len(value))} for first in (0, 1))
-    if kinds == {int} and value.keys() in ranks:
+    if kinds == {int} and set(value) in ranks:
         return False
     return bool(kinds) and kinds <= {int, float}
 
@@ -172,6 +172,6 @@ def _unpacked(value: Any) -> Any:
             if fault := json_fault(parsed):
                 raise InputError(f"holds {fault}")
             return parsed
-    elif _JOINED_IDS.fullmatch(value) and not re.search(r"://\S*;\w+=", value):
+    elif _JOINED_IDS.fullmatch(value) and "=" not in value:  # or it is an address's query
         return re.split("[;|]" if re.search("[;|]", value) else ",", value)
     return value

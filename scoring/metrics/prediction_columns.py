@@ -22,6 +22,7 @@ _NOT_A_SYSTEM = re.compile(
 )
 _ID_NAME = re.compile(r"(?i:.*[ _.-]id)|.*[a-z]I[dD]")
 _INDEX_NAME = re.compile(r"(?i)column 1|unnamed: 0|x|\.\.\.1|index|row|no\.?|#|__index_level_0__")
+_FLAGS = {"True", "False", "TRUE", "FALSE", "true", "false", "Yes", "No", "yes", "no"}
 _SAMPLE = 200  # records
 
 
@@ -54,7 +55,7 @@ def find_identity(records: Sequence[Record], found: Columns) -> None:
     found.names["id"] = other_id(records, found)
     if found.names["id"] or len(records) == 1:
         return
-    for column in found.present:
+    for column in records[0].fields:
         is_index = _INDEX_NAME.fullmatch(column) and not _ascends(cells_of(records, column))
         if (is_index or _ID_NAME.fullmatch(column)) and is_key(records, column):
             raise InputError(
@@ -84,14 +85,25 @@ def _rivals(sample: Sequence[Record], found: Columns, plain: str) -> list[str]:
     gold = found.find(*GOLD_LABELS)
     if gold not in (None, plain):  # the copy is accounted for
         return []
+    verdicts = cells_of(sample, plain)
     taken = {column for field, column in found.names.items() if field != "response"}
     return [
         column
         for column in found.present
         if column not in {plain, *taken}
         and not _NOT_A_SYSTEM.match(column)
-        and _disagrees(cells_of(sample, column), cells_of(sample, plain))
+        and _disagrees(cells := cells_of(sample, column), verdicts)
+        and (_is_named_answer(column, found) or not _is_flag(set(cells) - {""}, verdicts))
     ]
+
+
+def _is_named_answer(column: str, found: Columns) -> bool:
+    return column == found.names["response"] or bool(_SYSTEM_VERDICT.fullmatch(column))
+
+
+def _is_flag(cells: set[str], verdicts: Sequence[str]) -> bool:
+    """A column such as `cached` never varies, or is yes and no in other words than the verdicts."""
+    return len(cells) == 1 or (cells <= _FLAGS and cells.isdisjoint(verdicts))
 
 
 def _disagrees(cells: Sequence[str], verdicts: Sequence[str]) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 
 from claims.errors import InputError
 from claims.formats.cells import unescape_cell
-from claims.formats.files import Source
-from claims.formats.records import Record, read_records
+from claims.formats.files import Source, open_source, suffix
+from claims.formats.records import Record, file_records
 from claims.formats.values import is_missing, read_count, read_filled, read_text
 from scoring.metrics.bare_answers import bare_answers
 from scoring.metrics.evidence_fields import read_evidence, read_rationale_verdict
@@ -51,9 +51,9 @@ def read_predictions(
     title = file_name(source, name, "the predictions")
     with naming(title):
         expect = [*header_names(PREDICTION_COLUMNS, chosen), "verdict", "label"]
-        records = bare_answers(source, expect) or list(
-            read_records(source, name=name, expect=expect)
-        )
+        with open_source(source) as file:  # once, since it may be a pipe
+            records = bare_answers(file, expect)
+            records = records or list(file_records(file, suffix(source, name), expect))
         found = Columns(records, PREDICTION_COLUMNS, chosen)
         find_own_columns(records, found)
         find_identity(records, found)

@@ -90,3 +90,9 @@ def test_times(content):
 def test_what_would_be_misread_is_refused(content, message):
     with pytest.raises(InputError, match=message):
         rows(content)
+
+
+def test_spellings_of_an_organisation_or_a_claim_are_one():
+    lines = ["It's so,a,1,North Lab", "It’s so,b,1,north lab.", "It’s so,c,1,Ｎorth Lab"]
+    found = rows("\n".join(["claim,agent,value,org", *lines]))
+    assert found == [("It's so", agent, 0, 1) for agent in "abc"]

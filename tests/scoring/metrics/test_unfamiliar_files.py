@@ -1,6 +1,9 @@
 """Gold and predictions as researchers' own scripts write them."""
 
 import json
+import os
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -36,6 +39,7 @@ def report(gold, predictions, **options):
             for name in ("predictions", "predicted_class", "model_output", "completion")
         ),
         "id,actual_label,label\n1,true,true\n2,false,false\n3,false,true",
+        "id,verdict,cached,done\n1,true,False,true\n2,false,True,true\n3,true,True,true",
         "id,label,is_correct\n1,true,True\n2,false,True\n3,true,False",
         "id,verdict,response\n1,supported,True.\n2,refuted,False.\n3,supported,I say it is true.",
     ],
@@ -151,3 +155,18 @@ def test_a_run_of_one_ranking():
 def test_passages(given):
     [passage] = read_passages(content(given))
     assert (passage.id, passage.title, passage.text) == ("7", "", "Ice floats.")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no /dev/fd")
+def test_predictions_may_come_through_a_pipe():
+    reading, writing = os.pipe()
+    os.write(writing, b"id,verdict\n1,true")
+    os.close(writing)
+    with os.fdopen(reading):
+        [answer] = read_predictions(Path(f"/dev/fd/{reading}"))
+    assert (answer.id, answer.verdict) == ("1", "true")
+
+
+def test_the_limit_on_columns_holds_for_json():
+    with pytest.raises(InputError, match="2,000 columns"):
+        read_predictions(content([{"verdict": "true", f"key {n}": 1} for n in range(2000)]))
