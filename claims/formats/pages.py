@@ -114,9 +114,8 @@ def _main_text(root: Element) -> str:
 def _blank(elements: Iterable[Element]) -> None:
     """Removing them would leave runs of text nodes, which lxml joins in quadratic time."""
     for element in list(elements):
-        tail = element.tail
-        element.clear()
-        element.tag, element.tail = BLANK, tail
+        element.clear(keep_tail=True)  # type: ignore[call-arg]  # the stubs lack it
+        element.tag = BLANK
 
 
 def _is_furniture(element: Element) -> bool:

@@ -88,3 +88,7 @@ def test_a_pages_main_text():
 def test_a_page_that_hides_until_its_script_runs_is_read():
     page = read_page(b"<html><body hidden><p>Ice <button>Share</button>floats.</p></body></html>")
     assert page.text == "Ice floats."
+
+
+def test_a_control_character_may_follow_a_menu():
+    assert read_page(b"<html><nav>Home</nav>Ice\x0c\x01 floats.").text.endswith("floats.")
