@@ -102,11 +102,10 @@ def read_ratings(source: Source, *, scale: tuple[float, float] = (0, 1)) -> Rati
     if problems:
         raise InputError(summarise(problems.in_order()))
 
-    claims, claim = _numbered(columns["claim"], meanings["claim"])
-    agents, agent = _numbered(columns["agent"], meanings["agent"])
-    organisations, named = _numbered(
-        columns["organisation"], list(map(_organisation, columns["organisation"].cells))
-    )
+    claims, claim = _numbered(columns["claim"], meanings["claim"], _untypeset)
+    agents, agent = _numbered(columns["agent"], meanings["agent"], _folded)
+    cells = ["" if is_missing(cell) else read_id(cell) for cell in columns["organisation"].cells]
+    organisations, named = _numbered(columns["organisation"], cells, _folded)
     alone = named == (0 if organisations[0] == "" else -1)
     times = meanings.get("created_at")
     return RatingTable(
@@ -181,9 +180,11 @@ def _text(cell: Any, where: str, problems: Problems) -> str:
         return "0"  # reported once is enough
 
 
-def _numbered(column: Column, cells: list[str]) -> tuple[list[str], NDArray[np.int64]]:
-    """A word processor's quotation marks and dashes make no new name."""
-    plain = [cell if cell.isascii() else cell.translate(TYPOGRAPHY) for cell in cells]
+def _numbered(
+    column: Column, cells: list[str], identity: Callable[[str], str]
+) -> tuple[list[str], NDArray[np.int64]]:
+    """Cells with one identity are one name, under the spelling that sorts first."""
+    plain = list(map(identity, cells))
     spellings = dict(sorted(zip(plain, cells, strict=True), reverse=True))
     names = sorted(spellings.values())
     numbers = {name: number for number, name in enumerate(names)}
@@ -197,8 +198,13 @@ def _name(cell: str) -> str:
     return unicodedata.normalize("NFC", read_id(read_required(cell)).replace("\xa0", " "))
 
 
-def _organisation(cell: str) -> str:
-    return "" if is_missing(cell) else fold(read_id(cell)).removesuffix(".")
+def _untypeset(claim: str) -> str:
+    return claim if claim.isascii() else claim.translate(TYPOGRAPHY)
+
+
+def _folded(name: str) -> str:
+    """As on the server, names that differ only in case are one."""
+    return fold(_untypeset(name)).removesuffix(".") or name
 
 
 def _value(cell: str, scale: tuple[float, float], six_step: bool) -> float:

@@ -96,3 +96,8 @@ def test_spellings_of_an_organisation_or_a_claim_are_one():
     lines = ["It's so,a,1,North Lab", "It’s so,b,1,north lab.", "It’s so,c,1,Ｎorth Lab"]
     found = rows("\n".join(["claim,agent,value,org", *lines]))
     assert found == [("It's so", agent, 0, 1) for agent in "abc"]
+
+
+def test_spellings_of_an_agent_are_one():
+    found = rows("claim,agent,value\na,bo,1\nb,Bo,1\nc,bo.,1\nd,ｂｏ,1")
+    assert found == [(claim, "Bo", 0, 1) for claim in "abcd"]
