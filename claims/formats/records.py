@@ -7,7 +7,7 @@ from claims.errors import InputError
 from claims.formats.columns import plain_name
 from claims.formats.decoding import Text
 from claims.formats.delimited import delimited_rows
-from claims.formats.files import Source, open_source, peek, suffix
+from claims.formats.files import GZIP, Source, open_source, peek, suffix
 from claims.formats.json_records import JSON_START, json_records
 from claims.formats.parquet import parquet_records
 from claims.formats.problems import Report, refuse
@@ -24,7 +24,11 @@ WORKBOOK, PARQUET = b"PK\x03\x04", b"PAR1"
 UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file; save it as xlsx or CSV",
     b"%PDF-": "a PDF; save its text or table as a text file",
-    b"\x1f\x8b": "compressed with gzip; unpack it first",
+    GZIP: "compressed with gzip; unpack it first",
+    b"\xfd7zXZ": "compressed with xz; unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard; unpack it first",
+    b"BZh91AY&SY": "compressed with bzip2; unpack it first",
+    b"ARROW1\0": "an Arrow or Feather file; save it as Parquet or CSV",
     b"SQLite format 3": "a SQLite database; export the table as CSV",
 }
 
@@ -42,18 +46,21 @@ def read_records(
     title rows or sheets. A bad record raises InputError, unless `report(where, message)` is given
     to hear of each one. Cells of text files are strings, and an empty cell is "".
     """
-    expected = {plain_name(column) for column in expect}
     with open_source(source) as file:
-        if is_binary_table(file):
-            yield from binary_records(file, expected, report)
-            return
-        text = Text(file)
-        if is_json(text, suffix(source, name)):
-            yield from json_records(text, expected, report)
-        else:
-            yield from table_records(
-                delimited_rows(text, expected, report), "line", expected, report
-            )
+        yield from file_records(file, suffix(source, name), expect, report)
+
+
+def file_records(
+    file: BinaryIO, extension: str, expect: Iterable[str], report: Report = refuse
+) -> Iterator[Record]:
+    """As `read_records`, for a file that is already open."""
+    expected = {plain_name(column) for column in expect}
+    if is_binary_table(file):
+        return binary_records(file, expected, report)
+    text = Text(file)
+    if is_json(text, extension):
+        return json_records(text, expected, report)
+    return table_records(delimited_rows(text, expected, report), "line", expected, report)
 
 
 def is_binary_table(file: BinaryIO) -> bool:
