@@ -122,7 +122,7 @@ def read_ratings(source: Source, *, scale: tuple[float, float] = (0, 1)) -> Rati
 def _read_columns(source: Source, problems: Problems) -> tuple[list[str], dict[str, Column]]:
     places: list[str] = []
     columns = {role: Column() for role in COLUMNS}
-    keys, plan, day = None, [], None
+    keys, plan, day, verdict, vote = None, [], None, None, None
     expect = chain.from_iterable(COLUMNS.values())
     for record in read_records(source, expect=expect, report=problems.report):
         fields = record.fields
@@ -134,6 +134,12 @@ def _read_columns(source: Source, problems: Problems) -> tuple[list[str], dict[s
                 column.name = column.name or names[role] or ""
             has_clock = plain_name(names["created_at"] or "") == "time"
             day = find_column(fields, "date") if has_clock else None
+            verdict, vote = (find_column(fields, name) for name in ("verdict", "check_worthy"))
+        if verdict and names["value"] and _is_empty(fields[names["value"]]):
+            # A response needs no truthiness beside its verdict, and no verdict beside its vote.
+            if vote and _is_empty(fields[verdict]) and not _is_empty(fields[vote]):
+                continue
+            fields[names["value"]] = fields[verdict]
         if day:
             fields[names["created_at"]] = _day_and_time(fields[day], fields[names["created_at"]])
         places.append(record.where)
@@ -163,6 +169,10 @@ def _find_columns(record: Record, *, must: bool) -> dict[str, Any]:
             "rename the right one to value"
         )
     return names
+
+
+def _is_empty(cell: Any) -> bool:
+    return cell is None or is_missing(str(cell).strip())
 
 
 def _day_and_time(day: Any, time: Any) -> Any:

@@ -78,6 +78,8 @@ def download(request: HttpRequest, name: str, file: str) -> HttpResponseBase:
     media_type = MEDIA_TYPES[PurePath(file).suffix]
     response = FileResponse(content, as_attachment=True, content_type=media_type, headers=headers)
     response.block_size = 1 << 16
+    if request.method == "HEAD":  # or the whole file is read, for the server to throw away
+        response.streaming_content = []
     return response
 
 

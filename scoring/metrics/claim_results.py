@@ -1,5 +1,6 @@
 """Score each claim. A result is a flat JSON object, and every metric follows from the results."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
@@ -24,6 +25,7 @@ from scoring.metrics.retrieval import proves, retrieval_scores
 Result = dict[str, Any]
 Similarity = Callable[[Sequence[str], Sequence[str]], Sequence[float]]
 
+NUMBERED = re.compile(r"(?:label)?_?-?\d+(?:\.\d+)?")
 FILE_GRADES = "grades in the file"
 PENALTIES = {(SUPPORTED, REFUTED): -2.0, (NOT_ENOUGH_INFO, REFUTED): -1.0}  # (gold, called)
 
@@ -50,11 +52,12 @@ class Sheet:
             status = "answered" if verdict else "unreadable" if written else "missing"
             result.update(verdict=verdict, status=status, correct=verdict == result["gold"])
         given = [answer.verdict for answer in self.answers if answer.verdict]
-        numbers = given and all(class_name(label).lstrip("-").isdecimal() for label in given)
-        if numbers and not any(result["verdict"] for result in self.results):
+        read = {result["verdict"] for result in self.results} - {None}
+        numbered = any(all(map(NUMBERED.fullmatch, map(class_name, x))) for x in (given, classes))
+        if given and numbered and not read & classes:
             raise InputError(
-                "The verdicts are numbers whose meaning is not known. Write them as words, "
-                "or say what they mean, as in --label 1=supported --label 0=refuted."
+                "The verdicts or labels are numbers whose meaning is not known. Write them as "
+                "words, or say what they mean, as in --label 1=supported --label 0=refuted."
             )
 
     def add_retrieval(self, rankings: Sequence[Prediction | None]) -> None:

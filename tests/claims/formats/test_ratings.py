@@ -101,3 +101,11 @@ def test_spellings_of_an_organisation_or_a_claim_are_one():
 def test_spellings_of_an_agent_are_one():
     found = rows("claim,agent,value\na,bo,1\nb,Bo,1\nc,bo.,1\nd,ｂｏ,1")
     assert found == [(claim, "Bo", 0, 1) for claim in "abcd"]
+
+
+def test_a_table_of_responses_gives_its_ratings_and_not_its_votes():
+    head = "id,agent,claim_id,check_worthy,verdict,truthiness\n"
+    responses = "1,zoë,100000,yes,true,\n2,bo,100000,,partial,0.5\n3,al,9,yes,,\n4,bo,7,,false,0\n"
+    assert rows(head + responses) == rows(CLEAN)
+    with pytest.raises(InputError, match="line 6: truthiness is empty"):
+        rows(head + responses + "5,al,9,,,\n")

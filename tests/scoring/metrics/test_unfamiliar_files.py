@@ -170,3 +170,16 @@ def test_predictions_may_come_through_a_pipe():
 def test_the_limit_on_columns_holds_for_json():
     with pytest.raises(InputError, match="2,000 columns"):
         read_predictions(content([{"verdict": "true", f"key {n}": 1} for n in range(2000)]))
+
+
+@pytest.mark.parametrize(
+    ("gold", "predictions"),
+    [
+        ("id,claim,label\n1,A,1\n2,B,0\n3,C,0", "id,prediction\n1,True\n2,False\n3,False"),
+        (GOLD, "id,prediction\n1,0.9\n2,0.2\n3,0.1"),
+        (GOLD, "id,prediction\n1,LABEL_1\n2,LABEL_0\n3,LABEL_0"),
+    ],
+)
+def test_numbered_labels_against_words_are_an_error_and_not_a_score_of_zero(gold, predictions):
+    with pytest.raises(InputError, match="--label 1=supported"):
+        report(gold, predictions)
