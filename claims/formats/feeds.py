@@ -4,6 +4,7 @@ import io
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
@@ -12,6 +13,7 @@ import feedparser
 from claims.errors import InputError
 from claims.formats.claim_reviews import language_tag
 from claims.formats.dates import published_time
+from claims.formats.deadline import in_time
 from claims.formats.markup import (
     decode_markup,
     is_feed,
@@ -52,6 +54,10 @@ class Feed:
 
 def read_feed(content: bytes, *, url: str = "", charset: str = "") -> Feed:
     """`url` is where the feed came from, and `charset` the encoding that its server named."""
+    return in_time(partial(_read_feed, url=url, charset=charset), content)
+
+
+def _read_feed(content: bytes, url: str, charset: str) -> Feed:
     text = decode_markup(content, charset)
     if not is_feed(content):
         raise InputError("this is not an RSS or Atom feed")

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from claims.formats.claim_reviews import find_reviews, language_tag, nodes, text_of
 from claims.formats.dates import published_time
+from claims.formats.deadline import in_time
 from claims.formats.found import FoundClaim
 from claims.formats.json_records import DECODER
 from claims.formats.markup import (
@@ -40,6 +42,10 @@ class Page:
 
 def read_page(content: bytes, *, url: str = "", charset: str = "") -> Page:
     """`url` is where the page came from, and `charset` the encoding that its server named."""
+    return in_time(partial(_read_page, url=url, charset=charset), content)
+
+
+def _read_page(content: bytes, url: str, charset: str) -> Page:
     root = parse_html(decode_markup(content, charset))
     meta = {
         (tag.get("property") or tag.get("name") or "").lower(): tag.get("content", "")
