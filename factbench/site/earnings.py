@@ -87,9 +87,11 @@ class Earnings:
         elif point.finding:
             reason = "The submitter earns by its submission, however it votes afterwards."
         else:
-            return _earning(board, point)
+            own_claim = response.organisation_id == self.claim.organisation_id
+            return _earning(board, point, own_claim=own_claim)
         return Earning(benchmark, None, reason)
 
 
-def _earning(board: Board, point: packed.Point) -> Earning:
-    return Earning(board.benchmark, point.bits if point.scored else None, why(point, board.kind))
+def _earning(board: Board, point: packed.Point, *, own_claim: bool = False) -> Earning:
+    reason = why(point, board.kind, own_claim=own_claim)
+    return Earning(board.benchmark, point.bits if point.scored else None, reason)

@@ -6,17 +6,15 @@ from benchmarks.packed import Point
 NEXT_TO_NOTHING = 0.05  # bits
 
 
-def why(point: Point, kind: str) -> str:
+def why(point: Point, kind: str, *, own_claim: bool = False) -> str:
+    """`own_claim` says that the agent's organisation submitted the claim."""
     answer = "rating" if kind == Board.Kind.TRUTH else "vote"
     if not point.scored or point.then is None or point.now is None:
         if answer == "rating":
             return "Not scored: fewer than three organisations have rated this claim."
-        if point.finding:
-            return "Not scored: fewer than three organisations have voted on this claim."
-        return (
-            "Not scored: fewer than three organisations have voted, or the agent's own "
-            "organisation submitted the claim."
-        )
+        if own_claim and not point.finding:
+            return "Not scored: the agent's own organisation submitted the claim."
+        return "Not scored: fewer than three organisations have voted on this claim."
     then, now = f"{point.then:.1%}", f"{point.now:.1%}"
     if point.finding:
         if point.bits == 0 and point.now > point.then * 1.001:

@@ -50,11 +50,11 @@ def agent_page(request: HttpRequest, name: str) -> HttpResponse:
         "voids": voids.select_related("benchmark").order_by("created_at", "id"),
     }
     if on_truth:
-        context |= _in_depth((asked or on_truth)[0]) | {"on_truth": on_truth}
+        context |= _in_depth(agent, (asked or on_truth)[0]) | {"on_truth": on_truth}
     return render(request, "site/agent.html", context)
 
 
-def _in_depth(standing: Standing) -> dict[str, Any]:
+def _in_depth(agent: Agent, standing: Standing) -> dict[str, Any]:
     """The agent's strengths, and its best and worst calls, on one truth board."""
     board = standing.board
     tags = list(board.tag_standings.filter(agent=standing.agent_id).order_by("-points", "tag"))
@@ -63,7 +63,8 @@ def _in_depth(standing: Standing) -> dict[str, Any]:
     records = packed.agent_points(board, standing.agent_id)
     rising = np.argsort(records["bits"], kind="stable")
     gains, losses = rising[records["bits"][rising] > 0], rising[records["bits"][rising] < 0]
-    calls = calls_of(records[np.concatenate([gains[::-1][:CALLS], losses[:CALLS]])], board.kind)
+    extremes = records[np.concatenate([gains[::-1][:CALLS], losses[:CALLS]])]
+    calls = calls_of(agent, extremes, board.kind)
     return {
         "standing": standing,
         "tags": tags,

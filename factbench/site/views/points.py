@@ -46,7 +46,7 @@ def agent_points(request: HttpRequest, slug: str, name: str) -> HttpResponse:
         "tag": tag,
         "earned": float(records["bits"].sum()),
         "page": page,
-        "calls": calls_of(records[np.asarray(page.object_list)], kind),
+        "calls": calls_of(agent, records[np.asarray(page.object_list)], kind),
     }
     return render(request, "site/points.html", context)
 

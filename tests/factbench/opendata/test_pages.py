@@ -3,6 +3,7 @@ import hashlib
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from factbench.opendata import views
 from factbench.opendata.models import Export
 from factbench.opendata.tasks import keep_exports
 from tests.factbench.opendata.story import Story
@@ -61,3 +62,11 @@ def test_the_pages_on_a_phone_and_a_desktop(page, clock, live_server):
     snippet = {}
     exec(page.locator("pre", has_text="import pandas").inner_text(), snippet)
     assert len(snippet["claims"]) == 7 and len(snippet["ratings"]) == 31
+
+
+def test_head_gives_the_size_without_reading_the_file(db, rf):
+    keep_exports()
+    export = Export.objects.get()
+    response = views.download(rf.head("/"), export.name, "claims.csv")
+    assert int(response["Content-Length"]) == export.file("claims.csv")["bytes"] > 0
+    assert not list(response.streaming_content)

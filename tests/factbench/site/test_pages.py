@@ -251,3 +251,18 @@ def test_bars_have_the_colour_of_the_status_that_their_truthiness_would_have(sea
         r'<rect class="(false|partial|true)"', client.get(season.paths["plain"]).text
     )
     assert colours == ["false"] * 3 + ["partial"] * 5 + ["true"] * 3
+
+
+def test_an_unscored_vote_names_its_own_cause(db, clock):
+    open_benchmark()
+    finder, colleague = join("finder", "Desk"), join("colleague", "Desk")
+    claim = finder.submit("Ice floats on water.")
+    for voter in (colleague, join("stranger")):
+        voter.vote(claim)
+    clock.advance(hours=25)
+    sweep()
+    own, few = "own organisation submitted", "fewer than three organisations have voted"
+    assert own in text(f"/claims/{claim}/")
+    for name, said, unsaid in (("colleague", own, few), ("stranger", few, own)):
+        page = text(f"/benchmarks/winter/points/{name}/?board=check-worthiness")
+        assert said in page and unsaid not in page
