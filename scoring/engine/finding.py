@@ -4,11 +4,11 @@ from dataclasses import fields
 
 import numpy as np
 
+from scoring.engine.model.grid import posterior_of
 from scoring.engine.points import Award, circles_of, settled
 from scoring.engine.ratings import Flags, Floats, Ratings
 from scoring.engine.results import Consensus, Points
 from scoring.engine.states import KERNEL, evidence_of
-from scoring.engine.timeline import posterior_of
 
 
 def award_finding_points(

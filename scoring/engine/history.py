@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from scoring.engine.model.grid import quantiles
+from scoring.engine.model.grid import posterior_of, quantiles
 from scoring.engine.ratings import GRID, Ratings
 from scoring.engine.results import Consensus, History
 from scoring.engine.runs import (
@@ -14,7 +14,7 @@ from scoring.engine.runs import (
     run_starts,
     sums_within_runs,
 )
-from scoring.engine.timeline import Timeline, blocks, posterior_of
+from scoring.engine.timeline import Timeline, blocks
 
 MOST_POINTS = 50  # for one claim
 
@@ -56,7 +56,7 @@ def _trace(timeline: Timeline, consensus: Consensus) -> History:
     claim = ratings.claim[rows]
     is_last = run_ends(run_starts(claim))
     mean = posterior @ GRID
-    low, high = quantiles(posterior + 1e-300, 0.05, 0.95)  # no cell may be empty
+    low, high = quantiles(posterior, 0.05, 0.95)
     return History(
         claim=claim,
         at=ratings.released_at[rows],

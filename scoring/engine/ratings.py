@@ -36,6 +36,8 @@ class Ratings:
         return len(self.claim)
 
     def take(self, which: Ints | Flags) -> Self:
+        if which.dtype == bool and which.all():
+            return self
         return replace(
             self,
             claim=self.claim[which],

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from scoring.engine.model.grid import posterior_of
 from scoring.engine.ratings import Floats, Ints, Ratings
 from scoring.engine.results import Consensus
 from scoring.engine.runs import prefix_sums
 from scoring.engine.states import KERNEL, evidence_of
-from scoring.engine.timeline import posterior_of
 
 PRIOR_CLAIMS = 3  # the prior's weight, for when few candidates waited so long
 

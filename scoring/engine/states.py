@@ -3,19 +3,21 @@
 import numpy as np
 from scipy import sparse
 
+from scoring.engine.model.grid import relative_likelihood
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
 from scoring.engine.results import LogLikelihoods
 from scoring.engine.runs import first_of_run, prefix_sums, run_starts
-from scoring.engine.timeline import LEAST_LOG_LIKELIHOOD, Timeline, exact, weights_of
+from scoring.engine.timeline import LEAST_LOG_LIKELIHOOD, Timeline, exact
 
 _BELL = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.15) ** 2)
 KERNEL = 0.5 / len(GRID) + 0.5 * _BELL / _BELL.sum(axis=0)  # the rating × the truth
 
 
 def chances_in(log_posterior: Floats) -> Floats:
-    """States × GRID in; out, the probability of every possible rating × the states."""
-    weights = weights_of(log_posterior)
-    return KERNEL @ weights / weights.sum(axis=0)
+    """Uses up states × GRID, to give the probability of every possible rating × the states."""
+    chances = KERNEL @ relative_likelihood(log_posterior).T
+    chances /= chances.sum(axis=0)
+    return chances
 
 
 def evidence_of(standing: Ratings, log_likelihood: LogLikelihoods) -> Floats:
@@ -66,7 +68,7 @@ class States:
         """
         number = self.timeline.claim_number
         cell = self.timeline.cell[rows]
-        in_prior = chances_in(self.log_prior[None])[cell, 0]
+        in_prior = chances_in(np.array([self.log_prior]))[cell, 0]
         reached = np.zeros(len(self.origin), dtype=np.int64)
         np.maximum.at(reached, number[rows], before)
         relevant = np.arange(len(number)) < reached[number]

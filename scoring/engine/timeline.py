@@ -92,17 +92,5 @@ class Timeline:
         return changes
 
 
-def weights_of(log_posterior: Floats) -> Floats:
-    """Rows × GRID in, unnormalised GRID × rows out: NumPy is much faster that way round."""
-    weights = log_posterior.T.copy()
-    weights -= weights.max(axis=0)
-    return np.exp(weights, out=weights)
-
-
-def posterior_of(log_posterior: Floats) -> Floats:
-    weights = weights_of(log_posterior)
-    return (weights / weights.sum(axis=0)).T
-
-
 def exact(values: Floats) -> Floats:
     return np.rint(values * (1 / QUANTUM)) * QUANTUM

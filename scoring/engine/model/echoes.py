@@ -5,6 +5,7 @@ from scipy.special import ndtr
 
 from scoring.engine.model.poll import disagreement
 from scoring.engine.ratings import Floats, Ints, Ratings
+from scoring.engine.runs import stable_order
 
 _PRIOR_RATINGS = 3  # an agent starts with this many that are its own
 _TIE = 0.3  # in standard errors: a poll this close to a half has no side
@@ -22,14 +23,15 @@ class Exposure:
         self._late: Ints = np.flatnonzero(ratings.made_at >= first_public[ratings.claim])
         self._order = self._start = self._end = self._late
         if len(self._late):
-            # Complex numbers sort by their real part, then by their imaginary part.
-            keys = ratings.claim + 1j * public_at
-            self._order = np.argsort(keys, kind="stable")
-            claim = ratings.claim[self._late]
+            # Every release and every late rating, by claim and time. In a tie the release is first.
+            claim = np.append(ratings.claim, ratings.claim[self._late])
+            by_time = np.argsort(np.append(2 * public_at - 1, 2 * ratings.made_at[self._late]))
+            events = by_time[stable_order(claim[by_time])]
+            is_release = events < len(ratings)
+            self._order, self._end = events[is_release], is_release.cumsum()[~is_release]
+            self._late = self._late[events[~is_release] - len(ratings)]
             counts = np.bincount(ratings.claim)
-            self._start = (counts.cumsum() - counts)[claim]
-            made = claim + 1j * ratings.made_at[self._late]
-            self._end = np.searchsorted(keys[self._order], made, side="right")
+            self._start = (counts.cumsum() - counts)[ratings.claim[self._late]]
 
     def freshness(self, voice: Floats) -> Floats:
         """1 for a rating made when nothing was public, and less with each voice that was."""

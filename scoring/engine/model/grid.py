@@ -15,11 +15,17 @@ def normalised(weights: Floats) -> Floats:
 
 
 def relative_likelihood(log_likelihood: Floats) -> Floats:
-    """The exponential of each row, scaled to a peak of 1."""
-    shifted = np.array(log_likelihood, order="F")  # NumPy is slow along short rows
-    shifted -= shifted.max(axis=1, keepdims=True)
-    np.maximum(shifted, -200, out=shifted)  # arithmetic on denormal numbers is slow
-    return np.exp(shifted, out=shifted)
+    """In place, the exponential of each row up to a factor. No entry may be above 0."""
+    # Finding the peaks takes longer than the rest, so only rows that might underflow are lifted.
+    faint = np.flatnonzero(log_likelihood[:, CELLS // 2] < -100)
+    peak = np.asfortranarray(log_likelihood[faint]).max(axis=1, keepdims=True)
+    log_likelihood[faint] -= peak
+    # Arithmetic on denormal numbers is slow.
+    return np.exp(np.maximum(log_likelihood, -300, out=log_likelihood), out=log_likelihood)
+
+
+def posterior_of(log_posterior: Floats) -> Floats:
+    return normalised(relative_likelihood(log_posterior.copy()))
 
 
 def evening_out(prior: Floats) -> Floats:

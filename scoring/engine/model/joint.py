@@ -61,8 +61,8 @@ class JointModel:
         row_voice = np.bincount(self.row, agent_voice * self._is_known).astype(float)
         for _ in range(sweeps):
             likelihood = self._likelihood(by_claim)
-            counts = by_row @ np.divide(likelihood, (likelihood @ self.prior)[:, None], order="C")
-            self._learn_mixtures(counts, row_voice)
+            likelihood /= (likelihood @ self.prior)[:, None]
+            self._learn_mixtures(by_row @ likelihood, row_voice)
             self._learn_prior(likelihood)
 
     def tables(self) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.engine.model.grid import normalised, relative_likelihood
+from scoring.engine.model.grid import posterior_of
 from scoring.engine.ratings import GRID, Floats, Ratings
 
 PRIOR_VOICES = 0.4  # every poll starts with this much of an average voice, at the average rating
@@ -19,7 +19,7 @@ class Poll:
 
     def posterior(self) -> Floats:
         distance = (GRID - self.mean[:, None]) ** 2
-        return normalised(relative_likelihood(distance / (-2 * self.variance[:, None])))
+        return posterior_of(distance / (-2 * self.variance[:, None]))
 
 
 def poll_weights(ratings: Ratings, voice: Floats, reliability: Floats) -> Floats:
