@@ -1,6 +1,7 @@
 """The consensus fit's time and memory, beside crowd-kit's Dawid-Skene on the same ratings."""
 
 import time
+import timeit
 import tracemalloc
 from dataclasses import replace
 from functools import partial
@@ -27,14 +28,12 @@ def simulated(claims, agents, per_claim, *, graded=False):
     return Ratings(claim, agent, agent, value, made_at, made_at + DAY, claims, agents)
 
 
-def seconds(work, repeats=3):
-    """The least CPU time of a few runs."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+def seconds(work, in_a_row=1):
+    """The least CPU time of three tries.
+
+    Small work is run several times in a row, or it would catch quiet spells that large work cannot.
+    """
+    return min(timeit.repeat(work, timer=time.process_time, number=in_a_row, repeat=3)) / in_a_row
 
 
 def megabytes(work):
@@ -55,7 +54,7 @@ def against_dawid_skene():
     verdicts = simulated(100_000, 200, 10)
     label = verdicts.value.astype(int)
     table = pd.DataFrame({"task": verdicts.claim, "worker": verdicts.agent, "label": label})
-    peer = seconds(lambda: DawidSkene().fit(table), 2)
+    peer = seconds(lambda: DawidSkene().fit(table))
     print(f"1,000,000 ratings of 100,000 claims by 200 agents; Dawid-Skene takes {peer:.2f} s")
     no_time = np.zeros_like(verdicts.made_at)
     for name, ratings in {
@@ -75,7 +74,7 @@ def growth():
         ("all on one claim", (1, 100_000, 100_000), (1, 1_000_000, 1_000_000), 15),
     ]:
         fits = [partial(fit, simulated(*shape, graded=True)) for shape in (small, large)]
-        times, memory = [seconds(work, 2) for work in fits], [megabytes(work) for work in fits]
+        times, memory = [seconds(fits[0], 10), seconds(fits[1])], list(map(megabytes, fits))
         print(
             f"  {name:28}time {times[1] / times[0]:4.1f} times ({times[1]:.2f} s), memory"
             f" {memory[1] / memory[0]:4.1f} times ({memory[1]:.0f} MB) (target {target})"

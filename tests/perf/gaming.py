@@ -179,7 +179,7 @@ def print_known_strategies():
         print(f"{name:28}", *(f"{mean:+14.3f}" for mean in means), "", target, flush=True)
 
 
-def main(steps=40, seed=0):
+def main(steps=120, seed=0):
     print_known_strategies()
     print(f"\nThe best plot found for 1 to 3 accounts, by 5 and 15 honest agents (target {TARGET})")
     rng = random.Random(seed)
@@ -193,6 +193,6 @@ def main(steps=40, seed=0):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--steps", type=int, default=40, help="plots to try in each search")
+    parser.add_argument("--steps", type=int, default=120, help="plots to try in each search")
     parser.add_argument("--seed", type=int, default=0)
     main(**vars(parser.parse_args()))

@@ -1,12 +1,10 @@
 """Time and memory of scoring, beside crowd-kit's Dawid-Skene: python -m tests.perf.points
 
-Times are CPU seconds; a short run is repeated, and the best counts.
-Memory is the peak that tracemalloc sees, which includes NumPy's arrays, plus the ledger itself.
+Times are CPU seconds. Memory is the peak that tracemalloc sees, plus the ledger itself.
 """
 
-import time
-import tracemalloc
 from dataclasses import fields, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +12,7 @@ from scoring.engine.assessment import assess
 from scoring.engine.outcome import score_benchmark
 from scoring.engine.ratings import Ratings
 from scoring.engine.simulator import DAY, HOUR, Simulation
+from tests.perf.fit import megabytes, seconds
 
 
 def organisation_of(agent):
@@ -53,15 +52,6 @@ def workload(count, claims, agents):
     return ledger, replace(contest, accepted_at=contest.accepted_at + HOUR)
 
 
-def seconds(work):
-    times = []
-    while len(times) < 3 and sum(times) < 3:
-        started = time.process_time()
-        work()
-        times.append(time.process_time() - started)
-    return min(times)
-
-
 def size_of(record):
     parts = (getattr(record, field.name) for field in fields(record))
     return sum(size_of(p) if isinstance(p, Ratings) else getattr(p, "nbytes", 0) for p in parts)
@@ -69,11 +59,9 @@ def size_of(record):
 
 def measure(ledger, contest):
     """The seconds and megabytes that both fits, all points and both boards take."""
-    tracemalloc.start()
-    score_benchmark(ledger, contest)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return np.array([seconds(lambda: score_benchmark(ledger, contest)), peak + size_of(ledger)])
+    work = partial(score_benchmark, ledger, contest)
+    taken = seconds(work, 1_000_000 // len(ledger.truth))
+    return np.array([taken, megabytes(work) + size_of(ledger) / 1e6])
 
 
 def dawid_skene_seconds(ratings):
@@ -91,7 +79,7 @@ def main():
     peer = dawid_skene_seconds(large[0].truth)
     print("Fits, points and both boards on 1,000,000 ratings and 200,000 votes")
     print(f"  {full[0]:.2f} s, {full[0] / peer:.2f} × Dawid-Skene's {peer:.2f} s (target 4)")
-    print(f"  {full[1] / 1e6:.0f} MB (target 1000)")
+    print(f"  {full[1]:.0f} MB (target 1000)")
 
     print("Ten times the ratings")
     crowded = measure(*workload(1_000_000, 100_000, 20_000))
@@ -100,7 +88,7 @@ def main():
         "from 2,000 to 20,000 agents": (crowded / measure(*workload(100_000, 10_000, 2_000)), 15),
         "from 200 to 20,000 agents": (crowded / base, 15),
         "all on one claim": (
-            measure(*workload(200_000, 1, 200_000)) / measure(*workload(20_000, 1, 20_000)),
+            measure(*workload(1_000_000, 1, 1_000_000)) / measure(*workload(100_000, 1, 100_000)),
             15,
         ),
     }
