@@ -26,10 +26,10 @@ def fit(ratings: Ratings) -> Consensus:
     shares = organisation_shares(ratings)
     pairs = compare_busiest(ratings)
     clone_group = find_clones(ratings, shares, pairs)
-    standing = clone_shares(ratings, shares, clone_group)
-    voices = np.bincount(ratings.claim, shares * standing, ratings.claim_count).astype(float)
-    standing *= relevance(ratings, shares * standing, pairs)[ratings.agent]
-    voice = shares * standing
+    say = clone_shares(ratings, shares, clone_group)
+    voices = np.bincount(ratings.claim, shares * say, ratings.claim_count).astype(float)
+    say *= relevance(ratings, shares * say, pairs)[ratings.agent]
+    voice = shares * say
 
     exposure = Exposure(ratings)
     lesson, agent_voice = exposure.freshness(voice), mean_by_agent(ratings, voice)
@@ -67,6 +67,6 @@ def fit(ratings: Ratings) -> Consensus:
         clone_group=clone_group,
         log_prior=np.log(model.prior),
         log_likelihood=LogLikelihoods(
-            np.log(model.tables()), model.row, mean_by_agent(ratings, standing * originality)
+            np.log(model.tables()), model.row, mean_by_agent(ratings, say * originality)
         ),
     )
