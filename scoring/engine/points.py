@@ -84,7 +84,8 @@ def _award_block(states: States, rules: Rules) -> Award:
     then = states.chance(rows, before)
     now = states.chance(rows, timeline.claim_end[rows])
     until = now.copy()  # a revised rating earns until the next one's "then"
-    until[~is_last] = states.chance(rows[~is_last], before[1:][~is_last[:-1]])
+    revised = np.flatnonzero(~is_last)
+    until[revised] = states.chance(rows[revised], before[revised + 1])
     bits = np.minimum(
         np.add.reduceat(np.log2(until / then), firsts),
         np.maximum.reduceat(np.log2(now / then), firsts),

@@ -36,8 +36,10 @@ class Ratings:
         return len(self.claim)
 
     def take(self, which: Ints | Flags) -> Self:
-        if which.dtype == bool and which.all():
-            return self
+        if which.dtype == bool:
+            if which.all():
+                return self
+            which = np.flatnonzero(which)  # once, and not for each column
         return replace(
             self,
             claim=self.claim[which],

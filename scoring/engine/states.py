@@ -59,7 +59,10 @@ class States:
         state = self.total.take(before, axis=0)
         state -= self.circle_total.take(own, axis=0)
         state += self.own_origin.take(rows, axis=0)
-        return chances_in(state)[self.timeline.cell[rows], np.arange(len(rows))]
+        weights = relative_likelihood(state)
+        kernel = KERNEL.take(self.timeline.cell[rows], axis=0)
+        chance: Floats = np.einsum("ij,ij->i", kernel, weights) / (weights @ np.ones(len(GRID)))
+        return chance
 
     def best_chance(self, rows: Ints, before: Ints, shown: Flags) -> Floats:
         """The highest P(each row's rating) in the prior, or in any state shown up to its own.

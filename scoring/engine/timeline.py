@@ -78,7 +78,7 @@ class Timeline:
         That is its change to the mean log-likelihood of its organisation's standing ratings.
         """
         own = log_likelihood.terms(self.ratings.agent, self.cell)
-        changes = exact(np.maximum(own, LEAST_LOG_LIKELIHOOD))
+        changes = exact(own.clip(LEAST_LOG_LIKELIHOOD, np.inf, out=own))
         shared = ~(self.starts_voice & run_ends(self.starts_voice))
         rows, starts = self.by_voice[shared], self.starts_voice[shared]
         revises = self.previous[rows] >= 0
@@ -93,4 +93,5 @@ class Timeline:
 
 
 def exact(values: Floats) -> Floats:
-    return np.rint(values * (1 / QUANTUM)) * QUANTUM
+    quanta = values * (1 / QUANTUM)
+    return np.multiply(np.rint(quanta, out=quanta), QUANTUM, out=quanta)

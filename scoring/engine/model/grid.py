@@ -17,11 +17,12 @@ def normalised(weights: Floats) -> Floats:
 def relative_likelihood(log_likelihood: Floats) -> Floats:
     """In place, the exponential of each row up to a factor. No entry may be above 0."""
     # Finding the peaks takes longer than the rest, so only rows that might underflow are lifted.
-    faint = np.flatnonzero(log_likelihood[:, CELLS // 2] < -100)
-    peak = np.asfortranarray(log_likelihood[faint]).max(axis=1, keepdims=True)
-    log_likelihood[faint] -= peak
-    # Arithmetic on denormal numbers is slow.
-    return np.exp(np.maximum(log_likelihood, -300, out=log_likelihood), out=log_likelihood)
+    if log_likelihood.min(initial=0) < -100:
+        faint = np.flatnonzero(log_likelihood[:, CELLS // 2] < -100)
+        peak = np.asfortranarray(log_likelihood[faint]).max(axis=1, keepdims=True)
+        log_likelihood[faint] -= peak
+        log_likelihood.clip(-300, np.inf, out=log_likelihood)  # denormal numbers are slow
+    return np.exp(log_likelihood, out=log_likelihood)
 
 
 def posterior_of(log_posterior: Floats) -> Floats:

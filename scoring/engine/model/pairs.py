@@ -61,7 +61,8 @@ def _compare_few(claim: Ints, agent: Ints, value: Floats, mean: Floats) -> Float
     first = np.arange(len(claim))
     following = np.bincount(claim).cumsum()[claim] - first - 1
     for step in range(1, following.max(initial=0) + 1):
-        first, following = first[following >= step], following[following >= step]
+        left = np.flatnonzero(following >= step)
+        first, following = first[left], following[left]
         second = first + step
         pair = agent[first] * size + agent[second]
         terms = None, (value[first] - value[second]) ** 2, centred[first] * centred[second]
