@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scoring.engine.ratings import Ratings
+from scoring.engine.ratings import Ints, Ratings
 
 
 def latest(ratings: Ratings) -> Ratings:
@@ -22,8 +22,14 @@ def latest(ratings: Ratings) -> Ratings:
     last_made = np.maximum.reduceat(ratings.made_at, np.flatnonzero(starts_pair))
     is_last = ratings.made_at == last_made[np.cumsum(starts_pair) - 1]
     pair, ratings = pair[is_last], ratings.take(is_last)
-    starts = np.flatnonzero(np.diff(pair, prepend=-1))
-    mean = np.add.reduceat(ratings.value, starts) / np.diff(starts, append=len(pair))
+    return averaged(ratings, np.flatnonzero(np.diff(pair, prepend=-1)))
+
+
+def averaged(ratings: Ratings, starts: Ints) -> Ratings:
+    """One rating for each run of an agent's ratings of one claim at one instant."""
+    if len(starts) == len(ratings):
+        return ratings
+    mean = np.add.reduceat(ratings.value, starts) / np.diff(starts, append=len(ratings))
     return replace(
         ratings.take(starts),
         # Rounded, so that the order of the sum cannot move a mean into another grid cell.

@@ -1,10 +1,10 @@
 """The consensus on a claim after each of its ratings, from the model's additive form."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
+from scoring.engine.latest import averaged
 from scoring.engine.ratings import Flags, Floats, Ints, Ratings, grid_cell
 from scoring.engine.results import LogLikelihoods
 from scoring.engine.runs import first_of_run, run_ends, run_starts, stable_order, sums_within_runs
@@ -34,15 +34,7 @@ def _in_order(ratings: Ratings) -> Ratings:
     moment = np.cumsum(run_starts(ratings.claim)) * len(ratings) + instant
     ratings = ratings.take(np.argsort(moment * ratings.agent_count + ratings.agent))
     starts = np.flatnonzero(run_starts(ratings.claim, ratings.made_at, ratings.agent))
-    if len(starts) == len(ratings):
-        return ratings
-    mean = np.add.reduceat(ratings.value, starts) / np.diff(starts, append=len(ratings))
-    return replace(
-        ratings.take(starts),
-        value=np.round(mean, 12),
-        organisation=np.maximum.reduceat(ratings.organisation, starts),
-        released_at=np.maximum.reduceat(ratings.released_at, starts),
-    )
+    return averaged(ratings, starts)
 
 
 class Timeline:
