@@ -94,15 +94,14 @@ class Writes(View):
 
         key = None if is_dry_run(request) else request.headers.get("Idempotency-Key")
         try:
-            if key is not None and (
-                first := idempotency.stored_answer(agent, key, _digest(request))
-            ):
+            digest = "" if key is None else _digest(request)
+            if key is not None and (first := idempotency.stored_answer(agent, key, digest)):
                 status, body = first  # even if the request would be refused today
             else:
                 items = self._read(agent, request.data, many)
                 if key is not None:
                     status, body = idempotency.once(
-                        agent=agent, key=key, request_digest=_digest(request), write=answer
+                        agent=agent, key=key, request_digest=digest, write=answer
                     )
                 elif is_dry_run(request):
                     with transaction.atomic():
