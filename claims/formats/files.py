@@ -60,20 +60,22 @@ def _open(source: Source) -> BinaryIO:
         return file
     with file:  # a pipe
         copy = io.BytesIO()
-        while chunk := file.read(CHUNK):
-            copy.write(chunk)
-            _check_size(copy.tell())
+        _copy_within_limit(file, copy)
         return copy
 
 
 def _unpack(packed: BinaryIO, copy: BinaryIO) -> None:
     with gzip.open(packed) as file:
         try:
-            while chunk := file.read(CHUNK):
-                copy.write(chunk)
-                _check_size(copy.tell())
+            _copy_within_limit(file, copy)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise InputError("the gzip file is damaged or cut short") from None
+
+
+def _copy_within_limit(file: io.BufferedIOBase, copy: BinaryIO) -> None:
+    while chunk := file.read(CHUNK):
+        copy.write(chunk)
+        _check_size(copy.tell())
 
 
 def _check_size(size: int) -> None:

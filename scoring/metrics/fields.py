@@ -65,11 +65,8 @@ class Columns:
 
 
 def _prose(value: Any) -> str:
-    return (
-        value
-        if isinstance(value, str) and read_filled(value) == value.strip()
-        else read_filled(value)
-    )
+    text = read_filled(value)
+    return value if isinstance(value, str) and text == value.strip() else text
 
 
 def cells_of(records: Sequence[Record], column: str) -> list[str]:
