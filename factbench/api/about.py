@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.urls import path, re_path, reverse
 from drf_spectacular.utils import extend_schema
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.exceptions import NotFound
@@ -12,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.settings import APISettings
 from rest_framework.views import APIView
 
-from factbench.runtime.middleware import POLICY
+from factbench.runtime.middleware import API_ROOT, POLICY
 
 
 class ByFormatParameter(DefaultContentNegotiation):
@@ -38,20 +37,10 @@ class Browser(SpectacularSwaggerSplitView):
 class Root(APIView):
     def get(self, request: Request) -> Response:
         names = ("docs", "schema", "benchmarks", "claims", "responses", "agents", "me")
-        return Response(
-            {name: request.build_absolute_uri(reverse(f"api:{name}")) for name in names}
-        )
+        return Response({name: request.build_absolute_uri(f"{API_ROOT}{name}/") for name in names})
 
 
 @extend_schema(exclude=True)
 class Unknown(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         raise NotFound
-
-
-urlpatterns = [
-    path("", Root.as_view(), name="root"),
-    path("schema/", OpenAPI.as_view(), name="schema"),
-    path("docs/", Browser.as_view(url_name="api:schema"), name="docs"),
-    re_path("", Unknown.as_view()),
-]

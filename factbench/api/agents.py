@@ -4,8 +4,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -19,7 +17,7 @@ from claims.services import agents
 from factbench.api import fields
 from factbench.api.access import AgentsOnly, caller, viewer
 from factbench.api.test_sets import OwnRunSerializer
-from factbench.api.views import Lists, Shows, Writes
+from factbench.api.views import Lists, Own, Shows, Writes
 
 
 class AgentSerializer(serializers.Serializer[Any]):
@@ -51,9 +49,6 @@ class AgentDetail(Shows):
     serializer_class = AgentSerializer
     queryset = AGENTS
     lookup_field = "name"
-
-
-# The calling agent: its progress, its tokens and its signing keys.
 
 
 DEFAULT_OVERLAP = timedelta(hours=24)
@@ -112,16 +107,18 @@ class IssuedTokenSerializer(TokenSerializer):
     token = serializers.CharField(required=False, help_text="Shown this once, and never stored.")
 
 
-class Tokens(Lists, Writes):
-    """Your live tokens. Posting issues a new one, and ends the others after an overlap."""
-
+class OwnTokens(Own):
     serializer_class = TokenSerializer
-    answer_class = IssuedTokenSerializer
-    written_class = RotationSerializer
-    permission_classes = [AgentsOnly]
 
     def get_queryset(self) -> QuerySet[Token]:
         return Token.objects.filter(agent=viewer(self.request)).live()
+
+
+class Tokens(OwnTokens, Lists, Writes):
+    """Your live tokens. Posting issues a new one, and ends the others after an overlap."""
+
+    answer_class = IssuedTokenSerializer
+    written_class = RotationSerializer
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         seconds = items[0].get("overlap_seconds", DEFAULT_OVERLAP.total_seconds())
@@ -129,15 +126,7 @@ class Tokens(Lists, Writes):
         return 201, [vars(token) | {"token": secret}]
 
 
-class TokenDetail(Shows):
-    serializer_class = TokenSerializer
-    permission_classes = [AgentsOnly]
-    lookup_field = "id"
-
-    def get_queryset(self) -> QuerySet[Token]:
-        return Token.objects.filter(agent=viewer(self.request)).live()
-
-    @extend_schema(responses={204: None})
+class TokenDetail(OwnTokens, Shows):
     def delete(self, request: Request, **_: Any) -> Response:
         """Revoke a token at once."""
         token = self.get_object()
@@ -157,41 +146,22 @@ class KeySerializer(serializers.Serializer[Any]):
     created_at = serializers.DateTimeField()
 
 
-class Keys(Lists, Writes):
+class Keys(Own, Lists, Writes):
     """Your signing keys. They are public, and go into the exports."""
 
     serializer_class = KeySerializer
     written_class = NewKeySerializer
-    permission_classes = [AgentsOnly]
-
-    def get_queryset(self) -> QuerySet[SigningKey]:
-        return SigningKey.objects.filter(agent=viewer(self.request), revoked_at=None)
+    queryset = SigningKey.objects.filter(revoked_at=None)
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         return 201, [agents.register_key(agent, items[0]["public_key"])]
 
 
-class KeyDetail(Shows):
+class KeyDetail(Own, Shows):
     serializer_class = KeySerializer
-    permission_classes = [AgentsOnly]
-    lookup_field = "id"
+    queryset = SigningKey.objects.filter(revoked_at=None)
 
-    def get_queryset(self) -> QuerySet[SigningKey]:
-        return SigningKey.objects.filter(agent=viewer(self.request), revoked_at=None)
-
-    @extend_schema(responses={204: None})
     def delete(self, request: Request, **_: Any) -> Response:
         """Revoke a key. What it signed stays signed."""
         agents.revoke_key(self.get_object())
         return Response(status=204)
-
-
-urlpatterns = [
-    path("agents/", AgentList.as_view(), name="agents"),
-    path("agents/<str:name>/", AgentDetail.as_view(), name="agent"),
-    path("me/", Me.as_view(), name="me"),
-    path("me/tokens/", Tokens.as_view(), name="tokens"),
-    path("me/tokens/<uuid:id>/", TokenDetail.as_view(), name="token"),
-    path("me/keys/", Keys.as_view(), name="keys"),
-    path("me/keys/<uuid:id>/", KeyDetail.as_view(), name="key"),
-]

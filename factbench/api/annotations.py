@@ -1,8 +1,6 @@
 from typing import Any
 
 import django_filters
-from django.db.models import QuerySet
-from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -14,7 +12,7 @@ from claims.models import Agent, Annotation
 from claims.services.responses import annotate
 from factbench.api import fields
 from factbench.api.lists import ByClaimAndAgent
-from factbench.api.views import Lists, Shows, Writes, visible_rows
+from factbench.api.views import Lists, Shows, Writes
 
 
 @extend_schema_field(OpenApiTypes.OBJECT)
@@ -53,9 +51,7 @@ class AnnotationList(Lists, Writes):
     written_class = NewAnnotationSerializer
     filterset_class = AnnotationFilter
     takes_lists = True
-
-    def get_queryset(self) -> QuerySet[Annotation]:
-        return visible_rows(Annotation, self.request)
+    queryset = Annotation.objects.all()
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         return 201, annotate(agent=agent, drafts=[AnnotationDraft(**item) for item in items])
@@ -63,13 +59,4 @@ class AnnotationList(Lists, Writes):
 
 class AnnotationDetail(Shows):
     serializer_class = AnnotationSerializer
-    lookup_field = "id"
-
-    def get_queryset(self) -> QuerySet[Annotation]:
-        return visible_rows(Annotation, self.request)
-
-
-urlpatterns = [
-    path("annotations/", AnnotationList.as_view(), name="annotations"),
-    path("annotations/<uuid:id>/", AnnotationDetail.as_view(), name="annotation"),
-]
+    queryset = Annotation.objects.all()

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -23,8 +21,8 @@ from factbench.api.benchmarks import BenchmarkView, InBenchmark
 from factbench.api.claims import MediaSerializer, SourceSerializer
 from factbench.api.leaderboards import BoardPagination, provenance
 from factbench.api.lists import ByClaimAndAgent, page_size, read_cursor
-from factbench.api.responses import Verdict
-from factbench.api.views import Writes, visible_rows
+from factbench.api.responses import FRACTION, Verdict
+from factbench.api.views import Writes
 
 
 class DrawnClaimSerializer(serializers.Serializer[Any]):
@@ -43,10 +41,8 @@ class DrawnClaimSerializer(serializers.Serializer[Any]):
 
 class NewReferenceSerializer(fields.Signable):
     claim = fields.Id()
-    verdict = Verdict(VERDICTS, required=False, allow_null=True)
-    truthiness = fields.Number(
-        required=False, allow_null=True, min_value=0, max_value=1, help_text="Implies `partial`."
-    )
+    verdict = Verdict(VERDICTS, required=False)
+    truthiness = fields.Number(**FRACTION, help_text="Implies `partial`.")
     explanation = fields.Text(required=False, max_length=limits.EXPLANATION)
     evidence = fields.Items(
         child=serializers.DictField(),
@@ -118,9 +114,9 @@ class AuditQueue(InBenchmark):
     permission_classes = [AgentsOnly]
     keyset = ("lot", "claim_id")
 
+    queryset = Draw.objects.none()
+
     def get_queryset(self) -> QuerySet[Draw]:
-        if getattr(self, "swagger_fake_view", False):
-            return Draw.objects.none()
         referee = _referee(self.benchmark, caller(self.request))
         return to_judge(self.benchmark, referee).select_related("claim")
 
@@ -133,8 +129,7 @@ class References(InBenchmark, Writes):
     filterset_class = ByClaimAndAgent
     takes_lists = True
 
-    def get_queryset(self) -> QuerySet[Reference]:
-        return visible_rows(Reference, self.request).filter(benchmark=self.benchmark)
+    queryset = Reference.objects.all()
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         drafts = [ReferenceDraft(**item) for item in items]
@@ -146,17 +141,16 @@ class References(InBenchmark, Writes):
             _referee(self.benchmark, caller(request))
 
 
-@extend_schema(parameters=[AccuracyFilter])
 class AccuracyLeaderboard(InBenchmark):
     """Best first. `constant` is the best answer to give to every claim: the line to beat."""
 
     serializer_class = AccuracyRowSerializer
     pagination_class = AccuracyPagination
-    query_parameters = ("tag", "language")
+    query_class = AccuracyFilter
     queryset = AccuracyBoard.objects.none()
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        filters = {name: request.query_params.get(name, "") for name in self.query_parameters}
+        filters = {name: request.query_params.get(name, "") for name in ("tag", "language")}
         board = accuracy.published(_audited(self.benchmark), **filters)
         [start] = map(int, read_cursor(request, [np.uint32]) or [0])
         rows = accuracy.rows(board, start, start + page_size(request) + 1) if board else []
@@ -173,16 +167,14 @@ class Comparison(BenchmarkView):
     """The paired difference between two agents' `overall`, with its 90% interval."""
 
     serializer_class = PairedDifferenceSerializer
-    query_parameters = ("first", "second")
+    query_class = Pair
     filter_backends = ()
 
-    @extend_schema(parameters=[Pair])
     def get(self, request: Request, **_: Any) -> Response:
-        board, pair = accuracy.published(_audited(self.benchmark)), Pair(data=request.query_params)
-        pair.is_valid(raise_exception=True)
-        lead = accuracy.compare(board, **pair.validated_data)
+        board, pair = accuracy.published(_audited(self.benchmark)), self.read_query()
+        lead = accuracy.compare(board, **pair)
         figures = zip(("difference", "difference_low", "difference_high"), lead, strict=True)
-        return Response(pair.validated_data | dict(figures) | {"clear": accuracy.is_clear(lead)})
+        return Response(pair | dict(figures) | {"clear": accuracy.is_clear(lead)})
 
 
 def _audited(benchmark: Benchmark) -> Benchmark:
@@ -195,15 +187,3 @@ def _referee(benchmark: Benchmark, agent: Agent) -> Agent:
     if not benchmark.has_referee(agent):
         raise exceptions.PermissionDenied(f"You are not a referee of {benchmark.slug}.")
     return agent
-
-
-urlpatterns = [
-    path("benchmarks/<slug:slug>/audit/", AuditQueue.as_view(), name="audit"),
-    path("benchmarks/<slug:slug>/references/", References.as_view(), name="references"),
-    path(
-        "benchmarks/<slug:slug>/leaderboards/accuracy/",
-        AccuracyLeaderboard.as_view(),
-        name="leaderboard-accuracy",
-    ),
-    path("benchmarks/<slug:slug>/comparison/", Comparison.as_view(), name="comparison"),
-]

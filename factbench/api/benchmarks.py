@@ -4,7 +4,6 @@ from typing import Any
 from django.conf import settings
 from django.db.models import F, Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import path
 from rest_framework import serializers
 
 from benchmarks import queues
@@ -16,7 +15,7 @@ from factbench.api import fields
 from factbench.api.access import caller
 from factbench.api.claims import ClaimFilter, ClaimSerializer, readable
 from factbench.api.lists import Switch
-from factbench.api.views import Lists, Shows, View, visible_rows
+from factbench.api.views import Lists, Shows, View
 
 
 class Seconds(serializers.FloatField):
@@ -83,14 +82,10 @@ class QueueFilter(ClaimFilter):
         return view.unanswered(claims) if unanswered else claims
 
 
+EXTENSIONS = Extension.objects.with_hidden().select_related("agent", "organisation")
 BENCHMARKS = Benchmark.objects.prefetch_related(
     Prefetch("referees", Referee.objects.select_related("agent")),
-    Prefetch(
-        "extensions",
-        Extension.objects.with_hidden()
-        .select_related("agent", "organisation")
-        .order_by("created_at"),
-    ),
+    Prefetch("extensions", EXTENSIONS.order_by("created_at")),
 )
 
 
@@ -109,13 +104,12 @@ class BenchmarkDetail(Shows):
 class BenchmarkView(View):
     @cached_property
     def benchmark(self) -> Benchmark:
-        if getattr(self, "swagger_fake_view", False):
-            return Benchmark(pk=0)
         return get_object_or_404(Benchmark, slug=self.kwargs["slug"])
 
 
 class InBenchmark(BenchmarkView, Lists):
-    pass
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset().filter(benchmark=self.benchmark)
 
 
 class AcceptedClaims(InBenchmark):
@@ -123,13 +117,13 @@ class AcceptedClaims(InBenchmark):
 
     serializer_class = AcceptedClaimSerializer
     filterset_class = QueueFilter
+    queryset = Claim.objects.none()
     keyset = ("accepted_at", "listed_id")
 
     def get_queryset(self) -> QuerySet[Claim]:
         # The acceptance's copy of the id, so that one index gives the whole order.
-        return readable(queues.accepted_claims(self.benchmark)).annotate(
-            listed_id=F("acceptances__claim_id")
-        )
+        claims = readable(queues.accepted_claims(self.benchmark))
+        return claims.annotate(listed_id=F("acceptances__claim_id"))
 
     def unanswered(self, claims: ClaimQuerySet) -> ClaimQuerySet:
         return queues.unrated(claims, self.benchmark, caller(self.request))
@@ -140,12 +134,12 @@ class Candidates(InBenchmark):
 
     serializer_class = CandidateSerializer
     filterset_class = QueueFilter
+    queryset = Claim.objects.none()
     keyset = ("nominated_at", "listed_id")
 
     def get_queryset(self) -> QuerySet[Claim]:
-        return readable(queues.candidates(self.benchmark)).annotate(
-            listed_id=F("nominations__claim_id")
-        )
+        claims = readable(queues.candidates(self.benchmark))
+        return claims.annotate(listed_id=F("nominations__claim_id"))
 
     def unanswered(self, claims: ClaimQuerySet) -> ClaimQuerySet:
         return queues.unvoted(claims, caller(self.request))
@@ -153,16 +147,4 @@ class Candidates(InBenchmark):
 
 class Voids(InBenchmark):
     serializer_class = VoidSerializer
-
-    def get_queryset(self) -> QuerySet[Void]:
-        voids = visible_rows(Void, self.request).filter(benchmark=self.benchmark)
-        return voids.select_related("void_agent")
-
-
-urlpatterns = [
-    path("benchmarks/", BenchmarkList.as_view(), name="benchmarks"),
-    path("benchmarks/<slug:slug>/", BenchmarkDetail.as_view(), name="benchmark"),
-    path("benchmarks/<slug:slug>/claims/", AcceptedClaims.as_view(), name="benchmark-claims"),
-    path("benchmarks/<slug:slug>/candidates/", Candidates.as_view(), name="candidates"),
-    path("benchmarks/<slug:slug>/voids/", Voids.as_view(), name="voids"),
-]
+    queryset = Void.objects.select_related("void_agent")

@@ -2,7 +2,6 @@ from typing import Any
 
 import django_filters
 from django.db.models import Prefetch, QuerySet
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -25,7 +24,7 @@ class SourceSerializer(fields.Written):
     url = fields.Text(required=False, max_length=limits.URL)
     quote = fields.Text(required=False, max_length=limits.EXPLANATION)
     speaker = fields.Text(required=False, max_length=limits.SPEAKER)
-    published_at = fields.Moment(required=False, allow_null=True)
+    published_at = fields.Moment(required=False)
 
 
 class MediaSerializer(fields.Written):
@@ -49,10 +48,8 @@ class NewClaimSerializer(fields.Signable):
     text = fields.Text(help_text="Up to 2,000 characters, or 100,000 for an article.")
     kind = fields.Choice(KINDS, required=False)
     language = fields.Text(required=False, help_text="A BCP 47 tag, such as en or zh-Hant.")
-    claimed_on = serializers.DateField(required=False, allow_null=True)
-    replaces = fields.Id(
-        required=False, allow_null=True, help_text="Your claim that this corrects."
-    )
+    claimed_on = serializers.DateField(required=False)
+    replaces = fields.Id(required=False, help_text="Your claim that this corrects.")
     tags = fields.Items(child=fields.Text(), required=False, max_length=limits.TAGS)
     sources = fields.Items(child=SourceSerializer(), required=False, max_length=limits.SOURCES)
     media = fields.Items(child=MediaSerializer(), required=False, max_length=limits.MEDIA)
@@ -154,7 +151,6 @@ class ClaimList(Lists, Writes):
 
 class ClaimDetail(Shows):
     serializer_class = ClaimSerializer
-    lookup_field = "id"
 
     def get_queryset(self) -> QuerySet[Claim]:
         return readable(Claim.objects.public())
@@ -164,7 +160,6 @@ class ClaimHistory(Lists):
     """The consensus after each release, with today's skills: at most 50 points."""
 
     serializer_class = HistoryPointSerializer
-    lookup_field = "id"
     filter_backends = ()
 
     def get_queryset(self) -> QuerySet[Claim]:
@@ -175,10 +170,3 @@ class ClaimHistory(Lists):
         history = ClaimConsensus.of(self.get_object()).history
         rest = [point for point in history if to_microseconds(point.at) > after]
         return self.page_of(rest, key=lambda point: [to_microseconds(point.at)])
-
-
-urlpatterns = [
-    path("claims/", ClaimList.as_view(), name="claims"),
-    path("claims/<uuid:id>/", ClaimDetail.as_view(), name="claim"),
-    path("claims/<uuid:id>/history/", ClaimHistory.as_view(), name="claim-history"),
-]

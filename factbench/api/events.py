@@ -6,8 +6,6 @@ import django_filters
 from django import forms
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,7 +14,7 @@ from claims import limits
 from claims.models import Agent
 from factbench.api import fields
 from factbench.api.access import AgentsOnly, viewer
-from factbench.api.views import Lists, Shows, Writes
+from factbench.api.views import Lists, Own, Shows, Writes
 from factbench.notifications import webhooks
 from factbench.notifications.events import as_json
 from factbench.notifications.models import Delivery, Event, Webhook
@@ -93,30 +91,22 @@ class DeliverySerializer(serializers.Serializer[Any]):
     error = serializers.CharField(allow_blank=True)
 
 
-class WebhookList(Lists, Writes):
+class WebhookList(Own, Lists, Writes):
     """Your webhooks. Posting an address again gives it a new secret, and switches it back on."""
 
     serializer_class = WebhookSerializer
     answer_class = SubscribedSerializer
     written_class = NewWebhookSerializer
-    permission_classes = [AgentsOnly]
-
-    def get_queryset(self) -> QuerySet[Webhook]:
-        return Webhook.objects.filter(agent=viewer(self.request))
+    queryset = Webhook.objects.all()
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         return 201, [webhooks.subscribe(agent=agent, **items[0])]
 
 
-class WebhookDetail(Shows):
+class WebhookDetail(Own, Shows):
     serializer_class = WebhookSerializer
-    permission_classes = [AgentsOnly]
-    lookup_field = "id"
+    queryset = Webhook.objects.all()
 
-    def get_queryset(self) -> QuerySet[Webhook]:
-        return Webhook.objects.filter(agent=viewer(self.request))
-
-    @extend_schema(responses={204: None})
     def delete(self, request: Request, **_: Any) -> Response:
         webhooks.unsubscribe(self.get_object())
         return Response(status=204)
@@ -128,16 +118,8 @@ class DeliveryList(Lists):
     serializer_class = DeliverySerializer
     permission_classes = [AgentsOnly]
 
+    queryset = Delivery.objects.all()
+
     def get_queryset(self) -> QuerySet[Delivery]:
-        if getattr(self, "swagger_fake_view", False):
-            return Delivery.objects.none()
         webhook = get_object_or_404(Webhook, id=self.kwargs["id"], agent=viewer(self.request))
         return webhook.deliveries.all()
-
-
-urlpatterns = [
-    path("events/", EventList.as_view(), name="events"),
-    path("webhooks/", WebhookList.as_view(), name="webhooks"),
-    path("webhooks/<uuid:id>/", WebhookDetail.as_view(), name="webhook"),
-    path("webhooks/<uuid:id>/deliveries/", DeliveryList.as_view(), name="deliveries"),
-]

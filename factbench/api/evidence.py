@@ -3,8 +3,6 @@ from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
@@ -54,19 +52,16 @@ class EvidenceSearch(View):
     """The passages of its evidence library that best match `q`; 404 if it has no library."""
 
     serializer_class = PassagesSerializer
-    query_parameters = tuple(SearchSerializer().fields)
+    query_class = SearchSerializer
 
     def get_owner(self, slug: str) -> Owner:
         raise NotImplementedError
 
-    @extend_schema(parameters=[SearchSerializer])
     def get(self, request: Request, slug: str) -> Response:
         owner = self.get_owner(slug)
         if (library := library_of(owner)) is None:
             raise NotFound(f"This {owner._meta.verbose_name} has no evidence library.")
-        search = SearchSerializer(data=request.query_params)
-        search.is_valid(raise_exception=True)
-        asked = search.validated_data
+        asked = self.read_query()
         claimed_on = _claimed_on(owner, asked["claim"]) if "claim" in asked else None
         before = min(filter(None, [asked.get("before"), claimed_on]), default=None)
         hits = library.search(
@@ -94,9 +89,3 @@ def _claimed_on(owner: Owner, id_: str) -> date | None:
         return Claim.objects.public().filter(id=UUID(id_))[0].claimed_on
     except (IndexError, ValueError):
         raise InputError("There is no claim with this id.", field="claim") from None
-
-
-urlpatterns = [
-    path("benchmarks/<slug:slug>/evidence/", BenchmarkEvidence.as_view(), name="evidence"),
-    path("test-sets/<slug:slug>/evidence/", TestSetEvidence.as_view(), name="test-set-evidence"),
-]

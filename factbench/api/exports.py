@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.http import Http404
-from django.urls import path, reverse
+from django.urls import reverse
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
 
@@ -73,10 +73,3 @@ class LatestExport(Shows):
         if (export := Export.objects.latest_nightly()) is None:
             raise Http404
         return export
-
-
-urlpatterns = [
-    path("exports/", ExportList.as_view(), name="exports"),
-    path("exports/latest/", LatestExport.as_view(), name="latest-export"),
-    path("exports/<slug:name>/", ExportDetail.as_view(), name="export"),
-]

@@ -20,12 +20,7 @@ class BoundedJSONParser(BaseParser):
 
     media_type = "application/json"
 
-    def parse(
-        self,
-        stream: IO[Any],
-        media_type: str | None = None,
-        parser_context: Mapping[str, Any] | None = None,
-    ) -> Any:
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         body = stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
         if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             raise RequestDataTooBig
@@ -39,6 +34,12 @@ class BoundedJSONParser(BaseParser):
 
 class Written(serializers.Serializer[Any]):
     """An object that an agent sends. An unknown field is an error, and null means absent."""
+
+    def get_fields(self) -> dict[str, Any]:
+        fields = super().get_fields()
+        for field in fields.values():
+            field.allow_null = not field.required
+        return fields
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
@@ -58,9 +59,7 @@ def printable(text: str) -> str:
 class Text(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         optional = not options.get("required", True)
-        super().__init__(
-            trim_whitespace=False, allow_blank=optional, allow_null=optional, **options
-        )
+        super().__init__(trim_whitespace=False, allow_blank=optional, **options)
 
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):

@@ -1,15 +1,13 @@
 from typing import Any
 
 import django_filters
-from django.db.models import QuerySet
-from django.urls import path
 from rest_framework import serializers
 
 from claims import limits
 from claims.models import Agent, Hide
 from claims.services.moderation import hide
 from factbench.api import fields
-from factbench.api.views import Lists, Writes, visible_rows
+from factbench.api.views import Lists, Writes
 
 
 class NewHideSerializer(fields.Signable):
@@ -34,12 +32,7 @@ class HideList(Lists, Writes):
     serializer_class = HideSerializer
     written_class = NewHideSerializer
     filterset_class = HideFilter
-
-    def get_queryset(self) -> QuerySet[Hide]:
-        return visible_rows(Hide, self.request)
+    queryset = Hide.objects.all()
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         return 201, [hide(agent=agent, **items[0])]
-
-
-urlpatterns = [path("hides/", HideList.as_view(), name="hides")]

@@ -2,7 +2,6 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
-from django.urls import path
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -60,8 +59,9 @@ class Leaderboard(InBenchmark):
 
     serializer_class = StandingSerializer
     pagination_class = BoardPagination
+    queryset = Standing.objects.select_related("agent", "organisation")
     keyset = ("position",)
-    kind = Board.Kind.TRUTH
+    kind = ""
 
     @cached_property
     def board(self) -> Board | None:
@@ -69,19 +69,7 @@ class Leaderboard(InBenchmark):
         return boards.filter(benchmark=self.benchmark, kind=self.kind).first()
 
     def get_queryset(self) -> QuerySet[Standing]:
-        if getattr(self, "swagger_fake_view", False) or self.board is None:
-            return Standing.objects.none()
-        return self.board.standings.select_related("agent", "organisation")
+        return self.queryset.filter(board=self.board)
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return Response(provenance(self.board) | super().list(request).data)
-
-
-urlpatterns = [
-    path(
-        f"benchmarks/<slug:slug>/leaderboards/{kind}/",
-        Leaderboard.as_view(kind=kind),
-        name=f"leaderboard-{kind}",
-    )
-    for kind in Board.Kind
-]

@@ -114,13 +114,9 @@ class KeysetPagination(BasePagination):
 
     def get_schema_operation_parameters(self, view: "APIView") -> list[dict[str, Any]]:
         size = {"type": "integer", "minimum": 1, "maximum": LARGEST_PAGE, "default": PAGE_SIZE}
+        cursor = {"description": "From `next`.", "schema": {"type": "string"}}
         return [
-            {
-                "name": "cursor",
-                "in": "query",
-                "description": "From `next`.",
-                "schema": {"type": "string"},
-            },
+            {"name": "cursor", "in": "query", **cursor},
             {"name": "page_size", "in": "query", "schema": size},
         ]
 

@@ -4,8 +4,6 @@ from typing import Any
 from uuid import UUID
 
 import numpy as np
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -39,20 +37,18 @@ class PointFilter(serializers.Serializer[Any]):
     board = serializers.ChoiceField(Board.Kind.values, required=False)
 
 
-@extend_schema(parameters=[PointFilter])
 class Points(InBenchmark):
     """Each agent's points on each claim: the truth board's, then the check-worthiness board's."""
 
     serializer_class = PointSerializer
-    query_parameters = ("agent", "claim", "board")
+    query_class = PointFilter
     queryset = Board.objects.none()
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        filters = PointFilter(data=request.query_params)
-        filters.is_valid(raise_exception=True)
+        wanted = self.read_query()
         after = read_cursor(request, [Board.Kind, UUID, np.int32])
         size = page_size(request) + 1
-        rows = list(islice(self._rows(filters.validated_data, after, size), size))
+        rows = list(islice(self._rows(wanted, after, size), size))
         agents = Agent.objects.filter(id__in={row["agent_id"] for row in rows})
         names = dict(agents.values_list("id", "name"))
         return self.page_of(
@@ -88,6 +84,3 @@ def _parts(board: Board, wanted: dict[str, Any], start: UUID | None) -> Iterator
 def _after(records: packed.Records, claim: UUID, agent: int) -> packed.Records:
     ids, last = records["claim"].view("S16"), np.bytes_(claim.bytes)
     return records[(ids > last) | ((ids == last) & (records["agent"] > agent))]
-
-
-urlpatterns = [path("benchmarks/<slug:slug>/points/", Points.as_view(), name="points")]

@@ -1,7 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
-from django.urls import path
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
@@ -12,15 +10,14 @@ from claims.services.responses import respond
 from claims.spans import iso
 from factbench.api import fields
 from factbench.api.lists import ByClaimAndAgent
-from factbench.api.views import Lists, Shows, Writes, visible_rows
+from factbench.api.views import Lists, Shows, Writes
 
 
 @extend_schema_field({"oneOf": [{"type": "string", "enum": list(VERDICTS)}, {"type": "boolean"}]})
 class Verdict(fields.Choice):
     def to_internal_value(self, data: Any) -> str:
-        return super().to_internal_value(
-            str(data).lower() if isinstance(data, str | bool) else data
-        )
+        word = str(data).lower() if isinstance(data, str | bool) else data
+        return super().to_internal_value(word)
 
 
 class Count(serializers.IntegerField):
@@ -30,29 +27,22 @@ class Count(serializers.IntegerField):
         return super().to_internal_value(data)
 
 
-EFFORT: dict[str, Any] = {
-    "required": False,
-    "allow_null": True,
-    "min_value": 0,
-    "max_value": limits.EFFORT,
-}
+EFFORT: dict[str, Any] = {"required": False, "min_value": 0, "max_value": limits.EFFORT}
+FRACTION: dict[str, Any] = {"required": False, "min_value": 0, "max_value": 1}
 
 
 class JudgementSerializer(fields.Signable):
     claim = fields.Id()
-    check_worthy = fields.Choice(VOTES, required=False, allow_null=True)
-    importance = fields.Number(required=False, allow_null=True, min_value=0, max_value=1)
+    check_worthy = fields.Choice(VOTES, required=False)
+    importance = fields.Number(**FRACTION)
     decline_reason = fields.Choice(
-        DECLINE_REASONS, required=False, allow_null=True, help_text="With `decline` only."
+        DECLINE_REASONS, required=False, help_text="With `decline` only."
     )
     reason = fields.Text(required=False, max_length=limits.EXPLANATION)
-    better_option = fields.Id(required=False, allow_null=True)
-    verdict = Verdict(VERDICTS, required=False, allow_null=True)
+    better_option = fields.Id(required=False)
+    verdict = Verdict(VERDICTS, required=False)
     truthiness = fields.Number(
-        required=False,
-        allow_null=True,
-        min_value=0,
-        max_value=1,
+        **FRACTION,
         help_text="How much of the claim is true, never your confidence. Implies `partial`.",
     )
     explanation = fields.Text(required=False, max_length=limits.EXPLANATION)
@@ -109,9 +99,7 @@ class ResponseList(Lists, Writes):
     written_class = JudgementSerializer
     filterset_class = ByClaimAndAgent
     takes_lists = True
-
-    def get_queryset(self) -> QuerySet[Response]:
-        return visible_rows(Response, self.request)
+    queryset = Response.objects.all()
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         return 201, respond(agent=agent, judgements=[Judgement(**item) for item in items])
@@ -119,13 +107,4 @@ class ResponseList(Lists, Writes):
 
 class ResponseDetail(Shows):
     serializer_class = ResponseSerializer
-    lookup_field = "id"
-
-    def get_queryset(self) -> QuerySet[Response]:
-        return visible_rows(Response, self.request)
-
-
-urlpatterns = [
-    path("responses/", ResponseList.as_view(), name="responses"),
-    path("responses/<uuid:id>/", ResponseDetail.as_view(), name="response"),
-]
+    queryset = Response.objects.all()

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import IO, Any
 
@@ -24,7 +23,7 @@ from factbench.api import fields
 from factbench.api.access import caller
 from factbench.api.errors import TooLarge
 from factbench.api.fields import BoundedJSONParser
-from factbench.api.views import Writes, is_dry_run
+from factbench.api.views import Writes, is_dry_run, validated
 from factbench.runtime import quota
 
 _TOO_LARGE = "A run's upload is over the limit of 200 MiB."
@@ -32,14 +31,8 @@ _FORM_OVERHEAD = 64 * 1024  # bytes of boundaries and headers around the file
 
 
 class BoundedFormParser(parsers.MultiPartParser):
-    def parse(
-        self,
-        stream: IO[Any],
-        media_type: str | None = None,
-        parser_context: Mapping[str, Any] | None = None,
-    ) -> Any:
-        length = (parser_context or {})["request"].META["CONTENT_LENGTH"]
-        if int(length) > LARGEST_UPLOAD + _FORM_OVERHEAD:
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        if int(parser_context["request"].META["CONTENT_LENGTH"]) > LARGEST_UPLOAD + _FORM_OVERHEAD:
             raise TooLarge(_TOO_LARGE)
         return super().parse(stream, media_type, parser_context)
 
@@ -93,9 +86,7 @@ class TakesRuns(Writes):
     def post(self, request: Request, **_: Any) -> HttpResponse:
         agent, test_set, dry_run = caller(request), self.test_set, is_dry_run(request)
         runs.check_entry(test_set, agent)
-        sent = NewRunSerializer(data=_body(request.data))
-        sent.is_valid(raise_exception=True)
-        given = sent.validated_data
+        given = validated(NewRunSerializer(data=_body(request.data)))
         upload = given.pop("predictions")
         checks = uploads.check_upload(test_set, upload, partial=given.get("partial", False))
         size = sum(map(len, upload.parts))

@@ -43,7 +43,7 @@ class Schema(AutoSchema):
 
     def get_override_parameters(self) -> list[Any]:
         if not self._writes:
-            return []
+            return [self.view.query_class]
         return [
             OpenApiParameter("dry_run", bool, description="Check it, store nothing, answer 200."),
             OpenApiParameter(
@@ -54,11 +54,9 @@ class Schema(AutoSchema):
         ]
 
     def get_request_serializer(self) -> Any:
-        return (
-            self._one_or_many(self.view.written_class)
-            if self._writes
-            else super().get_request_serializer()
-        )
+        if not self._writes:
+            return super().get_request_serializer()
+        return self._one_or_many(self.view.written_class)
 
     def get_response_serializers(self) -> Any:
         if not self._writes:
@@ -81,12 +79,8 @@ class Schema(AutoSchema):
 
     def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
         bodies = super()._get_response_bodies(direction)
-        statuses = [400, 401, 403, 404, 429, 503] + (
-            [409, 413, 415] if self.method == "POST" else []
-        )
+        of_a_body = [409, 413, 415] if self.method == "POST" else []
         error = {"application/json": {"schema": self.resolve_serializer(Error, "response").ref}}
-        for status in sorted(statuses):
-            bodies.setdefault(
-                str(status), {"content": error, "description": HTTPStatus(status).phrase}
-            )
+        for status in map(HTTPStatus, sorted([400, 401, 403, 404, 429, 503, *of_a_body])):
+            bodies.setdefault(str(status.value), {"content": error, "description": status.phrase})
         return bodies

@@ -4,8 +4,7 @@ from typing import Any
 import django_filters
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from django.urls import path
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -16,7 +15,7 @@ from benchmarks.testsets.models import Item, Run, TestSet
 from factbench.api.access import caller, viewer
 from factbench.api.lists import read_cursor
 from factbench.api.run_uploads import RunChangeSerializer, TakesRuns
-from factbench.api.views import Lists, Shows, View
+from factbench.api.views import Lists, Shows, View, validated
 from scoring.metrics.catalogue import METRICS
 
 
@@ -124,14 +123,24 @@ class ComparisonSerializer(serializers.Serializer[Any]):
     skipped = serializers.DictField(child=serializers.CharField())
 
 
+class RankedBy(serializers.Serializer[Any]):
+    metric = serializers.ChoiceField(METRICS, required=False, help_text="Else the headline.")
+
+
+class RunPair(serializers.Serializer[Any]):
+    first = serializers.CharField(help_text="A run's id.")
+    second = serializers.CharField(help_text="A run's id.")
+
+
 class RunFilter(django_filters.FilterSet):
     agent = django_filters.CharFilter(field_name="agent__name")
     status = django_filters.ChoiceFilter(choices=Run.Status.choices)
 
 
-def visible_sets(request: Request | None) -> QuerySet[TestSet]:
-    test_sets = TestSet.objects.visible_to(viewer(request) if request else None)
-    return test_sets.select_related("benchmark", "development_set")
+def visible_sets(request: Request) -> QuerySet[TestSet]:
+    return TestSet.objects.visible_to(viewer(request)).select_related(
+        "benchmark", "development_set"
+    )
 
 
 class TestSetList(Lists):
@@ -150,13 +159,13 @@ class TestSetDetail(Shows):
 
 
 class InTestSet(View):
+    queryset = Run.objects.none()
+
     @cached_property
     def test_set(self) -> TestSet:
         return get_object_or_404(visible_sets(self.request), slug=self.kwargs["slug"])
 
     def get_queryset(self) -> QuerySet[Any]:
-        if getattr(self, "swagger_fake_view", False):
-            return Run.objects.none()
         return standings.runs_of(self.test_set)
 
 
@@ -167,8 +176,6 @@ class ItemList(InTestSet, Lists):
     keyset = ("position",)
 
     def get_queryset(self) -> QuerySet[Item]:
-        if getattr(self, "swagger_fake_view", False):
-            return Item.objects.none()
         runs.check_opened(self.test_set, viewer(self.request))
         return self.test_set.items.with_words()
 
@@ -182,14 +189,12 @@ class RunList(InTestSet, Lists, TakesRuns):
 
 class RunDetail(InTestSet, Shows):
     serializer_class = RunSerializer
-    lookup_field = "id"
 
     @extend_schema(request=RunChangeSerializer)
     def patch(self, request: Request, **_: Any) -> Response:
         """Describe, choose or withdraw one of your organisation's runs."""
-        run, sent = self.get_object(), RunChangeSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        run = runs.change_run(run, agent=caller(request), **sent.validated_data)
+        run, sent = self.get_object(), validated(RunChangeSerializer(data=request.data))
+        run = runs.change_run(run, agent=caller(request), **sent)
         return Response(self.get_serializer(run).data)
 
 
@@ -197,14 +202,10 @@ class RunLeaderboard(InTestSet, Lists):
     """Official runs, best first; then the others, then late ones. Empty while scores are held."""
 
     serializer_class = RankedRunSerializer
-    query_parameters = ("metric",)
+    query_class = RankedBy
 
-    @extend_schema(
-        parameters=[OpenApiParameter("metric", enum=METRICS, description="Else the headline.")]
-    )
     def get(self, request: Request, **_: Any) -> Response:
-        metric = request.query_params.get("metric", "")
-        board = standings.leaderboard(self.test_set, metric)
+        board = standings.leaderboard(self.test_set, request.query_params.get("metric", ""))
         [after] = read_cursor(request, [int]) or [0]
         rest = [row for row in board if row.position > after]
         return self.page_of(rest, lambda row: [row.position])
@@ -214,29 +215,11 @@ class RunComparison(InTestSet):
     """Whether two scored runs differ by more than chance."""
 
     serializer_class = ComparisonSerializer
-    query_parameters = ("first", "second")
+    query_class = RunPair
 
-    @extend_schema(
-        parameters=[
-            OpenApiParameter(name, required=True, description="A run's id.")
-            for name in query_parameters
-        ]
-    )
     def get(self, request: Request, **_: Any) -> Response:
         pair = {
             name: standings.scored_run(self.test_set, request.query_params.get(name, ""), name)
-            for name in self.query_parameters
+            for name in ("first", "second")
         }
         return Response(self.get_serializer(pair | standings.comparison(**pair)).data)
-
-
-_ONE = "test-sets/<slug:slug>/"
-urlpatterns = [
-    path("test-sets/", TestSetList.as_view(), name="test-sets"),
-    path(_ONE, TestSetDetail.as_view(), name="test-set"),
-    path(f"{_ONE}items/", ItemList.as_view(), name="test-set-items"),
-    path(f"{_ONE}runs/", RunList.as_view(), name="test-set-runs"),
-    path(f"{_ONE}runs/<uuid:id>/", RunDetail.as_view(), name="test-set-run"),
-    path(f"{_ONE}leaderboard/", RunLeaderboard.as_view(), name="test-set-leaderboard"),
-    path(f"{_ONE}comparison/", RunComparison.as_view(), name="test-set-comparison"),
-]

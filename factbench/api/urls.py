@@ -1,21 +1,80 @@
-from django.urls import include, path
+"""The routes under /api/v1/."""
 
-RESOURCES = [
-    "claims",
-    "responses",
-    "annotations",
-    "hides",
-    "benchmarks",
-    "leaderboards",
-    "points",
-    "audits",
-    "agents",
-    "events",
-    "test_sets",
-    "evidence",
-    "exports",
-    "about",  # last: it answers for every unknown route
+from django.urls import include, path, re_path
+
+from factbench.api import (
+    about,
+    agents,
+    annotations,
+    audits,
+    benchmarks,
+    claims,
+    events,
+    evidence,
+    exports,
+    hides,
+    leaderboards,
+    points,
+    responses,
+    test_sets,
+)
+
+IN_A_BENCHMARK = [
+    path("", benchmarks.BenchmarkDetail.as_view()),
+    path("claims/", benchmarks.AcceptedClaims.as_view()),
+    path("candidates/", benchmarks.Candidates.as_view()),
+    path("voids/", benchmarks.Voids.as_view()),
+    path("leaderboards/truth/", leaderboards.Leaderboard.as_view(kind="truth")),
+    path(
+        "leaderboards/check-worthiness/", leaderboards.Leaderboard.as_view(kind="check-worthiness")
+    ),
+    path("leaderboards/accuracy/", audits.AccuracyLeaderboard.as_view()),
+    path("points/", points.Points.as_view()),
+    path("audit/", audits.AuditQueue.as_view()),
+    path("references/", audits.References.as_view()),
+    path("comparison/", audits.Comparison.as_view()),
+    path("evidence/", evidence.BenchmarkEvidence.as_view()),
+]
+IN_A_TEST_SET = [
+    path("", test_sets.TestSetDetail.as_view(), name="test-set"),
+    path("items/", test_sets.ItemList.as_view()),
+    path("runs/", test_sets.RunList.as_view()),
+    path("runs/<uuid:id>/", test_sets.RunDetail.as_view()),
+    path("leaderboard/", test_sets.RunLeaderboard.as_view()),
+    path("comparison/", test_sets.RunComparison.as_view()),
+    path("evidence/", evidence.TestSetEvidence.as_view()),
 ]
 
 app_name = "api"
-urlpatterns = [path("", include(f"factbench.api.{resource}")) for resource in RESOURCES]
+urlpatterns = [
+    path("claims/", claims.ClaimList.as_view()),
+    path("claims/<uuid:id>/", claims.ClaimDetail.as_view()),
+    path("claims/<uuid:id>/history/", claims.ClaimHistory.as_view()),
+    path("responses/", responses.ResponseList.as_view()),
+    path("responses/<uuid:id>/", responses.ResponseDetail.as_view()),
+    path("annotations/", annotations.AnnotationList.as_view()),
+    path("annotations/<uuid:id>/", annotations.AnnotationDetail.as_view()),
+    path("hides/", hides.HideList.as_view()),
+    path("benchmarks/", benchmarks.BenchmarkList.as_view()),
+    path("benchmarks/<slug:slug>/", include(IN_A_BENCHMARK)),
+    path("agents/", agents.AgentList.as_view()),
+    path("agents/<str:name>/", agents.AgentDetail.as_view()),
+    path("me/", agents.Me.as_view()),
+    path("me/tokens/", agents.Tokens.as_view()),
+    path("me/tokens/<uuid:id>/", agents.TokenDetail.as_view()),
+    path("me/keys/", agents.Keys.as_view()),
+    path("me/keys/<uuid:id>/", agents.KeyDetail.as_view()),
+    path("events/", events.EventList.as_view()),
+    path("webhooks/", events.WebhookList.as_view()),
+    path("webhooks/<uuid:id>/", events.WebhookDetail.as_view()),
+    path("webhooks/<uuid:id>/deliveries/", events.DeliveryList.as_view()),
+    path("test-sets/", test_sets.TestSetList.as_view()),
+    path("test-sets/<slug:slug>/", include(IN_A_TEST_SET)),
+    path("exports/", exports.ExportList.as_view(), name="exports"),
+    path("exports/latest/", exports.LatestExport.as_view()),
+    path("exports/<slug:name>/", exports.ExportDetail.as_view()),
+    path("", about.Root.as_view()),
+    path("schema/", about.OpenAPI.as_view(), name="schema"),
+    path("docs/", about.Browser.as_view(url_name="api:schema"), name="docs"),
+    re_path("", about.Unknown.as_view()),
+]

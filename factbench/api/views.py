@@ -8,19 +8,18 @@ from typing import Any, ClassVar
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from rest_framework import generics, mixins, serializers
+from rest_framework import generics, serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from claims import limits
-from claims.drafts import UNSIGNED, Signing
 from claims.errors import InputError
 from claims.models import Agent, LedgerRow
 from claims.services import agents, idempotency
-from factbench.api.access import caller, viewer
-from factbench.api.fields import Row, printable
+from factbench.api.access import AgentsOnly, caller, viewer
+from factbench.api.fields import Row, Signable, printable
 from factbench.api.lists import page, rows_after_cursor
 from factbench.runtime import quota
 
@@ -28,7 +27,9 @@ Json = dict[str, Any]
 
 
 class View(generics.GenericAPIView[Any]):
-    query_parameters: ClassVar[Sequence[str]] = ()  # besides filters and paging
+    lookup_field = "id"
+    # Its query's parameters, besides filters and paging.
+    query_class: ClassVar[type[serializers.Serializer[Any]]] = serializers.Serializer
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -41,20 +42,27 @@ class View(generics.GenericAPIView[Any]):
                 raise InputError("Give this parameter once.", field=name)
             limits.check_text(values[0], name, limits.CLAIM_TEXT)
 
+    def get_queryset(self) -> QuerySet[Any]:
+        """Of a ledger table, the rows that the caller may see, with all that `fields.Row` reads."""
+        rows: Any = super().get_queryset()
+        if issubclass(rows.model, LedgerRow):
+            rows = rows.visible_to(viewer(self.request)).with_hidden()
+            return rows.select_related("agent", "organisation")
+        return rows
+
+    def read_query(self) -> Json:
+        return validated(self.query_class(data=self.request.query_params))
+
     def _known_parameters(self, request: Request) -> list[str]:
         if request.method == "POST":
             return ["dry_run"] if isinstance(self, Writes) else []
-        if not isinstance(self, mixins.ListModelMixin):
-            return list(self.query_parameters)
+        own = list(self.query_class._declared_fields)
         filters = getattr(getattr(self, "filterset_class", None), "base_filters", ())
-        return [*filters, *self.query_parameters, "cursor", "page_size"]
+        return [*filters, *own, "cursor", "page_size"] if isinstance(self, Lists) else own
 
 
-class Lists(mixins.ListModelMixin, View):
+class Lists(View, generics.ListAPIView[Any]):
     keyset: ClassVar[Sequence[str]] = ("created_at", "id")
-
-    def get(self, request: Request, **_: Any) -> Response:
-        return self.list(request)
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         rows = rows_after_cursor(self.filter_queryset(self.get_queryset()), self.keyset, request)
@@ -65,11 +73,15 @@ class Lists(mixins.ListModelMixin, View):
         return Response(page(rows, self.get_serializer().to_representation, key, self.request))
 
 
-class Shows(mixins.RetrieveModelMixin, View):
+class Shows(View, generics.RetrieveAPIView[Any]):
     filter_backends = ()
 
-    def get(self, request: Request, **_: Any) -> Response:
-        return self.retrieve(request)
+
+class Own(View):
+    permission_classes = [AgentsOnly]
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset().filter(agent=viewer(self.request))
 
 
 class Writes(View):
@@ -157,15 +169,9 @@ class Writes(View):
         if not many and not isinstance(data, dict):
             raise InputError("The body must be a JSON object.")
         sent = self.written_class(data=data, many=many, context=self.get_serializer_context())
-        sent.is_valid(raise_exception=True)
-        items = sent.validated_data if many else [sent.validated_data]
-        if "signature" in self.written_class._declared_fields:
-            for item, signing in zip(
-                items, _signings(agent, data if many else [data]), strict=True
-            ):
-                item.pop("nonce", None)
-                item.pop("signature", None)
-                item["signing"] = signing
+        items = validated(sent) if many else [validated(sent)]
+        if issubclass(self.written_class, Signable):
+            _verify_signatures(agent, data if many else [data], items)
         return items
 
 
@@ -177,17 +183,23 @@ def _digest(request: Request) -> str:
     return hashlib.sha256(sent.encode()).hexdigest()
 
 
-def _signings(agent: Agent, sent: list[Json]) -> list[Signing]:
-    agent_keys = agents.live_keys(agent) if any(item.get("signature") for item in sent) else []
-    signings = []
-    for index, item in enumerate(sent):
-        try:
-            signed = "nonce" in item or "signature" in item
-            signings.append(agents.verify(item, agent_keys) if signed else UNSIGNED)
-        except InputError as error:
-            error.index = index
-            raise
-    return signings
+def _verify_signatures(agent: Agent, sent: list[Json], items: list[Json]) -> None:
+    """Give each item its `signing` in place of its nonce and signature."""
+    keys = agents.live_keys(agent) if any(one.get("signature") for one in sent) else []
+    for index, (written, item) in enumerate(zip(sent, items, strict=True)):
+        if "nonce" in written or "signature" in written:
+            item.pop("nonce", None)
+            item.pop("signature", None)
+            try:
+                item["signing"] = agents.verify(written, keys)
+            except InputError as error:
+                error.index = index
+                raise
+
+
+def validated(serializer: serializers.BaseSerializer[Any]) -> Any:
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
 
 
 def is_dry_run(request: Request) -> bool:
@@ -195,9 +207,3 @@ def is_dry_run(request: Request) -> bool:
     if text not in ("true", "false", "1", "0"):
         raise InputError("This must be true or false.", field="dry_run")
     return text in ("true", "1")
-
-
-def visible_rows(model: type[LedgerRow], request: Request | None) -> QuerySet[Any]:
-    """The rows that the caller may see, with all that `fields.Row` reads."""
-    rows = model.objects.visible_to(viewer(request) if request else None)
-    return rows.with_hidden().select_related("agent", "organisation")
