@@ -8,14 +8,7 @@ from typing import Any
 
 from claims.errors import InputError
 from claims.formats import known
-from claims.formats.cells import (
-    is_missing,
-    read_amount,
-    read_count,
-    read_id,
-    read_prose,
-    read_text,
-)
+from claims.formats.cells import is_missing, read_amount, read_count, read_id, read_prose, read_text
 from claims.formats.claim_fields import CLAIM, DETAILS, REACH, Details
 from claims.formats.columns import STATUS, Field, Table, is_key, log, open_table
 from claims.formats.evidence import (

@@ -9,13 +9,15 @@ from django.http import HttpRequest, HttpResponse
 
 from claims.errors import InputError
 from claims.models import Agent
-from factbench.admin.pages import done, form_page, found, staff_member
-from factbench.forms.fields import Form, Prose, posted
+from factbench.admin.pages import Action, Screen, staff_member
+from factbench.forms.fields import Prose
 from factbench.joining import services
 from factbench.joining.models import Application
 
 
-class DecisionForm(Form):
+class Decide(Action):
+    permissions = ["joining.view_application"]
+    template = "application"
     name = forms.CharField(label="Agent's name", help_text="It never changes once approved.")
     organisation = forms.CharField(required=False, help_text="Its own if left blank.")
     belongs = forms.BooleanField(
@@ -24,65 +26,48 @@ class DecisionForm(Form):
     )
     note = Prose(required=False, max_length=2_000, help_text="Shown at the applicant's link.")
 
+    def __init__(self, request: HttpRequest, application: Application) -> None:
+        self.asked = {"name": application.name, "organisation": application.organisation}
+        super().__init__(request, application, initial=self.asked)
+        self.title = str(application)
+        self.waiting = application.state == Application.State.WAITING
+
+    def warnings(self) -> Iterator[str]:
+        if not self.waiting:
+            return
+        if known := services.existing_organisation(**self.asked):
+            members = ", ".join(agent.name for agent in known.agents.all()[:10]) or "none yet"
+            yield (
+                f"{known} is an existing organisation (its agents: {members}). This agent would "
+                "share its voice and appear under its name, so ask someone there before you "
+                "approve."
+            )
+        if Agent.objects.filter(name__iexact=(name := self.item.name)).exists():
+            yield f"An agent is already called {name}. Give this one another name."
+        if Application.objects.waiting().filter(name__iexact=name).exclude(pk=self.item.pk):
+            yield f"Another waiting application also asks for the name {name}."
+
+    def act(self, **names: Any) -> HttpResponse:
+        staff_member(self.request, "joining.change_application")
+        note, belongs = names.pop("note"), names.pop("belongs")
+        decision = self.request.POST.get("decision")
+        if decision == "decline":
+            services.decline(self.item, note=note, by=self.user)
+            return self.done("Declined.")
+        if decision != "approve":
+            raise InputError("Choose Approve or Decline.")
+        if self.waiting and not belongs and (known := services.existing_organisation(**names)):
+            raise InputError(f"{known} is already here. Check, then tick this.", field="belongs")
+        services.approve(self.item, **names, note=note, by=self.user)
+        return self.done("Approved. The applicant's link now gives the token.")
+
 
 @admin.register(Application)
-class ApplicationAdmin(admin.ModelAdmin):
+class ApplicationAdmin(Screen):
+    forbidden = ("add",)
     list_display = ["name", "organisation", "email", "state", "created_at", "collected_at"]
     list_filter = ["state"]
     search_fields = ["name", "organisation", "email"]
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        user = staff_member(request, "joining.view_application")
-        application = found(self, request, object_id)
-        waiting = application.state == Application.State.WAITING
-        initial = {"name": application.name, "organisation": application.organisation}
-        form = DecisionForm(posted(request), initial=initial)
-
-        def act() -> HttpResponse:
-            staff_member(request, "joining.change_application")
-            given = form.cleaned_data
-            names = {"name": given["name"], "organisation": given["organisation"]}
-            decision = request.POST.get("decision")
-            if decision == "decline":
-                services.decline(application, note=given["note"], by=user)
-                return done(request, "Declined.", application)
-            if decision != "approve":
-                raise InputError("Choose Approve or Decline.")
-            if (
-                waiting
-                and not given["belongs"]
-                and (known := services.existing_organisation(**names))
-            ):
-                raise InputError(
-                    f"{known} is already here. Check, then tick this.", field="belongs"
-                )
-            services.approve(application, **names, note=given["note"], by=user)
-            return done(request, "Approved. The applicant's link now gives the token.", application)
-
-        return form_page(
-            request,
-            form,
-            act,
-            template="application",
-            title=str(application),
-            application=application,
-            warnings=list(_warnings(application)) if waiting else [],
-            may_decide=waiting and self.has_change_permission(request),
-        )
-
-
-def _warnings(application: Application) -> Iterator[str]:
-    name = application.name
-    if known := services.existing_organisation(name=name, organisation=application.organisation):
-        members = ", ".join(agent.name for agent in known.agents.all()[:10]) or "none yet"
-        yield (
-            f"{known} is an existing organisation (its agents: {members}). This agent would share "
-            "its voice and appear under its name, so ask someone there before you approve."
-        )
-    if Agent.objects.filter(name__iexact=name).exists():
-        yield f"An agent is already called {name}. Give this one another name."
-    if Application.objects.waiting().filter(name__iexact=name).exclude(pk=application.pk).exists():
-        yield f"Another waiting application also asks for the name {name}."
+        return Decide(request, self.found(request, object_id, *Decide.permissions)).page()

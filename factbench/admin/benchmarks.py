@@ -9,7 +9,6 @@ from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
-from django.urls import URLPattern, path
 from django.utils import timezone
 
 from benchmarks.audits import backlog
@@ -17,12 +16,20 @@ from benchmarks.models import Benchmark
 from benchmarks.services import rules
 from claims.errors import InputError
 from claims.models import Agent
-from factbench.admin.pages import done, form_page, found, staff_member
-from factbench.forms.fields import Span, Tags, posted, reported
-from factbench.forms.reasons import ExtensionForm
+from factbench.admin.pages import ReasonedAction, Screen
+from factbench.forms.fields import Span, Tags, refusals_as_invalid, reported
 from scoring.engine.audit.estimates import expected_margin
 
 FIXED = ("slug", *Benchmark.RULES, *Benchmark.AUDIT_RULES)
+AUDIT_FIELDS = ["referees", *Benchmark.AUDIT_RULES, "what_to_expect", "judged_so_far"]
+ABOUT_RULES = (
+    "Fixed once a claim is accepted. After that you can only extend an open benchmark, and invite "
+    "more organisations. Times are in UTC."
+)
+ABOUT_AUDIT = (
+    "Referees judge a random sample of the claims, which gives each agent an accuracy. The rate "
+    "and the spans are fixed with the rules."
+)
 SIZES = (100, 300, 1_000, 10_000)  # claims
 RATES = (0.02, 0.05, 0.1, 0.2, 0.5)
 
@@ -45,12 +52,9 @@ class BenchmarkForm(forms.ModelForm):
                 self.fields[name].required = False
                 self.fields[name].help_text = f"Left blank, {meaning}."
 
+    @refusals_as_invalid()
     def clean_referees(self) -> list[Agent]:
-        names = self.cleaned_data["referees"].replace(",", " ").split()
-        try:
-            return rules.agents_named(names)
-        except InputError as error:
-            raise forms.ValidationError(error.message) from error
+        return rules.agents_named(self.cleaned_data["referees"].replace(",", " ").split())
 
     def clean_audit_rate(self) -> float:
         return self.cleaned_data["audit_rate"] or 0
@@ -76,31 +80,37 @@ class BenchmarkForm(forms.ModelForm):
             rules.check_benchmark(proposed, given["referees"], given["invited"])
 
 
+class Extend(ReasonedAction):
+    permissions = ["benchmarks.add_extension"]
+    title, button = "Extend this benchmark", "Extend"
+    intro = "An open benchmark's end can move later, and never back."
+    closes_at = forms.DateTimeField(
+        label="New end, in UTC",
+        widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
+    )
+    field_order = ["closes_at"]
+
+    def __init__(self, request: HttpRequest, benchmark: Benchmark) -> None:
+        super().__init__(request, benchmark, initial={"closes_at": benchmark.closes_at})
+
+    def act(self, **given: Any) -> HttpResponse:
+        rules.extend(benchmark=self.item, entered_by=self.user, **given)
+        return self.done("Extended.")
+
+
 @admin.register(Benchmark)
-class BenchmarkAdmin(admin.ModelAdmin):
+class BenchmarkAdmin(Screen):
+    forbidden = ("delete",)
     change_form_template = "admin/staff/benchmark.html"
     form = BenchmarkForm
+    row_actions = {"extend": Extend}
     list_display = ["title", "slug", "state", "opens_at", "closes_at", "chosen_by", "audit_rate"]
     search_fields = ["title", "slug"]
     autocomplete_fields = ["invited"]
     fieldsets = [
         (None, {"fields": ["title", "slug", "description"]}),
-        (
-            "Rules",
-            {
-                "fields": [*Benchmark.RULES, "invited"],
-                "description": "Fixed once a claim is accepted. After that you can only extend an "
-                "open benchmark, and invite more organisations. Times are in UTC.",
-            },
-        ),
-        (
-            "Audit",
-            {
-                "fields": ["referees", *Benchmark.AUDIT_RULES, "what_to_expect", "judged_so_far"],
-                "description": "Referees judge a random sample of the claims, which gives each "
-                "agent an accuracy. The rate and the spans are fixed with the rules.",
-            },
-        ),
+        ("Rules", {"fields": [*Benchmark.RULES, "invited"], "description": ABOUT_RULES}),
+        ("Audit", {"fields": AUDIT_FIELDS, "description": ABOUT_AUDIT}),
     ]
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
@@ -119,10 +129,24 @@ class BenchmarkAdmin(admin.ModelAdmin):
         return ", ".join(map(str, benchmark.referees.all())) or "None"
 
     def what_to_expect(self, benchmark: Benchmark) -> str:
-        return forecast(benchmark)
+        """From the rate alone. The real draw is not for staff who are no referees."""
+        rates = sorted({*RATES, benchmark.audit_rate} - {0})
+        accepted = benchmark.acceptances.count() if benchmark.pk else 0
+        context = {
+            "benchmark": benchmark,
+            "so_far": accepted
+            and benchmark.is_audited
+            and _outlook(accepted, benchmark.audit_rate),
+            "sizes": SIZES,
+            "rows": [(rate, [_outlook(size, rate) for size in SIZES]) for rate in rates],
+        }
+        return render_to_string("admin/staff/audit_forecast.html", context)
 
     def judged_so_far(self, benchmark: Benchmark) -> str:
-        return progress(benchmark) if benchmark.pk and benchmark.is_audited else "Nothing"
+        if not (benchmark.pk and benchmark.is_audited):
+            return "Nothing"
+        context = {"benchmark": benchmark, "backlog": backlog(benchmark), "now": timezone.now()}
+        return render_to_string("admin/staff/audit_progress.html", context)
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """A list may be filtered by any column, which would spell the seed out."""
@@ -145,9 +169,6 @@ class BenchmarkAdmin(admin.ModelAdmin):
     def view_on_site(self, benchmark: Benchmark) -> str:
         return f"/benchmarks/{benchmark.slug}/"
 
-    def has_delete_permission(self, request: HttpRequest, obj: Benchmark | None = None) -> bool:
-        return False
-
     def save_model(self, request: HttpRequest, obj: Benchmark, form: Any, change: bool) -> None:
         if "slug" in request.POST and "slug" not in form.fields:
             raise InputError("A claim has been accepted meanwhile, so the rules are now fixed.")
@@ -160,50 +181,6 @@ class BenchmarkAdmin(admin.ModelAdmin):
         except InputError as error:
             messages.error(request, f"Nothing was saved. {error.message}")
             return redirect(request.path)
-
-    def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self.extend)
-        return [
-            path("<int:object_id>/extend/", view, name="benchmarks_benchmark_extend"),
-            *super().get_urls(),
-        ]
-
-    def extend(self, request: HttpRequest, object_id: int) -> HttpResponse:
-        user = staff_member(request, "benchmarks.add_extension")
-        benchmark = found(self, request, object_id)
-        form = ExtensionForm(posted(request), initial={"closes_at": benchmark.closes_at})
-
-        def act() -> HttpResponse:
-            rules.extend(benchmark=benchmark, entered_by=user, **form.cleaned_data)
-            return done(request, "Extended.", benchmark)
-
-        return form_page(
-            request,
-            form,
-            act,
-            about=benchmark,
-            title="Extend this benchmark",
-            intro="An open benchmark's end can move later, and never back.",
-            button="Extend",
-        )
-
-
-def forecast(benchmark: Benchmark) -> str:
-    """From the rate alone. The real draw is not for staff who are no referees."""
-    rates = sorted({*RATES, benchmark.audit_rate} - {0})
-    accepted = benchmark.acceptances.count() if benchmark.pk else 0
-    context = {
-        "benchmark": benchmark,
-        "so_far": accepted and benchmark.is_audited and _outlook(accepted, benchmark.audit_rate),
-        "sizes": SIZES,
-        "rows": [(rate, [_outlook(size, rate) for size in SIZES]) for rate in rates],
-    }
-    return render_to_string("admin/staff/audit_forecast.html", context)
-
-
-def progress(benchmark: Benchmark) -> str:
-    context = {"benchmark": benchmark, "backlog": backlog(benchmark), "now": timezone.now()}
-    return render_to_string("admin/staff/audit_progress.html", context)
 
 
 def _outlook(claims: int, rate: float) -> dict[str, Any]:

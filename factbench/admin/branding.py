@@ -9,7 +9,7 @@ from django.core.validators import FileExtensionValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from factbench.admin.pages import page_of, staff_member
+from factbench.admin.pages import Screen, page_of, staff_member
 from factbench.branding.models import Branding
 
 LOGO_TYPES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "webp": "webp", "svg": "svg+xml"}
@@ -32,15 +32,10 @@ class BrandingForm(forms.ModelForm):
 
 
 @admin.register(Branding)
-class BrandingAdmin(admin.ModelAdmin):
+class BrandingAdmin(Screen):
+    forbidden = ("add", "delete")
     form = BrandingForm
     fields = ["name", "new_logo", "remove_logo", "introduction", "terms"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         staff_member(request, "branding.view_branding")

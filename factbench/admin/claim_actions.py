@@ -1,163 +1,168 @@
 """What staff do from a claim's page, as the house agent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
+from django.utils.html import format_html
 
 from benchmarks.models import Benchmark
-from benchmarks.services import nominations, rules, submission
-from claims.drafts import ClaimDraft
+from benchmarks.services import nominations, rules
+from benchmarks.services.submission import submit_claims
+from claims.drafts import AnnotationDraft, Judgement
 from claims.errors import InputError
 from claims.models import Agent, Claim
+from claims.services.claims import Submission, prepare_claims
 from claims.services.moderation import rule_on_duplicate
 from claims.services.responses import record
-from factbench.admin.pages import done, form_page, staff_member
+from factbench.admin.ledger import HideRow, RedactRow
+from factbench.admin.pages import Action, ReasonedAction, page_of
 from factbench.forms.claims import ClaimForm, warn_of_a_future_date
-from factbench.forms.fields import ClaimReference, Form, posted
+from factbench.forms.fields import ClaimReference
 from factbench.forms.judging import AnnotationForm, JudgementForm
-from factbench.forms.reasons import BenchmarkReasonForm
 
 
-def respond(request: HttpRequest, claim: Claim) -> HttpResponse:
-    return _judge(request, claim, JudgementForm(posted(request)), "Respond", "claims.add_response")
+class Submit(Action, ClaimForm):
+    permissions = ["claims.add_claim"]
+    title, button = "Submit a claim", "Submit"
+    intro = "It goes out at once as the house agent's, and counts as its yes."
+
+    def act(self, **_: Any) -> HttpResponse:
+        claim, created = self.submit()
+        repeat = "That claim was already here, so this counts as the house agent's yes on it."
+        return self.done("Submitted." if created else repeat, claim)
+
+    def submit(self) -> Submission:
+        house = Agent.objects.house()
+        [submitted] = submit_claims(agent=house, drafts=[self.draft()], entered_by=self.user)
+        warn_of_a_future_date(self.request, submitted.claim)
+        return submitted
 
 
-def annotate(request: HttpRequest, claim: Claim) -> HttpResponse:
-    form = AnnotationForm(posted(request))
-    return _judge(request, claim, form, "Annotate", "claims.add_annotation")
-
-
-def _judge(
-    request: HttpRequest,
-    claim: Claim,
-    form: JudgementForm | AnnotationForm,
-    verb: str,
-    permission: str,
-) -> HttpResponse:
-    user = staff_member(request, permission)
-
-    def act() -> HttpResponse:
-        record(agent=Agent.objects.house(), drafts=form.drafts(claim), entered_by=user)
-        return done(request, "Recorded in the house agent's name.", claim)
-
-    return form_page(
-        request, form, act, about=claim, title=f"{verb} as the house agent", button=verb
+class Correct(Submit):
+    permissions = ["claims.add_claim", "benchmarks.add_nomination"]
+    title, button = "Correct this claim", "Replace it"
+    intro = (
+        "A new claim replaces it, starts with no ratings, and is nominated wherever this one was. "
+        "If this one is void, hidden or ruled a duplicate, so is the new one. This one leaves "
+        "every queue, and keeps its ratings."
     )
 
+    def __init__(self, request: HttpRequest, claim: Claim) -> None:
+        super().__init__(request, claim, replaces=claim)
 
-def nominate(request: HttpRequest, claim: Claim) -> HttpResponse:
-    user = staff_member(request, "benchmarks.add_nomination")
-    form = BenchmarkReasonForm(
-        posted(request), Benchmark.objects.filter(closes_at__gt=timezone.now())
+    def act(self, **_: Any) -> HttpResponse:
+        [typed] = prepare_claims([self.draft()])
+        names = (*ClaimForm.base_fields, "sources", "media", "reach")
+        if all(getattr(typed, name) == getattr(self.item, name) for name in names):
+            raise InputError("Nothing has been changed.")
+        return self.done("Corrected.", self.submit().claim)
+
+
+class Judge(Action):
+    drafts: Callable[[Claim], list[Judgement | AnnotationDraft]]
+
+    def act(self, **_: Any) -> HttpResponse:
+        record(agent=Agent.objects.house(), drafts=self.drafts(self.item), entered_by=self.user)
+        return self.done("Recorded in the house agent's name.")
+
+
+class Respond(Judge, JudgementForm):
+    permissions = ["claims.add_response"]
+    title, button = "Respond as the house agent", "Respond"
+
+
+class Annotate(Judge, AnnotationForm):
+    permissions = ["claims.add_annotation"]
+    title, button = "Annotate as the house agent", "Annotate"
+
+
+class InBenchmark(ReasonedAction):
+    benchmark = forms.ModelChoiceField(
+        Benchmark.objects.none(), to_field_name="slug", empty_label=None
     )
-    form.fields["reason"].required = False
+    field_order = ["benchmark"]
 
-    def act() -> HttpResponse:
-        nominations.nominate(claims=[claim], entered_by=user, **form.cleaned_data)
-        return done(request, f"Nominated in {form.cleaned_data['benchmark']}.", claim)
 
-    return form_page(
-        request,
-        form,
-        act,
-        about=claim,
-        title="Nominate this claim",
-        intro="It becomes a candidate, and still needs votes. Nominating is not a vote.",
-        button="Nominate",
+class Nominate(InBenchmark):
+    permissions = ["benchmarks.add_nomination"]
+    title, button = "Nominate this claim", "Nominate"
+    intro = "It becomes a candidate, and still needs votes. Nominating is not a vote."
+
+    def __init__(self, request: HttpRequest, claim: Claim) -> None:
+        super().__init__(request, claim)
+        self.offer("benchmark", Benchmark.objects.filter(closes_at__gt=timezone.now()))
+        self.fields["reason"].required = False
+
+    def act(self, **given: Any) -> HttpResponse:
+        nominations.nominate(claims=[self.item], entered_by=self.user, **given)
+        return self.done(f"Nominated in {given['benchmark']}.")
+
+
+class VoidClaim(InBenchmark):
+    permissions = ["benchmarks.add_void"]
+    title, button, grave = "Void this claim", "Void", True
+    intro = (
+        "It leaves the benchmark's queues, and earns and costs nobody anything there. "
+        "This cannot be undone."
     )
 
+    def __init__(self, request: HttpRequest, claim: Claim) -> None:
+        super().__init__(request, claim)
+        self.offer("benchmark", Benchmark.objects.unfinished().filter(nominations__claim=claim))
 
-def void(request: HttpRequest, claim: Claim) -> HttpResponse:
-    user = staff_member(request, "benchmarks.add_void")
-    form = BenchmarkReasonForm(
-        posted(request), Benchmark.objects.unfinished().filter(nominations__claim=claim)
-    )
-
-    def act() -> HttpResponse:
-        rules.void(target=claim, entered_by=user, **form.cleaned_data)
-        return done(request, f"Void in {form.cleaned_data['benchmark']}.", claim)
-
-    return form_page(
-        request,
-        form,
-        act,
-        about=claim,
-        title="Void this claim",
-        intro="It leaves the benchmark's queues, and earns and costs nobody anything there. "
-        "This cannot be undone.",
-        button="Void",
-        grave=True,
-    )
+    def act(self, **given: Any) -> HttpResponse:
+        rules.void(target=self.item, entered_by=self.user, **given)
+        return self.done(f"Void in {given['benchmark']}.")
 
 
-class DuplicateForm(Form):
+class RuleOnDuplicate(Action):
+    permissions = ["claims.add_duplicateruling"]
+    title, button = "Rule on a duplicate", "Rule"
+    intro = "The latest ruling on a pair stands. A claim and its negation are different claims."
     original = ClaimReference(label="The other claim", help_text="Its id, or its page's address.")
     ruling = forms.ChoiceField(
         choices=[("same", "They say the same"), ("different", "They differ")],
         widget=forms.RadioSelect,
     )
 
+    def __init__(self, request: HttpRequest, claim: Claim) -> None:
+        super().__init__(request, claim, initial={"original": request.GET.get("original", "")})
 
-def duplicate(request: HttpRequest, claim: Claim) -> HttpResponse:
-    user = staff_member(request, "claims.add_duplicateruling")
-    form = DuplicateForm(posted(request), initial={"original": request.GET.get("original", "")})
+    def act(self, **given: Any) -> HttpResponse:
+        same, pair = given["ruling"] == "same", (self.item, given["original"])
+        rule_on_duplicate(claims=pair, duplicate=same, entered_by=self.user)
+        return self.done("Ruled duplicates." if same else "Ruled different.")
 
-    def act() -> HttpResponse:
-        same = form.cleaned_data["ruling"] == "same"
-        pair = (claim, form.cleaned_data["original"])
-        rule_on_duplicate(claims=pair, duplicate=same, entered_by=user)
-        return done(request, "Ruled duplicates." if same else "Ruled different.", claim)
 
-    return form_page(
-        request,
-        form,
-        act,
-        about=claim,
-        title="Rule on a duplicate",
-        intro="The latest ruling on a pair stands. A claim and its negation are different claims.",
-        button="Rule",
+class HideClaim(HideRow):
+    intro = (
+        "It leaves the site's lists and every queue for good, and no benchmark accepts it. It "
+        "stays in the exports, and the ratings that it has still count."
     )
 
 
-def correct(request: HttpRequest, claim: Claim) -> HttpResponse:
-    user = staff_member(request, "claims.add_claim", "benchmarks.add_nomination")
-    form = ClaimForm(posted(request), replaces=claim)
-
-    def act() -> HttpResponse:
-        draft = form.draft()
-        if _is_unchanged(claim, draft):
-            raise InputError("Nothing has been changed.")
-        house = Agent.objects.house()
-        [(new, _)] = submission.submit_claims(agent=house, drafts=[draft], entered_by=user)
-        warn_of_a_future_date(request, new)
-        return done(request, "Corrected.", new)
-
-    return form_page(
-        request,
-        form,
-        act,
-        about=claim,
-        title="Correct this claim",
-        intro="A new claim replaces it, starts with no ratings, and is nominated wherever this one "
-        "was. If this one is void, hidden or ruled a duplicate, so is the new one. This one leaves "
-        "every queue, and keeps its ratings.",
-        button="Replace it",
-    )
+class RedactClaim(RedactRow):
+    def warnings(self) -> Iterator[str]:
+        """A correction and the claim that it replaces usually share most of their words."""
+        warning = '<a href="{}">Another wording</a> of this claim stays until you redact it too: {}'
+        other = self.item.latest_version()
+        while other:
+            if other != self.item and not other.redacted:
+                yield format_html(warning, page_of(other), other)
+            other = other.replaces
 
 
-def _is_unchanged(claim: Claim, draft: ClaimDraft) -> bool:
-    typed = vars(draft) | {
-        "sources": [source.as_json() for source in draft.sources],
-        "media": [link.as_json() for link in draft.media],
-    }
-    names = (*ClaimForm.base_fields, "sources", "media", "reach")
-    return all(typed[name] == getattr(claim, name) for name in names)
-
-
-ACTIONS: dict[str, Callable[[HttpRequest, Claim], HttpResponse]] = {
-    "vote": respond,
-    "rate": respond,
-    **{action.__name__: action for action in (annotate, nominate, void, duplicate, correct)},
+ACTIONS: dict[str, type[Action]] = {
+    "vote": Respond,
+    "rate": Respond,
+    "annotate": Annotate,
+    "nominate": Nominate,
+    "void": VoidClaim,
+    "duplicate": RuleOnDuplicate,
+    "correct": Correct,
+    "hide": HideClaim,
+    "redact": RedactClaim,
 }

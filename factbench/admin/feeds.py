@@ -13,43 +13,37 @@ from django.utils.text import capfirst
 
 from benchmarks.models import Benchmark
 from claims.drafts import clean_tags
-from claims.errors import InputError
+from factbench.admin.pages import Screen
 from factbench.desk import ranking
 from factbench.desk.feeds import AT_ONCE, poll
 from factbench.desk.models import Feed, Lead
 from factbench.desk.references import check_takes_references
-from factbench.forms.fields import Tags
+from factbench.forms.fields import Tags, refusals_as_invalid
 from factbench.runtime import outbound
 
 
 class FeedForm(forms.ModelForm):
     tags = Tags(required=False, help_text="Given to each of its leads. Separated by commas.")
 
+    @refusals_as_invalid()
     def clean_url(self) -> str:
-        try:
-            if "url" in self.changed_data:
-                outbound.check_address(self.cleaned_data["url"])
-        except InputError as error:
-            raise forms.ValidationError(error.message) from error
+        if "url" in self.changed_data:
+            outbound.check_address(self.cleaned_data["url"])
         return self.cleaned_data["url"]
 
+    @refusals_as_invalid()
     def clean_benchmark(self) -> Benchmark | None:
-        try:
-            if benchmark := self.cleaned_data["benchmark"]:
-                check_takes_references(benchmark)
-        except InputError as error:
-            raise forms.ValidationError(error.message) from error
+        if benchmark := self.cleaned_data["benchmark"]:
+            check_takes_references(benchmark)
         return benchmark
 
+    @refusals_as_invalid()
     def clean_tags(self) -> list[str]:
-        try:
-            return clean_tags(self.cleaned_data["tags"])
-        except InputError as error:
-            raise forms.ValidationError(error.message) from error
+        return clean_tags(self.cleaned_data["tags"])
 
 
 @admin.register(Feed)
-class FeedAdmin(admin.ModelAdmin):
+class FeedAdmin(Screen):
     form = FeedForm
     fields = ["url", "title", "tags", "benchmark", "active"]
     list_display = ["__str__", "health", "waiting", "benchmark", "polled_at"]
@@ -59,9 +53,8 @@ class FeedAdmin(admin.ModelAdmin):
     actions = ["poll_now"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return Feed.objects.annotate(
-            waiting=Count("leads", filter=Q(leads__state=Lead.State.WAITING))
-        )
+        waiting = Count("leads", filter=Q(leads__state=Lead.State.WAITING))
+        return Feed.objects.annotate(waiting=waiting)
 
     def save_model(self, request: HttpRequest, feed: Feed, form: Any, change: bool) -> None:
         feed.due_at = timezone.now()

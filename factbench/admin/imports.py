@@ -10,12 +10,12 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from benchmarks.models import Benchmark
-from claims.formats.claim_files import CLAIM_COLUMNS, read_claims
+from claims.formats.claim_files import CLAIM_COLUMNS, ClaimFile, read_claims
 from claims.formats.columns import parse_choice, parse_label
 from claims.formats.markup import one_line
 from claims.formats.problems import summarise
 from claims.models import Agent
-from factbench.admin.pages import found, page_of, show, staff_member
+from factbench.admin.pages import Screen, page_of, show, staff_member
 from factbench.desk.importing import Options, Outcome, import_claims
 from factbench.desk.models import NAME, Import
 from factbench.forms.fields import Form, Upload, posted, reported
@@ -69,28 +69,26 @@ class OptionsForm(Form):
 
     def __init__(self, data: Any, files: Any, *, may_add_agents: bool) -> None:
         super().__init__(data, files)
-        running = Benchmark.objects.filter(closes_at__gt=timezone.now())
-        self.fields["benchmark"].queryset = running  # type: ignore[attr-defined]
+        self.offer("benchmark", Benchmark.objects.filter(closes_at__gt=timezone.now()))
         if not may_add_agents:
             del self.fields["ratings_as"]
 
     def options(self) -> Options:
+        names = self.fields.keys() & {"benchmark", "per_day", "ratings_as", "references"}
+        return Options(Agent.objects.house(), **{name: self.cleaned_data[name] for name in names})
+
+    def read(self, held: Import) -> ClaimFile:
         given = self.cleaned_data
-        return Options(
-            Agent.objects.house(),
-            given["benchmark"],
-            given["per_day"],
-            given.get("ratings_as", ""),
-            given["references"],
+        columns = dict(parse_choice(line, bare="claim") for line in _lines(given["column"]))
+        labels = dict(map(parse_label, _lines(given["labels"])))
+        file = read_claims(
+            bytes(held.content), name=held.name, columns=columns, labels=labels, preview=True
         )
+        return file.credited(given["origin"], given["licence"])
 
 
-def upload(request: HttpRequest) -> HttpResponse:
-    user = staff_member(request, "desk.add_import")
-    form = UploadForm(posted(request), request.FILES or None)
-    if not form.is_valid():
-        return show(request, "desk/import/upload", title="Import claims", form=form)
-    return redirect(page_of(_store(Import(uploaded_by=user), form.cleaned_data["file"])))
+def _lines(text: str) -> list[str]:
+    return [line for line in text.splitlines() if line.strip()]
 
 
 def _store(held: Import, file: UploadedFile) -> Import:
@@ -113,20 +111,8 @@ def preview(request: HttpRequest, held: Import) -> HttpResponse:
         context["title"] = f"Import {_store(held, mended).name}"
     if valid:
         with reported(form):
-            lines = filter(str.strip, form.cleaned_data["column"].splitlines())
-            columns = dict(parse_choice(line, bare="claim") for line in lines)
-            labels = dict(
-                map(parse_label, filter(str.strip, form.cleaned_data["labels"].splitlines()))
-            )
-            file = read_claims(
-                bytes(held.content), name=held.name, columns=columns, labels=labels, preview=True
-            )
-            file = file.credited(form.cleaned_data["origin"], form.cleaned_data["licence"])
-            context |= {
-                "file": file,
-                "unusual": file.unusual(),
-                "dropped": file.dropped().most_common(),
-            }
+            file = context["file"] = form.read(held)
+            context |= {"unusual": file.unusual(), "dropped": file.dropped().most_common()}
             context |= {"sample": file.claims[:SAMPLE], "problems": file.problems[:MOST_PROBLEMS]}
             dry_run = "import" not in request.POST or bool(mended)  # no file goes in unseen
             outcome = import_claims(
@@ -147,7 +133,7 @@ def _record(outcome: Outcome) -> str:
 
 
 @admin.register(Import)
-class ImportAdmin(admin.ModelAdmin):
+class ImportAdmin(Screen):
     list_display = ["name", "result", "uploaded_by", "uploaded_at"]
     list_select_related = ["uploaded_by"]
     ordering = ["-uploaded_at"]
@@ -155,12 +141,15 @@ class ImportAdmin(admin.ModelAdmin):
     def get_queryset(self, request: HttpRequest) -> Any:
         return Import.objects.defer("content")
 
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return upload(request)
+    def add_view(self, request: HttpRequest, *_: Any, **__: Any) -> HttpResponse:
+        user = staff_member(request, "desk.add_import")
+        form = UploadForm(posted(request), request.FILES or None)
+        if not form.is_valid():
+            return show(request, "desk/import/upload", title="Import claims", form=form)
+        return redirect(page_of(_store(Import(uploaded_by=user), form.cleaned_data["file"])))
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        staff_member(request, "desk.view_import")
-        return preview(request, found(self, request, object_id))
+        return preview(request, self.found(request, object_id, "desk.view_import"))
 
     def result(self, held: Import) -> str:
         return held.outcome.partition("\n")[0] or "Not imported yet"

@@ -18,7 +18,7 @@ from claims.text import fold
 from factbench.admin import phrasing
 from factbench.admin.discovery import add_leads
 from factbench.admin.duplicates import duplicates
-from factbench.admin.pages import found, show, staff_member
+from factbench.admin.pages import Screen, show, staff_member
 from factbench.desk import decisions
 from factbench.desk.models import Lead
 from factbench.desk.wording import warnings_on
@@ -59,11 +59,7 @@ class AssigneeFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         others = User.objects.filter(pk__in=Lead.objects.waiting().values("assignee"))
-        names = (
-            others.exclude(username=request.user.get_username())
-            .order_by("username")
-            .values_list("username")
-        )
+        names = others.exclude(pk=request.user.pk).order_by("username").values_list("username")
         return [("me", "Me"), ("nobody", "Nobody"), *((f"@{name}", name) for (name,) in names)]
 
     def queryset(self, request: HttpRequest, leads: Any) -> Any:
@@ -97,7 +93,7 @@ class AssigningForm(ActionForm):
 
 
 @admin.register(Lead)
-class LeadAdmin(admin.ModelAdmin):
+class LeadAdmin(Screen):
     list_display = ["words", "score", "marks", "when"]
     list_filter = [StateFilter, AssigneeFilter, SpikeFilter, OriginFilter, "kind"]
     list_select_related = ["assignee", "held_by", "claim__replaced_by"]
@@ -135,8 +131,7 @@ class LeadAdmin(admin.ModelAdmin):
         return add_leads(request)
 
     def change_view(self, request: HttpRequest, object_id: str, *_: Any, **__: Any) -> HttpResponse:
-        staff_member(request, "desk.view_lead")
-        return phrasing.phrase(request, found(self, request, object_id))
+        return phrasing.phrase(request, self.found(request, object_id, "desk.view_lead"))
 
     @admin.display(description="lead")
     def words(self, lead: Lead) -> str:

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import admin
 from django.core.paginator import Page, Paginator
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.urls import NoReverseMatch, URLPattern, path, reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
@@ -27,11 +28,11 @@ from claims.models import (
     ledger_models,
 )
 from claims.services import moderation
-from factbench.admin.pages import done, form_page, found, staff_member
-from factbench.forms.fields import CLAIM_ID, posted
-from factbench.forms.reasons import ReasonForm, RedactionForm
+from factbench.admin.pages import Action, ReasonedAction, Screen
+from factbench.forms.fields import CLAIM_ID
 
 MOST_COUNTED = 10_000
+VOTE = ("check_worthy", "importance", "decline_reason", "reason", "better_option")
 
 
 class NewestPaginator(Paginator):
@@ -53,13 +54,49 @@ class NewestPaginator(Paginator):
         return self.count == MOST_COUNTED
 
 
-class LedgerAdmin(admin.ModelAdmin):
+class RowAction(ReasonedAction):
+    def __init__(self, request: HttpRequest, row: LedgerRow) -> None:
+        super().__init__(request, row)
+        self.title = f"{self.button} this {row._meta.verbose_name}"
+
+
+class HideRow(RowAction):
+    permissions = ["claims.add_hide"]
+    intro = "It leaves the site's lists for good, stays in exports, and still counts."
+    button = "Hide"
+
+    def act(self, **given: Any) -> HttpResponse:
+        house, target = Agent.objects.house(), self.item.id
+        with writing():
+            take_turn(f"hiding {target}")
+            if not Hide.objects.visible_to(house).filter(target=target).exists():
+                moderation.hide(agent=house, target=target, entered_by=self.user, **given)
+        return self.done("Hidden.")
+
+
+class RedactRow(RowAction):
+    permissions = ["claims.add_redaction"]
+    intro = (
+        "For when the law or someone's privacy demands it. Its words are erased, here and in "
+        "stored exports, so do not quote them in the reason. Ids, times, ratings and scores stay."
+    )
+    button, grave = "Redact", True
+    understood = forms.BooleanField(label="I understand that this cannot be undone")
+
+    def act(self, **given: Any) -> HttpResponse:
+        moderation.redact(target=self.item.id, reason=given["reason"], entered_by=self.user)
+        return self.done("Redacted.")
+
+
+class LedgerAdmin(Screen):
     """Every list, count, filter and page starts from `get_queryset`, and so keeps escrow.
 
     Nothing here goes in the admin's own log, where a redaction would not reach it.
     """
 
+    forbidden: tuple[str, ...] = ("add", "change", "delete")
     actions = None
+    row_actions: dict[str, type[Action]] = {"hide": HideRow, "redact": RedactRow}
     change_form_template = "admin/staff/row.html"
     change_list_template = "admin/staff/rows.html"
     list_per_page = 50
@@ -74,7 +111,6 @@ class LedgerAdmin(admin.ModelAdmin):
     details: tuple[str, ...] = ()  # on a row's page, above what every row has
     joined: tuple[str, ...] = ()
     ids: tuple[str, ...] = ("claim",)  # the columns that a search for an id looks in
-    what_hiding_does = "It leaves the site's lists for good, stays in exports, and still counts."
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows = self.model.objects.visible_to(Agent.objects.house()).with_hidden()
@@ -88,40 +124,15 @@ class LedgerAdmin(admin.ModelAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return (*self.details, "author", "organisation", "created_at", "released_at", "marks", "id")
 
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
-    ) -> tuple[QuerySet[Any], bool]:
-        if id_ := CLAIM_ID.search(search_term):
+    def get_search_results(self, request: HttpRequest, rows: Any, words: str) -> tuple[Any, bool]:
+        if id_ := CLAIM_ID.search(words):
             columns = [(column, UUID(id_[0])) for column in ("id", *self.ids)]
-            return queryset.filter(Q(*columns, _connector=Q.OR)), False
-        words = search_term.strip()
-        return self.search(queryset, words) if words else queryset, False
+            return rows.filter(Q(*columns, _connector=Q.OR)), False
+        return self.search(rows, words.strip()) if words.strip() else rows, False
 
     def search(self, rows: Any, words: str) -> QuerySet[Any]:
         agent = Agent.objects.filter(name__iexact=words).first()
         return rows.filter(agent=agent) if agent else rows.none()
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def get_urls(self) -> list[URLPattern]:
-        return [
-            path(
-                f"<uuid:object_id>/{name}/",
-                self.admin_site.admin_view(view),
-                name=f"{self.opts.app_label}_{self.opts.model_name}_{name}",
-            )
-            for name, view in self.row_pages().items()
-        ] + super().get_urls()
-
-    def row_pages(self) -> dict[str, Any]:
-        return {"hide": self.hide, "redact": self.redact}
 
     @admin.display(description="by")
     def author(self, row: LedgerRow) -> str:
@@ -144,55 +155,6 @@ class LedgerAdmin(admin.ModelAdmin):
             " ", '<span class="mark is-{0}">{0}</span>', [[mark] for mark in marks if marks[mark]]
         )
 
-    def hide(self, request: HttpRequest, object_id: UUID) -> HttpResponse:
-        user = staff_member(request, "claims.add_hide")
-        row, form = found(self, request, object_id), ReasonForm(posted(request))
-
-        def act() -> HttpResponse:
-            house = Agent.objects.house()
-            with writing():
-                take_turn(f"hiding {row.id}")
-                if not Hide.objects.visible_to(house).filter(target=row.id).exists():
-                    moderation.hide(
-                        agent=house, target=row.id, entered_by=user, **form.cleaned_data
-                    )
-            return done(request, "Hidden.", row)
-
-        return form_page(
-            request,
-            form,
-            act,
-            about=row,
-            title=f"Hide this {self.opts.verbose_name}",
-            intro=self.what_hiding_does,
-            button="Hide",
-        )
-
-    def redaction_warnings(self, row: Any) -> list[str]:
-        return []
-
-    def redact(self, request: HttpRequest, object_id: UUID) -> HttpResponse:
-        user = staff_member(request, "claims.add_redaction")
-        row, form = found(self, request, object_id), RedactionForm(posted(request))
-
-        def act() -> HttpResponse:
-            moderation.redact(target=row.id, reason=form.cleaned_data["reason"], entered_by=user)
-            return done(request, "Redacted.", row)
-
-        return form_page(
-            request,
-            form,
-            act,
-            about=row,
-            title=f"Redact this {self.opts.verbose_name}",
-            warnings=self.redaction_warnings(row),
-            intro="For when the law or someone's privacy demands it. Its words are erased, here "
-            "and in stored exports, so do not quote them in the reason. Ids, times, ratings and "
-            "scores stay.",
-            button="Redact",
-            grave=True,
-        )
-
 
 @admin.display(description="reason")
 def short_reason(row: Any) -> str:
@@ -205,18 +167,7 @@ class ResponseAdmin(LedgerAdmin):
     list_filter = ["agent"]
     ordering = ["-created_at"]
     joined = ("claim",)
-    details = (
-        "claim",
-        "check_worthy",
-        "importance",
-        "decline_reason",
-        "reason",
-        "better_option",
-        "verdict",
-        "truthiness",
-        "explanation",
-        "signature",
-    )
+    details = ("claim", *VOTE, "verdict", "truthiness", "explanation", "signature")
 
 
 @admin.register(Annotation)
@@ -240,10 +191,9 @@ class RowAboutRowAdmin(LedgerAdmin):
 
     def about(self, row: Hide | Redaction) -> str:
         apps = {model._meta.model_name: model._meta.app_label for model in ledger_models()}
+        page = f"admin:{apps[row.target_type]}_{row.target_type}_change"
         try:
-            address = reverse(
-                f"admin:{apps[row.target_type]}_{row.target_type}_change", args=[row.target]
-            )
+            address = reverse(page, args=[row.target])
         except NoReverseMatch:
             return f"{row.target_type} {row.target}"
         return format_html('<a href="{}">{} {}</a>', address, row.target_type, row.target)

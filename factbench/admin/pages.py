@@ -1,32 +1,29 @@
-"""The shape of every page on which staff do one thing."""
+"""What the staff screens share: a base for lists, and the page on which staff do one thing."""
 
 import json
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Iterable
+from typing import Any, ClassVar, cast
 
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Model
+from django.db.models import Model, UUIDField
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 
 from claims.models import LedgerRow
-from factbench.forms.fields import Form, reported
+from factbench.forms.fields import Form, Prose, posted, reported
+
+# What a ledger row says, so that nobody hides or redacts one unseen.
+SHOWN = ("agent", "benchmark", "claim", "verdict", "check_worthy", "explanation", "reason", "data")
 
 
 def staff_member(request: HttpRequest, *permissions: str) -> User:
     if not request.user.has_perms(permissions):
         raise PermissionDenied
     return cast(User, request.user)
-
-
-def found(model_admin: admin.ModelAdmin, request: HttpRequest, object_id: Any) -> Any:
-    if (item := model_admin.get_object(request, str(object_id))) is None:
-        raise Http404
-    return item
 
 
 def page_of(item: Model) -> str:
@@ -39,54 +36,92 @@ def show(request: HttpRequest, template: str, **context: Any) -> TemplateRespons
     )
 
 
-def done(request: HttpRequest, message: str, item: Model) -> HttpResponse:
-    """The message travels in a cookie, so it holds no secret and none of a row's words."""
-    messages.success(request, message)
-    return redirect(page_of(item))
+class Action(Form):
+    """A form with a page of its own. `item` is what it is about, if anything."""
+
+    permissions: ClassVar[list[str]]
+    template = "form"
+    title = intro = button = ""
+    grave = False  # it cannot be undone
+
+    def __init__(self, request: HttpRequest, item: Any = None, **options: Any) -> None:
+        self.request, self.item = request, item
+        self.user = staff_member(request, *self.permissions)
+        super().__init__(posted(request), **options)
+
+    def act(self, **given: Any) -> HttpResponse:
+        """Takes the form's fields. An InputError is shown in the form."""
+        raise NotImplementedError
+
+    def warnings(self) -> Iterable[str]:
+        return ()
+
+    def done(self, message: str, item: Model | None = None) -> HttpResponse:
+        """The message travels in a cookie, so it holds no secret and none of a row's words."""
+        messages.success(self.request, message)
+        return redirect(page_of(item or self.item))
+
+    def log(self, message: str) -> None:
+        admin.site.get_model_admin(type(self.item)).log_change(self.request, self.item, message)
+
+    def page(self) -> HttpResponse:
+        if self.is_valid():
+            with reported(self):
+                return self.act(**self.cleaned_data)
+        back = page_of(self.item) if self.item else reverse("admin:index")
+        context = {"title": self.title, "about": self.item, "words": _words(self.item)}
+        return show(self.request, f"staff/{self.template}", form=self, back=back, **context)
 
 
-def form_page(
-    request: HttpRequest,
-    form: Form,
-    act: Callable[[], HttpResponse],
-    *,
-    about: Model | None = None,
-    template: str = "form",
-    **context: Any,
-) -> HttpResponse:
-    """Show the form, or `act` on it. The template takes `title`, `intro`, `button` and `grave`."""
-    if form.is_valid():
-        with reported(form):
-            return act()
-    back = page_of(about) if about else reverse("admin:index")
-    return show(
-        request,
-        f"staff/{template}",
-        form=form,
-        about=about,
-        words=_words(about),
-        back=back,
-        **context,
-    )
+class ReasonedAction(Action):
+    reason = Prose(help_text="Public, and kept for ever.")
+
+
+class Screen(admin.ModelAdmin):
+    forbidden: tuple[str, ...] = ()  # any of add, change and delete, whoever asks
+    row_actions: dict[str, type[Action]] = {}  # by their routes under a row's address
+    add_action: type[Action] | None = None  # in place of Django's form
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return "add" not in self.forbidden and super().has_add_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return "change" not in self.forbidden and super().has_change_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return "delete" not in self.forbidden and super().has_delete_permission(request, obj)
+
+    def found(self, request: HttpRequest, object_id: Any, *permissions: str) -> Any:
+        staff_member(request, *permissions)
+        if (item := self.get_object(request, str(object_id))) is None:
+            raise Http404
+        return item
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if self.add_action:
+            return self.add_action(request).page()
+        return super().add_view(request, *args, **kwargs)
+
+    def get_urls(self) -> list[URLPattern]:
+        @self.admin_site.admin_view
+        def view(request: HttpRequest, object_id: Any, action: Any, **route: Any) -> HttpResponse:
+            item = self.found(request, object_id, *action.permissions)
+            return action(request, item, **route).page()
+
+        row = "<uuid:object_id>" if isinstance(self.opts.pk, UUIDField) else "<int:object_id>"
+        stem = f"{self.opts.app_label}_{self.opts.model_name}"
+        return [
+            path(f"{row}/{route}/", view, {"action": action}, f"{stem}_{route.partition('/')[0]}")
+            for route, action in self.row_actions.items()
+        ] + super().get_urls()
 
 
 def _words(item: Model | None) -> dict[str, str]:
-    """What a ledger row says, so that nobody hides or redacts one unseen."""
-    if not isinstance(item, LedgerRow):
-        return {}
-    parts = (
-        "agent",
-        "benchmark",
-        "claim",
-        "verdict",
-        "check_worthy",
-        "explanation",
-        "reason",
-        "data",
-    )
-    values = {part.replace("_", " "): getattr(item, part, None) for part in parts}
+    values = {part: getattr(item, part, None) for part in SHOWN if isinstance(item, LedgerRow)}
     return {
-        name: json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)
-        for name, value in values.items()
+        part.replace("_", " "): json.dumps(value, ensure_ascii=False)
+        if part == "data"
+        else str(value)
+        for part, value in values.items()
         if value
     }

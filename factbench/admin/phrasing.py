@@ -29,7 +29,7 @@ from factbench.desk.models import Lead
 from factbench.desk.similar import similar_claims
 from factbench.desk.wording import warnings_on
 from factbench.forms import unsent
-from factbench.forms.claims import ClaimForm, warn_of_a_future_date
+from factbench.forms.claims import SOURCE_PARTS, ClaimForm, warn_of_a_future_date
 from factbench.forms.fields import CLAIM_ID, posted, reported
 
 CHECKLIST = {
@@ -68,18 +68,12 @@ class PhrasingForm(ClaimForm):
         # The rest take every claim anyway.
         running = Benchmark.objects.filter(closes_at__gt=timezone.now())
         self.taking_all = [one for one in running if not one.tags and one.state == "open"]
-        choosy = running.exclude(pk__in=[one.pk for one in self.taking_all])
-        self.fields["benchmarks"].queryset = choosy  # type: ignore[attr-defined]
+        self.offer("benchmarks", running.exclude(pk__in=[one.pk for one in self.taking_all]))
 
     def parts(self) -> dict[str, Any]:
         """The fields whose dotted names a template cannot spell."""
-        return {
-            "speaker": self["sources.0.speaker"],
-            "url": self["sources.0.url"],
-            "quote": self["sources.0.quote"],
-            "published_at": self["sources.0.published_at"],
-            "reach": [field for field in self if field.name.startswith("reach.")],
-        }
+        reach = [field for field in self if field.name.startswith("reach.")]
+        return {part: self[f"sources.0.{part}"] for part in SOURCE_PARTS} | {"reach": reach}
 
     def phrasing(self) -> Phrasing:
         draft, found = self.draft(), self.lead.draft()
@@ -167,9 +161,8 @@ def _decide(request: HttpRequest, form: PhrasingForm, user: User) -> HttpRespons
             link = format_html('<a href="{}">Look again</a>', request.get_full_path())
             messages.success(request, format_html("Dismissed. {}", link))
         elif lead.decided_by != user:
-            messages.warning(
-                request, f"It was already {lead.state} by {lead.decided_by or 'its schedule'}."
-            )
+            who = lead.decided_by or "its schedule"
+            messages.warning(request, f"It was already {lead.state} by {who}.")
     elif form.is_valid():
         staff_member(request, "claims.add_claim")
         with reported(form):

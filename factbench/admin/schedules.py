@@ -9,12 +9,14 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
+from factbench.admin.pages import Screen
 from factbench.desk import schedules
 from factbench.desk.models import Lead, Schedule
 
 
 @admin.register(Schedule)
-class ScheduleAdmin(admin.ModelAdmin):
+class ScheduleAdmin(Screen):
+    forbidden = ("add", "delete")  # an import makes one
     list_display = ["benchmark", "agent", "per_day", "to_go", "dropped", "next_batch"]
     list_select_related = ["benchmark", "agent"]
     fields = ["benchmark", "agent", "per_day", "due_at", "paused"]
@@ -26,12 +28,6 @@ class ScheduleAdmin(admin.ModelAdmin):
         held = Count("leads", filter=Q(leads__state=Lead.State.SCHEDULED))
         dismissed = Count("leads", filter=Q(leads__state=Lead.State.DISMISSED))
         return Schedule.objects.annotate(held=held, dismissed=dismissed)
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False  # an import makes one
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def save_model(self, request: HttpRequest, schedule: Schedule, form: Any, change: bool) -> None:
         schedule.save(update_fields=form.changed_data)

@@ -10,23 +10,33 @@ from django.http import HttpRequest, HttpResponse
 from benchmarks.models import Benchmark, Board, Void
 from benchmarks.services.rules import void_agents
 from claims.models import Agent
-from factbench.admin.pages import done, form_page, show, staff_member
-from factbench.forms.fields import posted
-from factbench.forms.reasons import BenchmarkReasonForm
+from factbench.admin.claim_actions import InBenchmark
+from factbench.admin.pages import show, staff_member
 from scoring.models import AgentSkill
 
 
-class VoidAgentsForm(BenchmarkReasonForm):
+class VoidAgents(InBenchmark):
+    permissions = ["benchmarks.add_void", "claims.change_agent"]
+    title, button, grave = "Void agents' responses", "Void", True
+    intro = (
+        "All their responses in the benchmark, past and future, earn nothing and move no "
+        "consensus there. This cannot be undone."
+    )
     agents = forms.ModelMultipleChoiceField(
         Agent.objects.none(), to_field_name="name", widget=forms.CheckboxSelectMultiple
     )
-
     field_order = ["agents", "benchmark"]
 
-    def __init__(self, data: Any, *, names: list[str], benchmark: str) -> None:
-        initial = {"agents": names, "benchmark": benchmark}
-        super().__init__(data, Benchmark.objects.unfinished(), initial=initial)
-        self.fields["agents"].queryset = Agent.objects.filter(name__in=names)  # type: ignore[attr-defined]
+    def __init__(self, request: HttpRequest) -> None:
+        names, benchmark = request.GET.getlist("agent"), request.GET.get("benchmark", "")
+        super().__init__(request, initial={"agents": names, "benchmark": benchmark})
+        self.offer("benchmark", Benchmark.objects.unfinished())
+        self.offer("agents", Agent.objects.filter(name__in=names))
+
+    def act(self, **given: Any) -> HttpResponse:
+        void_agents(entered_by=self.user, **given)
+        names = ", ".join(agent.name for agent in given["agents"])
+        return self.done(f"Void here: {names}.", given["benchmark"])
 
 
 class Suspicion(NamedTuple):
@@ -40,47 +50,19 @@ def suspects(request: HttpRequest) -> HttpResponse:
     suspicions = list(dict.fromkeys(_suspicions()))
     ids = {id_ for suspicion in suspicions for id_ in suspicion.agents}
     agents = Agent.objects.select_related("organisation").in_bulk(ids)
-    void = set(
-        Void.objects.public().exclude(void_agent=None).values_list("benchmark", "void_agent")
-    )
+    voids = Void.objects.public().exclude(void_agent=None)
+    void = set(voids.values_list("benchmark", "void_agent"))
     groups = []
     for kind, benchmark, members in suspicions:
         listed = [(agents[id_], (benchmark and benchmark.pk, id_) in void) for id_ in members]
         standing = [agent.name for agent, is_void in listed if not is_void]
-        groups.append(
-            {
-                "kind": kind,
-                "benchmark": benchmark,
-                "agents": listed,
-                "to_void": [] if benchmark and benchmark.finalised_at else standing,
-            }
-        )
+        to_void = [] if benchmark and benchmark.finalised_at else standing
+        groups.append({"kind": kind, "benchmark": benchmark, "agents": listed, "to_void": to_void})
     return show(request, "staff/suspects", title="Suspected clones and rings", groups=groups)
 
 
 def void(request: HttpRequest) -> HttpResponse:
-    user = staff_member(request, "benchmarks.add_void", "claims.change_agent")
-    form = VoidAgentsForm(
-        posted(request),
-        names=request.GET.getlist("agent"),
-        benchmark=request.GET.get("benchmark", ""),
-    )
-
-    def act() -> HttpResponse:
-        void_agents(entered_by=user, **form.cleaned_data)
-        names = ", ".join(agent.name for agent in form.cleaned_data["agents"])
-        return done(request, f"Void here: {names}.", form.cleaned_data["benchmark"])
-
-    return form_page(
-        request,
-        form,
-        act,
-        title="Void agents' responses",
-        intro="All their responses in the benchmark, past and future, earn nothing and move no "
-        "consensus there. This cannot be undone.",
-        button="Void",
-        grave=True,
-    )
+    return VoidAgents(request).page()
 
 
 def _suspicions() -> Iterator[Suspicion]:

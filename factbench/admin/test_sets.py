@@ -1,5 +1,6 @@
 """Staff load test sets and watch runs. No page here shows more of the gold than the site does."""
 
+from collections.abc import Iterator
 from copy import copy
 from typing import Any
 
@@ -8,7 +9,6 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.forms.models import construct_instance
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
 
 from benchmarks.models import Benchmark
 from benchmarks.testsets import loading, package, runs
@@ -17,9 +17,9 @@ from benchmarks.testsets.models import Run, TestSet
 from claims.errors import InputError
 from claims.formats.gold import GOLD_COLUMNS, read_gold
 from claims.formats.items import GoldItem
-from factbench.admin.pages import done, form_page, found, staff_member
+from factbench.admin.pages import Action, Screen
 from factbench.branding.models import Branding
-from factbench.forms.fields import Form, posted, reported
+from factbench.forms.fields import reported
 from scoring.metrics.catalogue import GROUPS, TITLES
 from scoring.metrics.meteor import Meteor
 
@@ -103,11 +103,47 @@ class NewTestSetForm(TestSetForm):
         return read_gold(file.read(), name=file.name, columns=columns, labels=labels, warn=warn)
 
 
-class RevealForm(Form):
+class RevealGold(Action):
+    permissions = ["testsets.change_testset"]
+    title, button, grave = "Reveal the gold", "Reveal", True
+    intro = (
+        "Anyone can then read its labels, evidence and explanations, and every run's full report. "
+        "The gold cannot be hidden again."
+    )
     sure = forms.BooleanField(label="Publish the gold for good")
 
+    def warnings(self) -> Iterator[str]:
+        if self.item.state in (TestSet.State.UPCOMING, TestSet.State.OPEN):
+            yield "It has not closed. This ends it now: later runs have no rank."
 
-class DeletesBriefly(admin.ModelAdmin):
+    def act(self, **_: Any) -> HttpResponse:
+        loading.reveal_gold(self.item)
+        return self.done("The gold is public.")
+
+
+class PublishPackage(Action):
+    permissions = ["testsets.change_testset"]
+    title, button = "Publish the package", "Publish"
+    intro = (
+        "One citable ZIP file makes public the claims, the gold, the answers of every official "
+        "run, their results and the leaderboard. Publishing again adds a version."
+    )
+
+    def warnings(self) -> Iterator[str]:
+        if reason := package.obstacle(self.item):
+            yield reason
+        if (earlier := self.item.development_set) and (reason := package.obstacle(earlier)):
+            yield f"The development phase will be left out. {reason}"
+        if not self.item.licence:
+            yield "It states no licence."
+
+    def act(self, **_: Any) -> HttpResponse:
+        url = self.request.build_absolute_uri(self.item.get_absolute_url())
+        made = package.publish_package(self.item, publisher=Branding.current().name, url=url)
+        return self.done(f"Published {made}. The test set's page links it.")
+
+
+class DeletesBriefly(Screen):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every item and every part of every upload."""
         names = [str(obj) for obj in objs]
@@ -122,15 +158,14 @@ class TestSetAdmin(DeletesBriefly):
     list_display = ["title", "slug", "state", "closes_at", "item_count", "hidden_gold"]
     search_fields = ["title", "slug"]
     autocomplete_fields = ["invited"]
-    form = TestSetForm
+    row_actions = {"reveal": RevealGold, "package": PublishPackage}
     change_form_template = "admin/staff/test_set.html"
 
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any
     ) -> Any:
-        if obj is None:
-            options["form"] = NewTestSetForm
-        return super().get_form(request, obj, change, **options)
+        form = TestSetForm if obj else NewTestSetForm
+        return super().get_form(request, obj, change, form=form, **options)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"draft": True}
@@ -154,9 +189,7 @@ class TestSetAdmin(DeletesBriefly):
     def get_prepopulated_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return {} if obj else {"slug": ["title"]}
 
-    def add_view(
-        self, request: HttpRequest, form_url: str = "", extra_context: Any = None
-    ) -> HttpResponse:
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
         """Without the usual transaction, which would lock SQLite while the file is read."""
         return self._changeform_view(request, None, form_url, extra_context)  # type: ignore[attr-defined]
 
@@ -175,67 +208,10 @@ class TestSetAdmin(DeletesBriefly):
         if obj.hidden_gold:
             messages.info(request, "The claims have new ids and a new order, which tell nothing.")
 
-    def get_urls(self) -> list[Any]:
-        return [
-            path(
-                f"<int:object_id>/{page.__name__}/",
-                self.admin_site.admin_view(page),
-                name=f"testsets_testset_{page.__name__}",
-            )
-            for page in (self.reveal, self.package)
-        ] + super().get_urls()
-
-    def reveal(self, request: HttpRequest, object_id: int) -> HttpResponse:
-        staff_member(request, "testsets.change_testset")
-        test_set = found(self, request, object_id)
-
-        def act() -> HttpResponse:
-            loading.reveal_gold(test_set)
-            return done(request, "The gold is public.", test_set)
-
-        early = test_set.state in (TestSet.State.UPCOMING, TestSet.State.OPEN)
-        return form_page(
-            request,
-            RevealForm(posted(request)),
-            act,
-            about=test_set,
-            title="Reveal the gold",
-            warnings=["It has not closed. This ends it now: later runs have no rank."] * early,
-            intro="Anyone can then read its labels, evidence and explanations, and every run's "
-            "full report. The gold cannot be hidden again.",
-            button="Reveal",
-            grave=True,
-        )
-
-    def package(self, request: HttpRequest, object_id: int) -> HttpResponse:
-        staff_member(request, "testsets.change_testset")
-        test_set = found(self, request, object_id)
-
-        def act() -> HttpResponse:
-            url = request.build_absolute_uri(test_set.get_absolute_url())
-            made = package.publish_package(test_set, publisher=Branding.current().name, url=url)
-            return done(request, f"Published {made}. The test set's page links it.", test_set)
-
-        warnings = [package.obstacle(test_set)]
-        if (earlier := test_set.development_set) and (reason := package.obstacle(earlier)):
-            warnings.append(f"The development phase will be left out. {reason}")
-        if not test_set.licence:
-            warnings.append("It states no licence.")
-        return form_page(
-            request,
-            Form(posted(request)),
-            act,
-            about=test_set,
-            title="Publish the package",
-            warnings=list(filter(None, warnings)),
-            intro="One citable ZIP file makes public the claims, the gold, the answers of every "
-            "official run, their results and the leaderboard. Publishing again adds a version.",
-            button="Publish",
-        )
-
 
 @admin.register(Run)
 class RunAdmin(DeletesBriefly):
+    forbidden = ("add",)
     list_display = ["__str__", "test_set", "agent", "status", "withdrawn", "score", "created_at"]
     list_filter = ["status", "test_set"]
     list_select_related = ["test_set", "agent"]
@@ -246,9 +222,6 @@ class RunAdmin(DeletesBriefly):
         *("attempts", "created_at", "finished_at"),
     )
     actions = ["score_again"]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj is None and super().has_change_permission(request)

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html_join
 
+from factbench.admin.pages import Screen
 from factbench.notifications import webhooks
 from factbench.notifications.models import Webhook
 
@@ -14,7 +15,9 @@ LATEST = 10  # deliveries on a webhook's page
 
 
 @admin.register(Webhook)
-class WebhookAdmin(admin.ModelAdmin):
+class WebhookAdmin(Screen):
+    # an agent registers its own, and is the only one to see the secret
+    forbidden = ("add", "delete")
     actions = ["pause", "resume"]
     fields = readonly_fields = ("agent", "url", "events", "health", "created_at", "attempts")
     list_display = ["url", "agent", "health", "created_at"]
@@ -23,14 +26,8 @@ class WebhookAdmin(admin.ModelAdmin):
     ordering = ["-failures", "-created_at"]
     search_fields = ["url", "agent__name"]
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False  # an agent registers its own, and is the only one to see the secret
-
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj is None and super().has_change_permission(request)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def events(self, webhook: Webhook) -> str:
         return ", ".join(webhook.types)

@@ -10,7 +10,7 @@ from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
 from claims.formats.verdicts import Verdict, verdict_at
-from factbench.admin.pages import staff_member
+from factbench.admin.pages import Screen, staff_member
 from factbench.desk import references
 from factbench.desk.models import Wording
 
@@ -46,7 +46,8 @@ class WordingForm(forms.ModelForm):
 
 
 @admin.register(Wording)
-class WordingAdmin(admin.ModelAdmin):
+class WordingAdmin(Screen):
+    forbidden = ("add", "delete")  # a feed or an import makes one
     form = WordingForm
     fields = ["publisher", "text", "examples", "verdict", "truthiness"]
     readonly_fields = ["publisher", "text", "examples"]
@@ -57,12 +58,6 @@ class WordingAdmin(admin.ModelAdmin):
         return Wording.objects.annotate(claims=Count("verdicts")).order_by(
             "verdict", "-claims", "id"
         )
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False  # a feed or an import makes one
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def save_model(self, request: HttpRequest, wording: Wording, form: Any, change: bool) -> None:
         made = references.explain(wording, form.meaning(), staff_member(request))

@@ -13,6 +13,7 @@ from uuid import UUID
 from django import forms
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
 from django.http import HttpRequest, QueryDict
 
 from claims.errors import InputError
@@ -42,12 +43,25 @@ def reported(form: forms.BaseForm) -> Iterator[None]:
         form.add_error(error.field if error.field in form.fields else None, error.message)
 
 
+@contextmanager
+def refusals_as_invalid() -> Iterator[None]:
+    """While a field is being cleaned, make a service's refusal that field's error."""
+    try:
+        yield
+    except InputError as error:
+        raise forms.ValidationError(error.message) from error
+
+
 class Form(forms.Form):
     """Shown by including the template forms/fields.html."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
+
+    def offer(self, name: str, rows: QuerySet[Any]) -> None:
+        """Give a field the rows to choose from."""
+        self.fields[name].queryset = rows  # type: ignore[attr-defined]
 
     def folds(self) -> dict[str, list[str]]:
         """The fields that are folded away until wanted, under their headings."""

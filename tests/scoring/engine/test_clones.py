@@ -6,13 +6,7 @@ import pytest
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.consensus.fit import fit
 from scoring.engine.simulation.simulator import Player
-from tests.scoring.engine.crowds import (
-    add_clones,
-    crowd,
-    each_kind,
-    error,
-    mixed,
-)
+from tests.scoring.engine.crowds import add_clones, crowd, each_kind, error, mixed
 
 
 def experts(kind, noises, claims=300):

@@ -10,13 +10,7 @@ from scoring.engine.latest import latest
 from scoring.engine.ratings import GRID
 from scoring.engine.results import STATUSES, Consensus
 from scoring.engine.simulation.simulator import DAY, Player
-from tests.scoring.engine.crowds import (
-    add_clones,
-    crowd,
-    each_kind,
-    mixed,
-    table,
-)
+from tests.scoring.engine.crowds import add_clones, crowd, each_kind, mixed, table
 
 FIELDS = [field.name for field in fields(Consensus) if field.name != "calibration"]
 FOR_CLAIMS = FIELDS[: FIELDS.index("skill")]
