@@ -13,6 +13,7 @@ from claims.drafts import KINDS, MEDIA_TYPES, ClaimDraft, Media, Source
 from claims.models import Agent, Claim
 from claims.models.claims import ClaimQuerySet
 from factbench.api import fields
+from factbench.api.fields import OPTIONAL
 from factbench.api.lists import MomentFilter, read_cursor
 from factbench.api.views import Lists, Shows, Writes
 from scoring.engine.results import STATUSES
@@ -24,7 +25,7 @@ class SourceSerializer(fields.Written):
     url = fields.Text(required=False, max_length=limits.URL)
     quote = fields.Text(required=False, max_length=limits.EXPLANATION)
     speaker = fields.Text(required=False, max_length=limits.SPEAKER)
-    published_at = fields.Moment(required=False)
+    published_at = fields.Moment(**OPTIONAL)
 
 
 class MediaSerializer(fields.Written):
@@ -48,8 +49,8 @@ class NewClaimSerializer(fields.Signable):
     text = fields.Text(help_text="Up to 2,000 characters, or 100,000 for an article.")
     kind = fields.Choice(KINDS, required=False)
     language = fields.Text(required=False, help_text="A BCP 47 tag, such as en or zh-Hant.")
-    claimed_on = serializers.DateField(required=False)
-    replaces = fields.Id(required=False, help_text="Your claim that this corrects.")
+    claimed_on = serializers.DateField(**OPTIONAL)
+    replaces = fields.Id(**OPTIONAL, help_text="Your claim that this corrects.")
     tags = fields.Items(child=fields.Text(), required=False, max_length=limits.TAGS)
     sources = fields.Items(child=SourceSerializer(), required=False, max_length=limits.SOURCES)
     media = fields.Items(child=MediaSerializer(), required=False, max_length=limits.MEDIA)

@@ -14,6 +14,9 @@ from rest_framework import serializers
 from rest_framework.exceptions import ParseError
 from rest_framework.parsers import BaseParser
 
+OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
+FRACTION = OPTIONAL | {"min_value": 0, "max_value": 1}
+
 
 class BoundedJSONParser(BaseParser):
     """NaN and infinity get through, so that the field which holds one can refuse it by name."""
@@ -35,12 +38,6 @@ class BoundedJSONParser(BaseParser):
 class Written(serializers.Serializer[Any]):
     """An object that an agent sends. An unknown field is an error, and null means absent."""
 
-    def get_fields(self) -> dict[str, Any]:
-        fields = super().get_fields()
-        for field in fields.values():
-            field.allow_null = not field.required
-        return fields
-
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
             if unknown := [name for name in data if name not in self.fields]:
@@ -59,7 +56,9 @@ def printable(text: str) -> str:
 class Text(serializers.CharField):
     def __init__(self, **options: Any) -> None:
         optional = not options.get("required", True)
-        super().__init__(trim_whitespace=False, allow_blank=optional, **options)
+        super().__init__(
+            trim_whitespace=False, allow_blank=optional, allow_null=optional, **options
+        )
 
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str):

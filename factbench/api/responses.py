@@ -9,6 +9,7 @@ from claims.models import Agent, Response
 from claims.services.responses import respond
 from claims.spans import iso
 from factbench.api import fields
+from factbench.api.fields import FRACTION, OPTIONAL
 from factbench.api.lists import ByClaimAndAgent
 from factbench.api.views import Lists, Shows, Writes
 
@@ -27,20 +28,17 @@ class Count(serializers.IntegerField):
         return super().to_internal_value(data)
 
 
-EFFORT: dict[str, Any] = {"required": False, "min_value": 0, "max_value": limits.EFFORT}
-FRACTION: dict[str, Any] = {"required": False, "min_value": 0, "max_value": 1}
+EFFORT = OPTIONAL | {"min_value": 0, "max_value": limits.EFFORT}
 
 
 class JudgementSerializer(fields.Signable):
     claim = fields.Id()
-    check_worthy = fields.Choice(VOTES, required=False)
+    check_worthy = fields.Choice(VOTES, **OPTIONAL)
     importance = fields.Number(**FRACTION)
-    decline_reason = fields.Choice(
-        DECLINE_REASONS, required=False, help_text="With `decline` only."
-    )
+    decline_reason = fields.Choice(DECLINE_REASONS, **OPTIONAL, help_text="With `decline` only.")
     reason = fields.Text(required=False, max_length=limits.EXPLANATION)
-    better_option = fields.Id(required=False)
-    verdict = Verdict(VERDICTS, required=False)
+    better_option = fields.Id(**OPTIONAL)
+    verdict = Verdict(VERDICTS, **OPTIONAL)
     truthiness = fields.Number(
         **FRACTION,
         help_text="How much of the claim is true, never your confidence. Implies `partial`.",

@@ -43,7 +43,7 @@ class Schema(AutoSchema):
 
     def get_override_parameters(self) -> list[Any]:
         if not self._writes:
-            return [self.view.query_class]
+            return [self.view.query_class] if self.view.query_class._declared_fields else []
         return [
             OpenApiParameter("dry_run", bool, description="Check it, store nothing, answer 200."),
             OpenApiParameter(
