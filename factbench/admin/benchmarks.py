@@ -21,7 +21,7 @@ from factbench.forms.fields import Span, Tags, refusals_as_invalid, reported
 from scoring.engine.audit.estimates import expected_margin
 
 FIXED = ("slug", *Benchmark.RULES, *Benchmark.AUDIT_RULES)
-AUDIT_FIELDS = ["referees", *Benchmark.AUDIT_RULES, "what_to_expect", "judged_so_far"]
+AUDIT_FIELDS = ("referees", *Benchmark.AUDIT_RULES, "what_to_expect", "judged_so_far")
 ABOUT_RULES = (
     "Fixed once a claim is accepted. After that you can only extend an open benchmark, and invite "
     "more organisations. Times are in UTC."

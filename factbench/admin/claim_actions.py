@@ -18,7 +18,7 @@ from claims.services.claims import Submission, prepare_claims
 from claims.services.moderation import rule_on_duplicate
 from claims.services.responses import record
 from factbench.admin.ledger import HideRow, RedactRow
-from factbench.admin.pages import Action, ReasonedAction, page_of
+from factbench.admin.pages import Action, InBenchmark, page_of
 from factbench.forms.claims import ClaimForm, warn_of_a_future_date
 from factbench.forms.fields import ClaimReference
 from factbench.forms.judging import AnnotationForm, JudgementForm
@@ -77,13 +77,6 @@ class Respond(Judge, JudgementForm):
 class Annotate(Judge, AnnotationForm):
     permissions = ["claims.add_annotation"]
     title, button = "Annotate as the house agent", "Annotate"
-
-
-class InBenchmark(ReasonedAction):
-    benchmark = forms.ModelChoiceField(
-        Benchmark.objects.none(), to_field_name="slug", empty_label=None
-    )
-    field_order = ["benchmark"]
 
 
 class Nominate(InBenchmark):

@@ -10,7 +10,6 @@ from django.http import HttpRequest, HttpResponse
 
 from benchmarks.models import Benchmark
 from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide, Redaction, Response
-from claims.text import is_web_address
 from factbench.admin.attention import SHORTAGES
 from factbench.admin.claim_actions import ACTIONS, Submit
 from factbench.admin.ledger import LedgerAdmin
@@ -116,7 +115,6 @@ class ClaimAdmin(LedgerAdmin):
             status=self.status(claim),
             consensus=ClaimConsensus.of(claim),
             replacement=getattr(claim, "replaced_by", None),
-            sources=[(source, is_web_address(source["url"])) for source in claim.sources],
             places=_places(claim.id),
             responses=latest(Response, Q(claim=claim)),
             annotations=annotations,

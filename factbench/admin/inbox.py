@@ -59,7 +59,8 @@ class AssigneeFilter(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         others = User.objects.filter(pk__in=Lead.objects.waiting().values("assignee"))
-        names = others.exclude(pk=request.user.pk).order_by("username").values_list("username")
+        others = others.exclude(username=request.user.get_username())
+        names = others.order_by("username").values_list("username")
         return [("me", "Me"), ("nobody", "Nobody"), *((f"@{name}", name) for (name,) in names)]
 
     def queryset(self, request: HttpRequest, leads: Any) -> Any:

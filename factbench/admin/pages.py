@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, ClassVar, cast
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -13,6 +14,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 
+from benchmarks.models import Benchmark
 from claims.models import LedgerRow
 from factbench.forms.fields import Form, Prose, posted, reported
 
@@ -75,6 +77,13 @@ class Action(Form):
 
 class ReasonedAction(Action):
     reason = Prose(help_text="Public, and kept for ever.")
+
+
+class InBenchmark(ReasonedAction):
+    benchmark = forms.ModelChoiceField(
+        Benchmark.objects.none(), to_field_name="slug", empty_label=None
+    )
+    field_order = ["benchmark"]
 
 
 class Screen(admin.ModelAdmin):

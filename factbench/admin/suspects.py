@@ -10,8 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from benchmarks.models import Benchmark, Board, Void
 from benchmarks.services.rules import void_agents
 from claims.models import Agent
-from factbench.admin.claim_actions import InBenchmark
-from factbench.admin.pages import show, staff_member
+from factbench.admin.pages import InBenchmark, show, staff_member
 from scoring.models import AgentSkill
 
 

@@ -25,6 +25,11 @@ WHY_NOT = [("", "Not said"), *((r, r.replace("_", " ").capitalize()) for r in DE
 STANCES = [("", "Not said"), ("supports", "Supports the claim"), ("refutes", "Refutes the claim")]
 
 
+class Question(forms.ChoiceField):
+    widget = forms.RadioSelect
+    default_error_messages = {"required": "Choose an answer."}
+
+
 class ResponseForm(Form):
     """Makes a response from whichever of the sections below it has, and notes any evidence."""
 
@@ -45,19 +50,17 @@ class ResponseForm(Form):
             label = dict(self.fields[question].choices)[answer]  # type: ignore[attr-defined]
             self.add_error(name, f"This goes with “{label}” only. Choose that, or clear this.")
 
-    def needs(self, name: str, *details: str, message: str) -> None:
+    def needs(self, name: str, details: list[str], message: str) -> None:
         """Ask for the field `name` if any of its details is filled in."""
         if any(map(self.given, details)) and not self.given(name) and name not in self.errors:
             self.add_error(name, message)
 
 
 class VoteForm(ResponseForm):
-    check_worthy = forms.ChoiceField(
+    check_worthy = Question(
         label="Is it worth checking?",
         choices=VOTES,
-        widget=forms.RadioSelect,
         help_text="It is if evidence could prove it false, and it is of general interest.",
-        error_messages={"required": "Choose an answer."},
     )
     decline_reason = forms.ChoiceField(label="If not, why?", choices=WHY_NOT, required=False)
     importance = Fraction(help_text="With a yes: from 0 (trivial) to 1 (vital).")
@@ -75,18 +78,13 @@ class VoteForm(ResponseForm):
         self.only_with("decline_reason", "check_worthy", "decline")
         self.only_with("importance", "check_worthy", "yes")
         self.only_with("better_option", "check_worthy", "better_option")
-        self.needs("check_worthy", "reason", message="Choose an answer to go with your reason.")
+        self.needs("check_worthy", ["reason"], "Choose an answer to go with your reason.")
         if self.cleaned_data.get("check_worthy") == "better_option":
-            self.needs("better_option", "check_worthy", message="Say which claim says it better.")
+            self.needs("better_option", ["check_worthy"], "Say which claim says it better.")
 
 
 class RatingForm(ResponseForm):
-    verdict = forms.ChoiceField(
-        label="Is it true?",
-        choices=VERDICTS,
-        widget=forms.RadioSelect,
-        error_messages={"required": "Choose an answer."},
-    )
+    verdict = Question(label="Is it true?", choices=VERDICTS)
     truthiness = Fraction(
         label="If partly, how much of it is true?",
         widget=forms.NumberInput({"placeholder": "0.5"}),
@@ -113,20 +111,16 @@ class RatingForm(ResponseForm):
     def clean(self) -> None:
         super().clean()
         self.only_with("truthiness", "verdict", "partial")
-        self.needs(
-            "verdict", "explanation", message="Choose an answer to go with your explanation."
-        )
-        self.needs("url", "quote", "stance", message="Say where this evidence is.")
+        self.needs("verdict", ["explanation"], "Choose an answer to go with your explanation.")
+        self.needs("url", ["quote", "stance"], "Say where this evidence is.")
 
 
 class ReferenceForm(RatingForm):
-    verdict = forms.ChoiceField(
+    verdict = Question(
         label="Is it true?",
         choices=[*VERDICTS[:-1], ("unverifiable", "Unverifiable")],
-        widget=forms.RadioSelect,
         help_text="“Unverifiable” takes the claim out of every agent's score. It is for a claim "
         "that evidence cannot settle, and not for one that is merely hard.",
-        error_messages={"required": "Choose an answer."},
     )
 
     def draft(self, claim: Claim) -> ReferenceDraft:

@@ -14,7 +14,6 @@ from benchmarks import queues
 from benchmarks.models import Benchmark
 from claims.models import HOUSE, Agent, Annotation, Claim, Hide, Response
 from claims.services.responses import record
-from claims.text import is_web_address
 from factbench.forms.fields import posted, reported
 from factbench.forms.judging import JudgementForm, RatingForm, ResponseForm, VoteForm
 from factbench.portal.session import signed_in
@@ -67,19 +66,13 @@ def notice(claim: Claim, agent: Agent, benchmark: Benchmark, *, voting: bool) ->
     return ""
 
 
-def statement(claim: Claim) -> dict[str, Any]:
-    sources = [(source, is_web_address(source["url"])) for source in claim.sources]
-    return {"claim": claim, "sources": sources}
-
-
 def about(claim: Claim, agent: Agent) -> dict[str, Any]:
     """What a rater is shown: the claim and their own words on it, and no consensus to lean on."""
-    responses = Response.objects.visible_to(agent).filter(agent=agent, claim=claim)
-    evidence = Annotation.objects.visible_to(agent).filter(
-        agent=agent, claim=claim, category="veracity"
-    )
+    own = Q(agent=agent, claim=claim)
+    responses = Response.objects.visible_to(agent).filter(own)
+    evidence = Annotation.objects.visible_to(agent).filter(own, category="veracity")
     return {
-        **statement(claim),
+        "claim": claim,
         "agent": agent,
         "withheld": Hide.objects.public().filter(target=claim.id, agent__name=HOUSE).exists(),
         "replacement": getattr(claim, "replaced_by", None),
@@ -106,9 +99,7 @@ def start(request: HttpRequest, agent: Agent, slug: str, queue: str) -> HttpResp
 @signed_in
 def answer(request: HttpRequest, agent: Agent, slug: str, queue: str, id: UUID) -> HttpResponse:
     benchmark = get_object_or_404(Benchmark, slug=slug)
-    claim = get_object_or_404(
-        Claim.objects.visible_to(agent), id=id, nominations__benchmark=benchmark
-    )
+    claim = get_object_or_404(Claim.objects.public(), id=id, nominations__benchmark=benchmark)
     waiting, form_class = QUEUES[queue]
     form = form_class(posted(request))
     onward = f"{reverse(f'rate-{queue}', args=[slug])}?after={claim.id}"

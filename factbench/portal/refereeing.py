@@ -15,7 +15,6 @@ from claims.locks import take_turn, writing
 from claims.models import Agent, Claim
 from factbench.forms.fields import posted, reported
 from factbench.forms.judging import ReferenceForm
-from factbench.portal.rating import statement
 from factbench.portal.session import signed_in
 
 LATEST = 5  # of the referee's own verdicts
@@ -44,7 +43,7 @@ def give_verdict(request: HttpRequest, agent: Agent, slug: str, id: UUID) -> Htt
                 judge(benchmark=benchmark, agent=agent, drafts=[draft])
             messages.success(request, "Saved, and sealed for now.")
             return redirect("referee", slug)
-    context = statement(claim) | {"form": form, "standing": own.order_by("created_at").last()}
+    context = {"claim": claim, "form": form, "standing": own.order_by("created_at").last()}
     return render(request, "portal/referee.html", context | _context(benchmark, agent))
 
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
 
 from benchmarks import accuracy
 from benchmarks.models import AccuracyBoard, Benchmark
@@ -111,7 +110,6 @@ def agent_accuracy(request: HttpRequest, benchmark: Benchmark, agent: Agent) -> 
     return {"row": row, "page": page, "differences": [(claims[one.claim], one) for one in page]}
 
 
-@require_safe
 def comparison_page(request: HttpRequest, slug: str) -> HttpResponse:
     benchmark = get_object_or_404(Benchmark, slug=slug)
     if not benchmark.is_audited:

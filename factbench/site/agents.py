@@ -6,7 +6,6 @@ import numpy as np
 from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
 
 from benchmarks import packed
 from benchmarks.models import Board, Standing, Void
@@ -19,23 +18,19 @@ from factbench.site.test_sets import entries_of
 
 CALLS = 4
 TAGS = 10
+AGENTS = Agent.objects.select_related("organisation", "general_skill")
 
 
-@require_safe
 def agent_list(request: HttpRequest) -> HttpResponse:
-    agents = Agent.objects.select_related("organisation", "general_skill")
+    agents = AGENTS.defer("general_skill__agreement")
     if search := request.GET.get("search", "").strip()[:100]:
         agents = agents.filter(Q(name__icontains=search) | Q(organisation__name__icontains=search))
-    agents = agents.defer("general_skill__agreement").order_by(
-        F("general_skill__skill").desc(nulls_last=True), "name"
-    )
+    agents = agents.order_by(F("general_skill__skill").desc(nulls_last=True), "name")
     return render(request, "site/agents.html", {"page": paged(request, agents), "search": search})
 
 
-@require_safe
 def agent_page(request: HttpRequest, name: str) -> HttpResponse:
-    agents = Agent.objects.select_related("organisation", "general_skill")
-    agent = get_object_or_404(agents, name=name)
+    agent = get_object_or_404(AGENTS, name=name)
     skill = getattr(agent, "general_skill", None)
     standings = list(
         Standing.objects.filter(agent=agent, board__current=True)
@@ -76,10 +71,7 @@ def _in_depth(agent: Agent, standing: Standing) -> dict[str, Any]:
     return {
         "standing": standing,
         "tags": tags,
-        "tag_scale": charts.Scale.around(
-            min((tag.points_low for tag in tags), default=0),
-            max((tag.points_high for tag in tags), default=0),
-        ),
+        "tag_scale": charts.Scale.around(*(x for t in tags for x in (t.points_low, t.points_high))),
         "best": [call for call in calls if call.point.bits > 0],
         "worst": [call for call in calls if call.point.bits < 0],
     }

@@ -13,10 +13,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
-from django.views.decorators.http import require_safe
 
 from benchmarks import accuracy
-from benchmarks.models import Acceptance, Benchmark, Board, Extension, Standing, Void
+from benchmarks.models import Acceptance, Benchmark, Board, Extension, Standing
 from claims.text import fold
 from factbench.runtime.paging import paged
 from factbench.site import charts
@@ -103,7 +102,7 @@ def table(request: HttpRequest, board: Board, lead: Lead | None, tag: str) -> di
         "parameter": parameter,
         "page": page,
         "deductions": not tag and any(row.deduction >= 0.05 for row in page),
-        "scale": charts.Scale.around(**ends),
+        "scale": charts.Scale.around(*ends.values()),
         "race": charts.race(board.timeline, names),
     }
 
@@ -119,14 +118,12 @@ def _tag_rows(board: Board, tag: str) -> QuerySet[Any]:
     )
 
 
-@require_safe
 def benchmark_list(request: HttpRequest) -> HttpResponse:
     page = paged(request, Benchmark.objects.all(), 12)
     context = {"page": page, "benchmarks": with_leads(page)}
     return render(request, "site/benchmarks.html", context)
 
 
-@require_safe
 @cache_control(no_cache=True)
 def benchmark_page(request: HttpRequest, slug: str) -> HttpResponse:
     benchmark = get_object_or_404(Benchmark, slug=slug)
@@ -135,7 +132,7 @@ def benchmark_page(request: HttpRequest, slug: str) -> HttpResponse:
     leads = leads_of(boards)
     tag = fold(request.GET.get("tag", ""))
     tags = boards[0].tags if boards else []
-    voids = Void.objects.public().filter(benchmark=benchmark).with_hidden()
+    voids = benchmark.voids.public().with_hidden().select_related("void_agent")
     extensions = Extension.objects.public().filter(benchmark=benchmark).with_hidden()
     context = {
         "benchmark": benchmark,
@@ -149,15 +146,12 @@ def benchmark_page(request: HttpRequest, slug: str) -> HttpResponse:
         "accepted": Acceptance.objects.public().filter(benchmark=benchmark).count(),
         "escrow": settings.FACTBENCH_ESCROW,
         "provisional_below": PROVISIONAL_BELOW,
-        "voids": paged(
-            request, voids.select_related("void_agent").order_by("-created_at", "id"), 10, "voids"
-        ),
+        "voids": paged(request, voids.order_by("-created_at", "id"), 10, "voids"),
         "extensions": paged(request, extensions.order_by("-created_at", "id"), 10, "extensions"),
     }
     return render(request, "site/benchmark.html", context)
 
 
-@require_safe
 @cache_control(no_cache=True)
 def edition(request: HttpRequest, slug: str) -> HttpResponse:
     """What an open page polls: a few bytes that change when it should be drawn again."""

@@ -26,11 +26,11 @@ class Scale:
     step: float
 
     @classmethod
-    def around(cls, low: float, high: float, steps: int = 4) -> "Scale":
-        """A scale that holds zero and both values, with ticks at round numbers."""
-        low, high = min(low, 0), max(high, 0)
+    def around(cls, *values: float) -> "Scale":
+        """A scale that holds zero and the values, with ticks at round numbers."""
+        low, high = min([0, *values]), max([0, *values])
         high = max(high, low + 0.1)
-        rough = (high - low) / steps
+        rough = (high - low) / 4
         unit = 10 ** math.floor(math.log10(rough))
         return cls(low, high, next(unit * n for n in (1, 2, 5, 10) if unit * n >= rough * 0.8))
 
@@ -78,8 +78,7 @@ def race(timeline: dict[str, Any], names: dict[int, str]) -> Chart | None:
     leaders = [leader for leader in timeline.get("leaders", []) if leader["agent"] in names]
     if len(times) < 2 or not leaders:
         return None
-    totals = [total for leader in leaders for total in leader["points"]]
-    scale = Scale.around(min(totals), max(totals))
+    scale = Scale.around(*(total for leader in leaders for total in leader["points"]))
     xs = [100 * step / (len(times) - 1) for step in range(len(times))]
     return {
         "rows": scale.rows,
@@ -108,17 +107,12 @@ def history(points: Sequence[HistoryPoint]) -> Chart | None:
         heights = (scale.down(getattr(point, field)) for point in points)
         return [(x, y) for n, y in enumerate(heights) for x in xs[n : n + 2]]
 
+    consensus = steps("truthiness")
     return {
         "rows": [Tick(0, "True"), Tick(50, "0.5"), Tick(100, "False")],
         "columns": _time_ticks([points[0].at, points[len(points) // 2].at, points[-1].at]),
         "band": _path(steps("truthiness_high") + steps("truthiness_low")[::-1]),
-        "lines": [
-            {
-                "number": 1,
-                "path": _path(steps("truthiness")),
-                "end": scale.down(points[-1].truthiness),
-            }
-        ],
+        "lines": [{"number": 1, "path": _path(consensus), "end": consensus[-1][1]}],
     }
 
 

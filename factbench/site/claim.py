@@ -7,12 +7,11 @@ from django.conf import settings
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
 
 from benchmarks.audits import latest_references
 from benchmarks.citations import citing_the_referee
 from benchmarks.models import Acceptance, Board, Nomination, Void
-from claims.models import Annotation, Claim, Hide, Redaction, Response
+from claims.models import Annotation, Claim, Hide, LedgerRow, Redaction, Response
 from factbench.runtime.paging import PAGE_SIZE, paged
 from factbench.site import charts
 from factbench.site.claim_lists import summaries
@@ -21,27 +20,20 @@ from factbench.site.earnings import Earnings, responses_to
 from scoring.models import ClaimConsensus
 
 
-@require_safe
 def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
+    def public(model: type[LedgerRow], column: str = "claim") -> Any:
+        return model.objects.public().filter(**{column: id}).order_by("created_at", "id")
+
     claims = Claim.objects.public().with_hidden()
     claim = get_object_or_404(claims.select_related("agent", "consensus", "replaced_by"), id=id)
-    consensus = ClaimConsensus.of(claim)
-    acceptances = list(Acceptance.objects.public().filter(claim=claim))
+    consensus, acceptances = ClaimConsensus.of(claim), public(Acceptance)
     accepted_at = {row.benchmark_id: row.created_at for row in acceptances}
     answer_by = {row.benchmark_id: row.answer_by for row in acceptances if row.answer_by}
-    nominations = Nomination.objects.public().filter(claim=claim).select_related("benchmark")
+    nominations = public(Nomination).select_related("benchmark")
     earnings = Earnings(claim, set(accepted_at), answer_by)
-    counts = (
-        Response.objects.public()
-        .filter(claim=claim)
-        .with_hidden()
-        .aggregate(
-            hides=Count("id", filter=Q(hidden=True)),
-            reasons=Count("id", filter=~Q(decline_reason="")),
-        )
-    )
-    annotations = Annotation.objects.public().filter(claim=claim).listed().select_related("agent")
-    voids = Void.objects.public().filter(claim=claim).with_hidden().select_related("benchmark")
+    hides, reasons = Count("id", filter=Q(hidden=True)), Count("id", filter=~Q(decline_reason=""))
+    counts = public(Response).with_hidden().aggregate(hides=hides, reasons=reasons)
+    notes = public(Annotation).listed().order_by("-category", "created_at", "id")
     references = latest_references(claim) if answer_by else []
     context = {
         "claim": claim,
@@ -52,26 +44,17 @@ def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
         "verdicts": earnings.verdicts(),
         "history": charts.history(consensus.history),
         "review": claim_review(request, claim, references),
-        "benchmarks": [
-            (nomination.benchmark, accepted_at.get(nomination.benchmark_id))
-            for nomination in nominations.order_by("created_at", "id")
-        ],
+        "benchmarks": [(row.benchmark, accepted_at.get(row.benchmark_id)) for row in nominations],
         "ratings": _responses(request, earnings, Board.Kind.TRUTH, "ratings"),
         "votes": _responses(request, earnings, Board.Kind.CHECK_WORTHINESS, "votes"),
         "findings": earnings.of_submitter(),
         "hidden_count": counts["hides"],
         "declines": claim.decline_tally() if counts["reasons"] else [],
-        "annotations": paged(
-            request, annotations.order_by("-category", "created_at", "id"), 10, "annotations"
-        ),
+        "annotations": paged(request, notes.select_related("agent"), 10, "annotations"),
         "related": _related(request, claim, consensus),
-        "hide": Hide.objects.public()
-        .filter(target=id)
-        .with_hidden()
-        .order_by("created_at")
-        .first(),
-        "redaction": Redaction.objects.public().filter(target=id).with_hidden().first(),
-        "voids": voids.order_by("created_at", "id"),
+        "hide": public(Hide, "target").with_hidden().first(),
+        "redaction": public(Redaction, "target").with_hidden().first(),
+        "voids": public(Void).with_hidden().select_related("benchmark"),
         "escrow": settings.FACTBENCH_ESCROW,
     }
     return render(request, "site/claim.html", context)

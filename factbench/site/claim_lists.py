@@ -23,7 +23,6 @@ def absolute(request: HttpRequest, path: str) -> str:
     return f"{base}{path}" if base else request.build_absolute_uri(path)
 
 
-VERDICTS = ("true", "false", "partially_true")
 COUNT_UP_TO = 500
 FEW = 2_000
 
@@ -40,17 +39,12 @@ class Order:
 
 
 _ENOUGH_VOICES = Q(organisation_count__gte=ORGANISATIONS_TO_SCORE)
+_SETTLED = _ENOUGH_VOICES & Q(status__in=("true", "false", "partially_true"))
+_CONTESTED = _ENOUGH_VOICES & Q(disagreement__gt=0.01)
 ORDERS = {
     "newest": Order("Newest", Claim, "created_at", Q()),
-    "settled": Order(
-        "Latest settled",
-        ClaimConsensus,
-        "last_released_at",
-        _ENOUGH_VOICES & Q(status__in=VERDICTS),
-    ),
-    "contested": Order(
-        "Most contested", ClaimConsensus, "disagreement", _ENOUGH_VOICES & Q(disagreement__gt=0.01)
-    ),
+    "settled": Order("Latest settled", ClaimConsensus, "last_released_at", _SETTLED),
+    "contested": Order("Most contested", ClaimConsensus, "disagreement", _CONTESTED),
 }
 
 

@@ -9,7 +9,6 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
-from django.views.decorators.http import require_safe
 
 from benchmarks.models import Acceptance, Benchmark
 from claims.models import Claim
@@ -75,7 +74,6 @@ class ClaimFilters(forms.Form):
         return claims.listed()
 
 
-@require_safe
 def claim_list(request: HttpRequest) -> HttpResponse:
     form = ClaimFilters(request.GET, label_suffix="")
     context = {
@@ -97,7 +95,6 @@ ENTRIES = 50
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-@require_safe
 def accepted_claims(request: HttpRequest) -> HttpResponse:
     """The latest accepted claims as Atom, of every benchmark or of `?benchmark=SLUG`."""
     acceptances = Acceptance.objects.public().order_by("-released_at")

@@ -16,7 +16,6 @@ from django.http import (
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.cache import get_conditional_response
-from django.views.decorators.http import require_safe
 
 from claims.errors import Busy
 from factbench.opendata.models import Export
@@ -41,7 +40,6 @@ MEDIA_TYPES = {
 EXPORTS = Export.objects.select_related("benchmark")
 
 
-@require_safe
 def data(request: HttpRequest) -> HttpResponse:
     latest = Export.objects.latest_nightly()
     licence = latest.licence if latest else settings.FACTBENCH_DATA_LICENCE
@@ -57,7 +55,6 @@ def data(request: HttpRequest) -> HttpResponse:
     return render(request, "site/data.html", context)
 
 
-@require_safe
 def export(request: HttpRequest, name: str) -> HttpResponse:
     if name == LATEST:
         return redirect("data-export", _latest().name)
@@ -75,7 +72,6 @@ def export(request: HttpRequest, name: str) -> HttpResponse:
     return render(request, "site/data_export.html", context)
 
 
-@require_safe
 def download(request: HttpRequest, name: str, file: str) -> HttpResponseBase:
     export = _latest() if name == LATEST else get_object_or_404(EXPORTS, name=name)
     if export.retired:

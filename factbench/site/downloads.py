@@ -3,7 +3,6 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_safe
 
 from benchmarks.downloads import FORMATS, Table
 from benchmarks.models import Benchmark
@@ -12,7 +11,6 @@ from factbench.runtime.paging import paged
 from factbench.site import charts
 
 
-@require_safe
 def benchmark_file(request: HttpRequest, slug: str, kind: str, suffix: str) -> HttpResponse:
     table = _published(get_object_or_404(Benchmark, slug=slug), kind)
     if request.GET.get("by") == "organisation":
@@ -20,7 +18,6 @@ def benchmark_file(request: HttpRequest, slug: str, kind: str, suffix: str) -> H
     return board_file(table, f"{slug}-{kind}", suffix)
 
 
-@require_safe
 def organisations_page(request: HttpRequest, slug: str, kind: str) -> HttpResponse:
     benchmark = get_object_or_404(Benchmark, slug=slug)
     table = by_organisation(_published(benchmark, kind))
@@ -34,7 +31,7 @@ def organisations_page(request: HttpRequest, slug: str, kind: str) -> HttpRespon
         "places": table.places,
         "page": page,
         "rows": [(row, row[table.score], *table.ends(row)) for row in page],
-        "scale": charts.Scale.around(min(ends, default=0), max(ends, default=0)),
+        "scale": charts.Scale.around(*ends),
     }
     return render(request, "site/organisations.html", context)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from claims.models import Claim, Response
 from claims.models.ledger import LedgerQuerySet
 from factbench.site.points import why
 from scoring.engine.results import STATUSES
+
+Times = dict[str, datetime | None]
 
 
 class Earning(NamedTuple):
@@ -48,16 +50,13 @@ class Earnings:
             Q(kind=Board.Kind.CHECK_WORTHINESS) | Q(benchmark__in=accepted_in),
             benchmark__nominations__claim=claim,
         )
-        self.boards = list(
-            boards.select_related("benchmark").defer("timeline").order_by("benchmark__slug")
-        )
-        key = packed.claims_key(claim.id.bytes[0])
-        parts = BoardPart.objects.filter(board__in=self.boards, key=key)
-        self.points: dict[tuple[int, int], packed.Point] = {}
-        for board, data in parts.values_list("board", "data"):
-            records = np.frombuffer(data, packed.POINTS)
-            for point in packed.unpack(records[records["claim"] == np.void(claim.id.bytes)]):
-                self.points[board, point.agent_id] = point
+        boards = boards.select_related("benchmark").defer("timeline")
+        self.boards = list(boards.order_by("benchmark__slug"))
+        self.points = {
+            (board.pk, point.agent_id): point
+            for board, records in self._records(packed.claims_key(claim.id.bytes[0]), packed.POINTS)
+            for point in packed.unpack(records)
+        }
         voids = Void.objects.public().filter(
             Q(claim=claim) | Q(claim=None), benchmark__in=[b.benchmark_id for b in self.boards]
         )
@@ -66,21 +65,25 @@ class Earnings:
         self.entrants = {board.pk: board.benchmark.entrants() for board in self.boards}
 
     def verdicts(self) -> list[Verdict]:
-        parts = BoardPart.objects.filter(board__in=self.boards, key=packed.CONSENSUS_KEY)
+        return [
+            Verdict(board, STATUSES[status], *figures)
+            for board, records in self._records(packed.CONSENSUS_KEY, packed.CONSENSUS)
+            for status, *figures in records[list(Verdict._fields[1:])].tolist()
+        ]
+
+    def _records(self, key: str, layout: np.dtype[Any]) -> Iterator[tuple[Board, packed.Records]]:
+        """The claim's own, in one part of each board."""
+        parts = BoardPart.objects.filter(board__in=self.boards, key=key)
         stored = dict(parts.values_list("board", "data"))
-        verdicts = []
         for board in self.boards:
-            records = np.frombuffer(stored.get(board.pk, b""), packed.CONSENSUS)
-            own = records[records["claim"] == np.void(self.claim.id.bytes)]
-            for status, *figures in own[list(Verdict._fields[1:])].tolist():
-                verdicts.append(Verdict(board, STATUSES[status], *figures))
-        return verdicts
+            records = np.frombuffer(stored.get(board.pk, b""), layout)
+            yield board, records[records["claim"] == np.void(self.claim.id.bytes)]
 
     def of(self, responses: list[Response], kind: str) -> list[tuple[Response, list[Earning]]]:
         boards = [board for board in self.boards if board.kind == kind]
         last = self._last_answers({response.agent_id for response in responses}, boards, kind)
         return [
-            (row, [self._on(board, row, *last[board.pk, row.agent_id]) for board in boards])
+            (row, [self._on(board, row, last.get(row.agent_id, {})) for board in boards])
             for row in responses
         ]
 
@@ -88,10 +91,8 @@ class Earnings:
         points = ((b, self.points.get((b.pk, self.claim.agent_id))) for b in self.boards)
         return [_earning(board, point) for board, point in points if point and point.finding]
 
-    def _last_answers(
-        self, agents: set[int], boards: list[Board], kind: str
-    ) -> dict[tuple[int, int], tuple[datetime | None, datetime | None]]:
-        """By board and agent: when it made its last answer that counts, and its last on show."""
+    def _last_answers(self, agents: set[int], boards: list[Board], kind: str) -> dict[int, Times]:
+        """By agent and board: when it made its last answer that counts, and its last on show."""
         counted = responses_to(self.claim, kind).filter(agent__in=agents).with_hidden()
         if kind == Board.Kind.TRUTH:
             counted = counted.exclude(truthiness=None)
@@ -101,31 +102,21 @@ class Earnings:
             latest[f"last_{board.pk}"] = Max("created_at", filter=in_time)
             latest[f"shown_{board.pk}"] = Max("created_at", filter=in_time & Q(hidden=False))
         rows: Any = counted.values("agent").annotate(**latest) if boards else []
-        return defaultdict(
-            lambda: (None, None),
-            {
-                (b.pk, row["agent"]): (row[f"last_{b.pk}"], row[f"shown_{b.pk}"])
-                for row in rows
-                for b in boards
-            },
-        )
+        return {row["agent"]: row for row in rows}
 
     def _deadline(self, board: Board) -> datetime:
         window = self.answer_by.get(board.benchmark_id) if board.kind == Board.Kind.TRUTH else None
         return window or board.benchmark.closes_at
 
-    def _on(
-        self, board: Board, response: Response, last: datetime | None, shown: datetime | None
-    ) -> Earning:
-        benchmark = board.benchmark
+    def _on(self, board: Board, response: Response, times: Times) -> Earning:
+        benchmark, entrants = board.benchmark, self.entrants[board.pk]
+        last, shown = times.get(f"last_{board.pk}"), times.get(f"shown_{board.pk}")
         point = self.points.get((board.pk, response.agent_id))
         if (benchmark.pk, None) in self.voids:
             reason = "The claim is void here, so it earns nothing."
         elif (benchmark.pk, response.agent_id) in self.voids:
             reason = "This agent's responses are void here."
-        elif response.organisation_id not in (
-            self.entrants[board.pk] or [response.organisation_id]
-        ):
+        elif entrants and response.organisation_id not in entrants:
             reason = "Its organisation was not invited, so it earns nothing."
         elif response.created_at >= benchmark.closes_at:
             reason = "Made after the close, so it earns nothing."

@@ -7,7 +7,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.views.decorators.cache import cache_control
-from django.views.decorators.http import require_safe
 
 from benchmarks.models import Benchmark
 from benchmarks.testsets.models import TestSet
@@ -27,7 +26,6 @@ CLAIMS = 5
 TASKS = 4
 
 
-@require_safe
 def home(request: HttpRequest) -> HttpResponse:
     # Between benchmarks, the latest one stands in.
     under_way = Benchmark.objects.unfinished().filter(opens_at__lte=timezone.now())
@@ -53,7 +51,6 @@ AT_FIRST = np.full(len(KERNEL), 1 / len(KERNEL))
 SETTLED = np.array([0.8, 0.15, 0.05, *[0] * (len(KERNEL) - 3)])
 
 
-@require_safe
 def how_it_works(request: HttpRequest) -> HttpResponse:
     """The example goes through the engine's own kernel, so its figures cannot drift."""
     then, now = KERNEL @ AT_FIRST, KERNEL @ SETTLED
@@ -74,7 +71,6 @@ def how_it_works(request: HttpRequest) -> HttpResponse:
     return render(request, "site/how_it_works.html", context)
 
 
-@require_safe
 @cache_control(max_age=86_400)  # pages name it with the time of its last change
 def logo(request: HttpRequest) -> HttpResponse:
     branding = get_object_or_404(Branding.objects.exclude(logo_type=""))
@@ -83,7 +79,6 @@ def logo(request: HttpRequest) -> HttpResponse:
     return HttpResponse(bytes(branding.logo), branding.logo_type, headers=policy)
 
 
-@require_safe
 def terms(request: HttpRequest) -> HttpResponse:
     if not Branding.current().terms:
         raise Http404

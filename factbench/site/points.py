@@ -6,7 +6,6 @@ import numpy as np
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_safe
 
 from benchmarks import packed
 from benchmarks.models import Benchmark, Board
@@ -66,29 +65,19 @@ def calls_of(
     agent: Agent, records: packed.Records, kind: str, *, audited: bool = False
 ) -> list[Call]:
     """A hidden claim keeps its place, since it still counts; the page leaves out its words."""
-    points = packed.unpack(records)
+    points, calls = packed.unpack(records), []
     claims = summaries(Claim.objects.public().with_hidden()).in_bulk([p.claim for p in points])
-    return [
-        Call(
-            claim,
-            point,
-            why(
-                point,
-                kind,
-                own_claim=claim.organisation_id == agent.organisation_id,
-                audited=audited,
-            ),
-        )
-        for point in points
-        if (claim := claims.get(point.claim))
-    ]
+    for point in points:
+        if claim := claims.get(point.claim):
+            own = claim.organisation_id == agent.organisation_id
+            calls.append(Call(claim, point, why(point, kind, own_claim=own, audited=audited)))
+    return calls
 
 
 # The field to sort by, and its direction.
 ORDERS = {"latest": ("made_at", -1), "best": ("bits", -1), "worst": ("bits", 1)}
 
 
-@require_safe
 def agent_points(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     benchmark = get_object_or_404(Benchmark, slug=slug)
     agent = get_object_or_404(Agent, name=name)

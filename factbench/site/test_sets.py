@@ -11,7 +11,6 @@ from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.views.decorators.http import require_safe
 
 from benchmarks.testsets import standings
 from benchmarks.testsets.disclosure import SMALLEST_BAND, Report, shown_report
@@ -91,13 +90,11 @@ def _metric(request: HttpRequest, test_set: TestSet) -> str:
     return metric if metric in TITLES else test_set.headline
 
 
-@require_safe
 def list_page(request: HttpRequest) -> HttpResponse:
     page = paged(request, tasks(TestSet.objects.visible_to(None)), 12)
     return render(request, "site/test_sets.html", {"page": page})
 
 
-@require_safe
 def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
     test_set = get_object_or_404(_visible(request).select_related("benchmark"), slug=slug)
     family = Q(pk=test_set.pk) | Q(development_set=test_set) | Q(test_phase=test_set)
@@ -134,7 +131,6 @@ def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "site/test_set.html", context)
 
 
-@require_safe
 def leaderboard_file(request: HttpRequest, slug: str, suffix: str) -> HttpResponse:
     """A spreadsheet gets every run, and a paper those that compete."""
     test_set = get_object_or_404(_visible(request), slug=slug)
@@ -146,7 +142,6 @@ def leaderboard_file(request: HttpRequest, slug: str, suffix: str) -> HttpRespon
     return board_file(standings.table(test_set, rows, metric), f"{slug}-leaderboard", suffix)
 
 
-@require_safe
 def items_file(request: HttpRequest, slug: str) -> HttpResponse:
     test_set = get_object_or_404(_visible(request), slug=slug)
     if not test_set.has_opened and not request.user.has_perm("testsets.view_testset"):
@@ -156,14 +151,12 @@ def items_file(request: HttpRequest, slug: str) -> HttpResponse:
     return attachment(lines, f"{slug}-items.jsonl", "application/jsonl; charset=utf-8")
 
 
-@require_safe
 def package_file(request: HttpRequest, slug: str, version: int) -> HttpResponse:
     test_set = get_object_or_404(_visible(request), slug=slug)
     package = get_object_or_404(test_set.packages, version=version)
     return attachment(bytes(package.data), str(package), "application/zip")
 
 
-@require_safe
 def run_page(request: HttpRequest, slug: str, id: UUID) -> HttpResponse:
     test_set = get_object_or_404(_visible(request), slug=slug)
     run = get_object_or_404(standings.runs_of(test_set), id=id, withdrawn=False)
@@ -178,7 +171,6 @@ def run_page(request: HttpRequest, slug: str, id: UUID) -> HttpResponse:
     return render(request, "site/test_set_run.html", context)
 
 
-@require_safe
 def comparison_page(request: HttpRequest, slug: str) -> HttpResponse:
     test_set = get_object_or_404(_visible(request), slug=slug)
     context: dict[str, Any] = {"test_set": test_set, "board": standings.leaderboard(test_set)}
@@ -222,15 +214,11 @@ def _table(name: str, keys: list[str], rows: list[Standing]) -> dict[str, Any]:
 
 def _notes(shown: list[Report], scored: list[str]) -> list[str]:
     """How the scores were made, and why a metric that no run has is absent."""
-    absent = [
-        report | {"skipped": {k: why for k, why in report["skipped"].items() if k not in scored}}
-        for report in shown
-    ]
-    return (
-        reports.notes(max(absent, key=lambda report: bool(report["text_variant"])))
-        if absent
-        else []
-    )
+    if not shown:
+        return []
+    report = max(shown, key=lambda report: bool(report["text_variant"]))
+    absent = {key: why for key, why in report["skipped"].items() if key not in scored}
+    return reports.notes(report | {"skipped": absent})
 
 
 def _side(letter: str, run: Run) -> dict[str, Any]:

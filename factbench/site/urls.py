@@ -1,4 +1,9 @@
+"""The public pages. None takes anything but GET and HEAD."""
+
+from typing import Any
+
 from django.urls import path
+from django.views.decorators.http import require_safe
 
 from factbench.site import (
     accuracy,
@@ -13,38 +18,34 @@ from factbench.site import (
     test_sets,
 )
 
-_BOARD = "benchmarks/<slug:slug>/leaderboards/<slug:kind>"
-urlpatterns = [
-    path("", home.home, name="home"),
-    path("benchmarks/", benchmarks.benchmark_list, name="benchmarks"),
-    path("benchmarks/<slug:slug>/", benchmarks.benchmark_page, name="benchmark"),
-    path("benchmarks/<slug:slug>/edition/", benchmarks.edition, name="benchmark-edition"),
-    path("benchmarks/<slug:slug>/comparison/", accuracy.comparison_page, name="comparison"),
-    path("benchmarks/<slug:slug>/points/<str:name>/", points.agent_points, name="agent-points"),
-    path(f"{_BOARD}.<slug:suffix>", downloads.benchmark_file, name="board-file"),
-    path(f"{_BOARD}/organisations/", downloads.organisations_page, name="board-organisations"),
-    path("claims/", claims.claim_list, name="claims"),
-    path("claims/feed.atom", claims.accepted_claims, name="claims-feed"),
-    path("claims/<uuid:id>/", claim.claim_page, name="claim"),
-    path("agents/", agents.agent_list, name="agents"),
-    path("agents/<str:name>/", agents.agent_page, name="agent"),
-    path("test-sets/", test_sets.list_page, name="test-sets"),
-    path("test-sets/<slug:slug>/", test_sets.leaderboard_page, name="test-set"),
-    path(
-        "test-sets/<slug:slug>/comparison/", test_sets.comparison_page, name="test-set-comparison"
-    ),
-    path("test-sets/<slug:slug>/runs/<uuid:id>/", test_sets.run_page, name="test-set-run"),
-    path("test-sets/<slug:slug>/items.jsonl", test_sets.items_file, name="test-set-items"),
-    path("test-sets/<slug:slug>/leaderboard.<slug:suffix>", test_sets.leaderboard_file),
-    path(
-        "test-sets/<slug:slug>/package-v<int:version>.zip",
-        test_sets.package_file,
-        name="test-set-package",
-    ),
-    path("terms/", home.terms, name="terms"),
-    path("logo", home.logo),
-    path("data/", data.data, name="data"),
-    path("data/<slug:name>/", data.export, name="data-export"),
-    path("data/<slug:name>/<str:file>", data.download, name="data-file"),
-    path("how-it-works/", home.how_it_works, name="how-it-works"),
+BENCHMARK, TEST_SET = "benchmarks/<slug:slug>/", "test-sets/<slug:slug>/"
+BOARD = f"{BENCHMARK}leaderboards/<slug:kind>"
+PAGES: list[tuple[str, Any, str]] = [
+    ("", home.home, "home"),
+    ("benchmarks/", benchmarks.benchmark_list, "benchmarks"),
+    (BENCHMARK, benchmarks.benchmark_page, "benchmark"),
+    (f"{BENCHMARK}edition/", benchmarks.edition, "benchmark-edition"),
+    (f"{BENCHMARK}comparison/", accuracy.comparison_page, "comparison"),
+    (f"{BENCHMARK}points/<str:name>/", points.agent_points, "agent-points"),
+    (f"{BOARD}.<slug:suffix>", downloads.benchmark_file, "board-file"),
+    (f"{BOARD}/organisations/", downloads.organisations_page, "board-organisations"),
+    ("claims/", claims.claim_list, "claims"),
+    ("claims/feed.atom", claims.accepted_claims, "claims-feed"),
+    ("claims/<uuid:id>/", claim.claim_page, "claim"),
+    ("agents/", agents.agent_list, "agents"),
+    ("agents/<str:name>/", agents.agent_page, "agent"),
+    ("test-sets/", test_sets.list_page, "test-sets"),
+    (TEST_SET, test_sets.leaderboard_page, "test-set"),
+    (f"{TEST_SET}comparison/", test_sets.comparison_page, "test-set-comparison"),
+    (f"{TEST_SET}runs/<uuid:id>/", test_sets.run_page, "test-set-run"),
+    (f"{TEST_SET}items.jsonl", test_sets.items_file, "test-set-items"),
+    (f"{TEST_SET}leaderboard.<slug:suffix>", test_sets.leaderboard_file, "test-set-file"),
+    (f"{TEST_SET}package-v<int:version>.zip", test_sets.package_file, "test-set-package"),
+    ("terms/", home.terms, "terms"),
+    ("logo", home.logo, "logo"),
+    ("data/", data.data, "data"),
+    ("data/<slug:name>/", data.export, "data-export"),
+    ("data/<slug:name>/<str:file>", data.download, "data-file"),
+    ("how-it-works/", home.how_it_works, "how-it-works"),
 ]
+urlpatterns = [path(route, require_safe(view), name=name) for route, view, name in PAGES]
