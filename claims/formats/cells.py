@@ -3,11 +3,15 @@
 import math
 import re
 import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from claims.errors import InputError
 from claims.formats.problems import quoted
+
+Read = TypeVar("Read")
 
 PLACEHOLDERS = {"", "-", "--", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
 PLACEHOLDERS |= {"<na>", "nat"}
@@ -37,6 +41,22 @@ def only_item(value: Any) -> Any:
     if isinstance(value, str) and value.startswith(("['", '["')) and ONE_TEXT.fullmatch(value):
         return value[2:-2]
     return value
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def lenient(*readers: Callable[[Any], Read]) -> Callable[[Any], Read | None]:
+    """A reader that tries each of these in turn, and gives None for a cell that all refuse."""
+
+    def read(value: Any) -> Read | None:
+        for reader in readers:
+            with suppress(InputError):
+                return reader(value)
+        return None
+
+    return read
 
 
 def read_text(value: Any) -> str:

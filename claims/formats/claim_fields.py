@@ -11,7 +11,7 @@ from typing import Any
 
 from claims.drafts import MEDIA_TYPES, Source
 from claims.errors import InputError
-from claims.formats.cells import is_missing, printed_list, read_number, read_text
+from claims.formats.cells import as_list, is_missing, printed_list, read_number, read_text
 from claims.formats.columns import Cells, Field, Table
 from claims.formats.dates import read_time
 from claims.formats.problems import Report
@@ -157,7 +157,7 @@ def _items(value: Any) -> list[Any]:
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
-    return value if isinstance(value, list) else [value]
+    return as_list(value)
 
 
 def _name(value: Any) -> str:

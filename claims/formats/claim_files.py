@@ -14,7 +14,9 @@ from claims import limits
 from claims.errors import InputError
 from claims.formats import known
 from claims.formats.cells import (
+    as_list,
     is_missing,
+    lenient,
     read_count,
     read_fraction,
     read_number,
@@ -177,7 +179,8 @@ def read_claims(
 def _claims(
     table: Table, records: Sequence[Record], meanings: Meanings, problems: Problems, preview: bool
 ) -> Iterator[FoundClaim]:
-    counts = _count_or_nothing if table.format is known.TRENDFACT else read_count
+    # TrendFact's authors take a note such as 暂无 for a missing count.
+    counts = lenient(read_count) if table.format is known.TRENDFACT else read_count
     details = Details(
         table,
         records,
@@ -185,7 +188,7 @@ def _claims(
         **dict.fromkeys(("licence", "kind"), read_text),
         origin=_origin,
         reach=read_reach,
-        verdict=lambda cell: meanings.of(_wording(cell)),
+        verdict=lambda cell: meanings.of(", ".join(map(read_text, as_list(cell)))),
         truthiness=read_fraction,
         check_worthy=lambda cell: FLAGS.get(read_text(cell).lower()),
     )
@@ -301,17 +304,6 @@ def _is_utf8(text: str, encoding: str) -> bool:
 def _origin(cell: Any) -> str | None:
     """Some files keep the whole fact-check under this name."""
     return name if len(name := read_text(cell)) <= limits.CREDIT else None
-
-
-def _wording(cell: Any) -> str:
-    return ", ".join(map(read_text, cell)) if isinstance(cell, list) else read_text(cell)
-
-
-def _count_or_nothing(cell: Any) -> int | None:
-    """TrendFact's authors take a note such as 暂无 for a missing count."""
-    with suppress(InputError):
-        return read_count(cell)
-    return None
 
 
 def _dropped(record: Record, table: Table, found: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from claims import limits
 from claims.drafts import LANGUAGE_TAG, MEDIA_TYPES, WEB_ADDRESS
-from claims.errors import InputError
+from claims.formats.cells import as_list, lenient
 from claims.formats.dates import read_date
 from claims.formats.found import FoundClaim, sources_of
 from claims.formats.markup import one_line, web_address
@@ -52,7 +52,7 @@ def _from_schema(review: Node, where: str) -> FoundClaim:
     claim, rating = _object(review.get("itemReviewed")), _object(review.get("reviewRating"))
     first = _object(claim.get("firstAppearance"))
     speaker = _words(claim.get("author") or first.get("author"))[: limits.SPEAKER]
-    places = [claim.get("url"), claim.get("firstAppearance"), *_each(claim.get("appearance"))]
+    places = [claim.get("url"), claim.get("firstAppearance"), *as_list(claim.get("appearance"))]
     urls = [web_address(text_of(place, "url")) for place in places]
     review_url = web_address(text_of(review.get("url")))
     urls = [url for url in urls if url != review_url and len(url) <= limits.URL]
@@ -75,7 +75,7 @@ def _media(claim: Node) -> tuple[dict[str, str], ...]:
     """The claim's own. The review's image is often stamped with the verdict, so it is not read."""
     links: dict[str, dict[str, str]] = {}
     for key in ("image", "video", "audio", "associatedMedia", "firstAppearance", "appearance"):
-        for item in _each(claim.get(key)):
+        for item in as_list(claim.get(key)):
             about = _object(item)
             kind = text_of(about.get("@type")).lower().removesuffix("object")
             kind = next((one for one in (kind, key) if one in MEDIA_TYPES), "")
@@ -110,10 +110,7 @@ def language_tag(text: str) -> str:
 
 
 def _day(value: Any) -> date | None:
-    try:
-        return read_date(text) if (text := text_of(value)) else None
-    except InputError:
-        return None
+    return lenient(read_date)(text) if (text := text_of(value)) else None
 
 
 def _words(value: Any, key: str = "name") -> str:
@@ -121,12 +118,8 @@ def _words(value: Any, key: str = "name") -> str:
     return one_line(html.unescape(text)) if len(text) <= limits.CLAIM_TEXT * 2 else text
 
 
-def _each(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def _first(value: Any) -> Any:
-    first = next(iter(_each(value)), None)
+    first = next(iter(as_list(value)), None)
     return first.get("properties", first) if isinstance(first, dict) else first  # microdata's shape
 
 

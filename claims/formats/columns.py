@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
 from itertools import chain, islice
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 from claims.errors import InputError
-from claims.formats.cells import is_missing, only_item, scalar_text
+from claims.formats.cells import Read, is_missing, only_item, scalar_text
 from claims.formats.dates import ORDERS, find_order, read_date
 from claims.formats.files import Source, open_source, suffix
 from claims.formats.known import TABLE, Format
@@ -24,7 +24,6 @@ from claims.formats.verdicts import Meanings, class_name, holds_verdicts
 
 log = logging.getLogger("claims.formats")  # commands print it
 
-Read = TypeVar("Read")
 Cells = Sequence[str]
 
 SAMPLE = 10_000  # records that settle the columns

@@ -12,7 +12,7 @@ from datetime import date
 from typing import Any
 
 from claims.errors import InputError
-from claims.formats.cells import is_missing, printed_list, read_filled, read_id, read_text
+from claims.formats.cells import as_list, is_missing, printed_list, read_filled, read_id, read_text
 from claims.formats.columns import Field, open_table
 from claims.formats.files import Source, file_name
 from claims.formats.items import Evidence, Question
@@ -69,7 +69,7 @@ def read_questions(value: Any, texts: bool = False) -> tuple[Question, ...]:
         if isinstance(item, str) and texts:
             found.append(Question("", (item,)))
         elif isinstance(item, dict) and "question" in item:
-            answers = _listed(item.get("answers") or ([item] if "answer" in item else []))
+            answers = as_list(item.get("answers") or ([item] if "answer" in item else []))
             found.append(Question(str(item["question"] or ""), tuple(map(_answer, answers))))
     return tuple(found)
 
@@ -86,7 +86,7 @@ def read_rationale_verdict(value: Any) -> str | None:
     value = _unpacked(value)
     if not _is_rationales(value):
         return None
-    labels = Counter(class_name(read_text(_listed(item)[0]["label"])) for item in value.values())
+    labels = Counter(class_name(read_text(as_list(item)[0]["label"])) for item in value.values())
     ranked = labels.most_common(2)
     if len(ranked) == 2 and ranked[0][1] == ranked[1][1]:
         return CONFLICTING
@@ -177,7 +177,7 @@ def _is_scores(value: Any) -> bool:
 
 def _is_rationales(value: Any) -> bool:
     return isinstance(value, dict) and all(
-        (first := _listed(item)[:1])
+        (first := as_list(item)[:1])
         and isinstance(first[0], dict)
         and "label" in first[0]
         and "text" not in first[0]
@@ -188,10 +188,6 @@ def _is_rationales(value: Any) -> bool:
 def _is_no_help(item: Any) -> bool:
     label = item.get("evidence_label") if isinstance(item, dict) else None
     return isinstance(label, str) and class_name(label) == NOT_ENOUGH_INFO
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _page(text: str) -> str:

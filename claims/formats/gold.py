@@ -1,14 +1,21 @@
 """Test sets: the published data sets, ClaimReview, or any table of claims and their labels."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from claims.errors import InputError
 from claims.formats import known
-from claims.formats.cells import is_missing, read_amount, read_count, read_id, read_prose, read_text
+from claims.formats.cells import (
+    is_missing,
+    lenient,
+    read_amount,
+    read_count,
+    read_id,
+    read_prose,
+    read_text,
+)
 from claims.formats.claim_fields import CLAIM, DETAILS, REACH, Details
 from claims.formats.columns import STATUS, Field, Table, is_key, log, open_table
 from claims.formats.evidence import (
@@ -153,6 +160,8 @@ def _items(
     meanings = Meanings(TRENDFACT_NUMBERS if numbered else labels)
     details = Details(table, records, place=read_text)
     questions = "questions" if "questions" in table.columns else "evidence"
+    # Scraped counts hold notes such as 暂无, which TrendFact takes as missing.
+    count = lenient(read_count, read_amount)
     for record in records:
         with naming(record.where):
             label, claim = (
@@ -169,7 +178,7 @@ def _items(
             if len(label) > LONGEST_LABEL:
                 raise InputError(f"{table.columns['label']} is too long to be a label")
             about = details.of(record, unread.report)
-            reach = {name: table.read(record, name, _count) for name in REACH}
+            reach = {name: table.read(record, name, count) for name in REACH}
             reach["influence"] = table.read(record, "influence", read_amount)
             item = GoldItem(
                 id=table.read(record, "id", read_id),
@@ -192,14 +201,6 @@ def _label(record: Record, table: Table) -> str:
     if "label" in table.columns:
         return table.read(record, "label", read_text)
     return table.read(record, "evidence", read_rationale_verdict) or ""
-
-
-def _count(value: Any) -> float | None:
-    """Scraped counts hold notes such as 暂无, which TrendFact takes as missing."""
-    for reader in (read_count, read_amount):
-        with suppress(InputError):
-            return reader(value)
-    return None
 
 
 def _context(about: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from claims.errors import InputError
+from claims.formats.cells import as_list
 from claims.formats.decoding import Text
 from claims.formats.problems import Report, quoted, refuse
 from claims.formats.tables import (
@@ -38,7 +39,7 @@ MOST_WRAPPERS = 3
 def unwrap(document: Any, expected: Collection[str], depth: int = 0) -> list[Any]:
     """The document's records; or its rows, with the header first."""
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+        return as_list(document)
     match document:
         case {"eval": dict(), "samples": list(samples)}:  # Inspect's log
             return samples
