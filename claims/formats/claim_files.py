@@ -146,13 +146,7 @@ def read_claims(
     if {"claim", "text"} & set(columns or ()):
         formats.remove(known.CLAIM_REVIEW)
     with open_table(
-        source,
-        name,
-        CLAIM_COLUMNS,
-        columns,
-        formats=formats,
-        header=["claim"],
-        report=problems.report,
+        source, name, CLAIM_COLUMNS, columns, formats, header=["claim"], report=problems.report
     ) as table:
         table.choose(DETAILS | REACH | OTHERS)
         try:

@@ -325,9 +325,9 @@ def open_table(
     name: str,
     fields: Mapping[str, Field],
     chosen: Mapping[str, str] | None,
-    *,
     formats: Sequence[Format] = (),
     option: str = "--column",
+    *,
     header: Iterable[str] = (),
     report: Report = refuse,
 ) -> Iterator[Table]:

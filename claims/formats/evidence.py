@@ -246,10 +246,8 @@ def read_passages(
     A row with no text is kept, so that rows keep their numbers. An unclear date is left out.
     """
     nested = Format("a test set's evidence", "claim evidence | claim evidences", rows=_inner)
-    with (
-        naming(file_name(source, name, "the passages")),
-        open_table(source, name, PASSAGE_COLUMNS, columns, formats=[nested]) as table,
-    ):
+    opened = open_table(source, name, PASSAGE_COLUMNS, columns, [nested])
+    with naming(file_name(source, name, "the passages")), opened as table:
         if not table.sample:
             raise InputError("it holds no records")
         table.choose(PASSAGE_COLUMNS, "text")

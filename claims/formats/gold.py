@@ -86,19 +86,10 @@ def read_gold(
     `columns` names the column for a field, as in `{"label": "ruling"}`, and `labels` says what
     the file's labels mean, as in `{"1": "supported"}`. `warn` hears of what deserves a look.
     """
-    formats, header = (*known.TOOLS, *known.DATA_SETS), ("claim", "id", "label")
-    with (
-        naming(file_name(source, name, "the test set")),
-        open_table(
-            source,
-            name,
-            GOLD_COLUMNS,
-            columns,
-            formats=formats,
-            option="--gold-column",
-            header=header,
-        ) as table,
-    ):
+    formats, option = (*known.TOOLS, *known.DATA_SETS), "--gold-column"
+    header = ("claim", "id", "label")
+    opened = open_table(source, name, GOLD_COLUMNS, columns, formats, option, header=header)
+    with naming(file_name(source, name, "the test set")), opened as table:
         table.choose_unnamed("label", Meanings(labels))
         _choose(table, warn)
         records, unread = list(table.records("label")), Problems()

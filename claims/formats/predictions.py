@@ -92,10 +92,7 @@ def read_predictions(
     title, meanings = file_name(source, name, "the predictions"), Meanings(labels)
     fields = PREDICTION_COLUMNS | {"verdict": Field(f"{VERDICT.names} verdict label")}
     formats, option = (*known.LOGS, *known.TOOLS), "--prediction-column"
-    with (
-        naming(title),
-        open_table(source, name, fields, columns, formats=formats, option=option) as table,
-    ):
+    with naming(title), open_table(source, name, fields, columns, formats, option) as table:
         if not table.sample:
             raise InputError("it holds no records")
         _choose_unnamed(table, meanings)

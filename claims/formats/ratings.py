@@ -156,7 +156,7 @@ def read_ratings(
 ) -> RatingTable:
     """Read every rating, or raise an InputError that names the bad lines."""
     problems, fields, formats = Problems(), RATING_COLUMNS, (*known.TOOLS, RESPONSES)
-    with open_table(source, "", fields, columns, formats=formats, report=problems.report) as table:
+    with open_table(source, "", fields, columns, formats, report=problems.report) as table:
         _choose(table)
         places, cells = _read_columns(table, problems)
         return _ratings(table, places, cells, Scale(scale, labels, cells["value"].cells), problems)
