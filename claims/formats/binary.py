@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from claims.errors import InputError
 from claims.formats.decoding import LONGEST_LINE
 from claims.formats.files import LARGEST_FILE
-from claims.formats.json_records import checked_record
+from claims.formats.json_records import item_records
 from claims.formats.problems import Report, refuse
 from claims.formats.tables import (
     MOST_COLUMNS,
@@ -41,9 +41,7 @@ def parquet_records(file: BinaryIO, report: Report) -> Iterator[Record]:
         if any(group.total_byte_size > LARGEST_FILE for group in groups):
             raise InputError("a row group unpacks past the limit of 2 GiB", code="too_large")
         rows = (row for batch in table.iter_batches(batch_size=1024) for row in batch.to_pylist())
-        for number, row in enumerate(rows, 1):
-            if record := checked_record(f"record {number}", row, report):
-                yield record
+        yield from item_records(rows, report)
     except (InputError, MemoryError):
         raise
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
@@ -61,10 +59,8 @@ def archive_records(file: BinaryIO, expected: Collection[str], report: Report) -
             samples = [name for name in names if re.fullmatch(r"samples/.+\.json", name)]
             if not samples:
                 raise InputError("this archive is not an xlsx workbook; unpack it, or save as CSV")
-            for number, name in enumerate(dict.fromkeys(samples), 1):
-                sample = json.loads(archive.read(name))
-                if record := checked_record(f"record {number}", sample, report):
-                    yield record
+            items = (json.loads(archive.read(name)) for name in dict.fromkeys(samples))
+            yield from item_records(items, report)
     except (InputError, MemoryError):
         raise
     except NotImplementedError:
@@ -111,15 +107,12 @@ def _merit(sheet: Any, expected: Collection[str]) -> tuple[int, bool]:
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs record the wrong ones
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        where = f"row {number}"
         if number > MOST_ROWS or len(values) > MOST_COLUMNS:
-            refuse(
-                f"row {number}", f"past the limit of {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns"
-            )
+            refuse(where, f"past the limit of {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns")
         cells = list(map(_cell, values))
         if any(isinstance(cell, str) and len(cell) > LONGEST_LINE for cell in cells):
-            refuse(
-                f"row {number}", f"a cell is longer than the limit of {LONGEST_LINE:,} characters"
-            )
+            refuse(where, f"a cell is longer than the limit of {LONGEST_LINE:,} characters")
         if filled(cells):
             yield number, cells
 

@@ -42,14 +42,10 @@ def in_time(read: Callable[[bytes], Result], content: bytes) -> Result:
     return result
 
 
-def _answer_parent() -> None:
+if __name__ == "__main__":  # the child, which answers its parent
     read, content = pickle.load(sys.stdin.buffer)
     try:
         result = read(content)
     except InputError as error:
         result = error
     pickle.dump(result, sys.stdout.buffer)
-
-
-if __name__ == "__main__":
-    _answer_parent()

@@ -119,16 +119,14 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 def _quoted_rows(lines: Iterable[str], separator: str, report: Report) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
-    number = 1
     while True:
+        number = reader.line_num + 1
         try:
-            for cells in reader:
-                yield number, cells
-                number = reader.line_num + 1
+            yield number, next(reader)
+        except StopIteration:
             return
         except csv.Error as error:
             report(f"line {number}", _explain(error))
-            number = reader.line_num + 1
 
 
 def _explain(error: csv.Error) -> str:

@@ -148,41 +148,37 @@ DECODER = json.JSONDecoder(strict=False)  # people type real line breaks inside 
 
 def json_records(text: Text, expected: Collection[str], report: Report) -> Iterator[Record]:
     if _is_json_lines(text.start(2**20)):
-        yield from _line_records(text, report)
-        return
+        return _line_records(text, report)
     documents = list(_documents(text.whole()))
     items = unwrap(documents[0], expected) if len(documents) == 1 else documents
     if items and all(isinstance(item, list) for item in items):
         named = any(header_likeness(item, expected)[0] for item in items[:SAMPLE_ROWS])
         if all(len(item) == 1 and dig(item, "0.label") for item in items):  # a classifier's output
-            yield from _records([item[0] for item in items], expected, report)
-            return
+            return item_records([item[0] for item in items], report)
         has_verdicts = "prediction" in expected and all(x and read_verdict(x[-1]) for x in items)
         if not named and "retrieved" in expected and not has_verdicts:  # rankings of passages
-            items = [{"retrieved": item} for item in items]
-            yield from _records(items, expected, report)
-            return
+            return item_records([{"retrieved": item} for item in items], report)
         if not named and not has_verdicts and holds_data(items[0]):
             refuse("record 1", "the first of the arrays must name the columns")
         rows = (
             (number, ["" if cell is None else cell for cell in item])
             for number, item in enumerate(items, 1)
-            if checked_record(f"record {number}", {"a cell": item}, report)
+            if _checked_record(f"record {number}", {"a cell": item}, report)
         )
-        yield from table_records(rows, "record", expected, report)
-        return
-    yield from _records(items, expected, report)
+        return table_records(rows, "record", expected, report)
+    return item_records(items, report, answers="prediction" in expected)
 
 
-def _records(items: list[Any], expected: Collection[str], report: Report) -> Iterator[Record]:
+def item_records(items: Iterable[Any], report: Report, answers: bool = False) -> Iterator[Record]:
+    """Among `answers`, a bare number or truth value is a prediction."""
     for number, item in enumerate(items, 1):
-        if "prediction" in expected and not isinstance(item, str | list | dict):
+        if answers and not isinstance(item, str | list | dict):
             item = {"prediction": item}
-        if record := checked_record(f"record {number}", item, report):
+        if record := _checked_record(f"record {number}", item, report):
             yield record
 
 
-def checked_record(where: str, item: Any, report: Report) -> Record | None:
+def _checked_record(where: str, item: Any, report: Report) -> Record | None:
     fields = {"text": item} if isinstance(item, str) else item
     if not isinstance(fields, dict):
         report(where, f"expected an object with named fields, not {type(item).__name__}")
@@ -230,7 +226,7 @@ def _line_records(text: Text, report: Report) -> Iterator[Record]:
         plain = "\\u" not in line and line.count("[") + line.count("{") < DEEPEST
         if plain and isinstance(item, dict):
             yield Record(where, item)
-        elif record := checked_record(where, item, report):
+        elif record := _checked_record(where, item, report):
             yield record
 
 

@@ -27,15 +27,13 @@ def find_column(columns: Iterable[str], *names: str) -> str | None:
     return next((written[plain] for plain in map(plain_name, names) if plain in written), None)
 
 
+_cached_column = lru_cache(maxsize=1024)(find_column)
+
+
 def lookup(fields: Mapping[str, Any], *names: str, default: Any = None) -> Any:
     """The value under the first of `names` that is there."""
-    column = _cached_column(tuple(fields), names)
+    column = _cached_column(tuple(fields), *names)
     return default if column is None else fields[column]
-
-
-@lru_cache(maxsize=1024)
-def _cached_column(columns: tuple[str, ...], names: tuple[str, ...]) -> str | None:
-    return find_column(columns, *names)
 
 
 def dig(value: Any, path: str) -> Any:
