@@ -130,8 +130,8 @@ class Details:
         """The fields that the record has. A bad cell raises InputError, unless it is reported."""
         found: dict[str, Any] = {}
         for name, parse in self.parsers.items():
-            column = self.table.columns[name]
-            if is_missing(cell := record.fields.get(column)) or cell in ([], "[]", {}, "{}"):
+            cell = record.fields.get(self.table.columns[name])
+            if is_missing(cell) or cell in ([], "[]", {}, "{}"):
                 continue
             try:
                 if (meaning := self.table.read(record, name, parse)) not in (None, ()):
@@ -178,9 +178,8 @@ def _tags(value: Any, spaced: bool) -> tuple[str, ...]:
         tags = printed
     else:
         text = read_text(value).strip("[]")
-        tags = [
-            tag.strip(" '\"") for tag in (text.split() if spaced else TAG_SEPARATOR.split(text))
-        ]
+        words = text.split() if spaced else TAG_SEPARATOR.split(text)
+        tags = [word.strip(" '\"") for word in words]
     return tuple(filter(None, tags))
 
 

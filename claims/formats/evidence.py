@@ -156,12 +156,7 @@ def _is_sentence_numbers(fields: dict[str, Any]) -> bool:
 
 def _is_scored(value: Any) -> bool:
     """[passage, score], as search libraries give their hits."""
-    return (
-        isinstance(value, list)
-        and len(value) == 2
-        and type(value[0]) is not float
-        and type(value[1]) is float
-    )
+    return isinstance(value, list) and [type(part) is float for part in value] == [False, True]
 
 
 def _is_scores(value: Any) -> bool:

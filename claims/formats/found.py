@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 from urllib.parse import urlsplit
 
-from claims.drafts import ClaimDraft, Media, Source, clean_tags
+from claims.drafts import CREDIT, ClaimDraft, Media, Source, clean_tags
 from claims.text import fold, is_web_address
 
 
@@ -40,19 +40,10 @@ class FoundClaim:
 
     def as_fields(self) -> dict[str, Any]:
         """A review as a table's record."""
-        names = (
-            "speaker",
-            "claimed_on",
-            "language",
-            "verdict",
-            "review_url",
-            "reviewer",
-            "licence",
-        )
-        return {"claim": self.text, **{name: getattr(self, name) for name in names}} | {
-            "sources": [source.as_json() for source in self.sources],
-            "media": list(self.media),
-        }
+        review = ("verdict", "review_url", "reviewer", "licence")
+        own = {name: getattr(self, name) for name in ("speaker", "claimed_on", "language", *review)}
+        sources = [source.as_json() for source in self.sources]
+        return {"claim": self.text, **own, "sources": sources, "media": list(self.media)}
 
     def details(self) -> dict[str, str]:
         """What would be stored beside the text, for a preview."""
@@ -70,18 +61,9 @@ class FoundClaim:
         return {name: value for name, value in shown.items() if value}
 
     def draft(self) -> ClaimDraft:
-        return ClaimDraft(
-            text=self.text,
-            kind=self.kind,
-            language=self.language,
-            claimed_on=self.claimed_on,
-            tags=self.tags,
-            sources=self.sources,
-            reach=self.reach,
-            media=[Media(**link) for link in self.media],
-            origin=self.origin,
-            licence=self.licence,
-        )
+        names = ("text", "kind", "language", "claimed_on", "tags", "sources", "reach", *CREDIT)
+        own = {name: getattr(self, name) for name in names}
+        return ClaimDraft(**own, media=[Media(**link) for link in self.media])
 
 
 def sources_of(urls: list[str], speaker: str) -> tuple[Source, ...]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from claims.formats.verdicts import (
@@ -136,10 +137,7 @@ def final_answer(response: str) -> str:
 
 def read_free_verdict(text: str, classes: Collection[str] = ()) -> str | None:
     """Read a label, a JSON object or prose. `classes` are a test set's own labels."""
-
-    def label(words: str) -> str | None:
-        return known_label(words, classes)
-
+    label = partial(known_label, classes=classes)
     answer = final_answer(text)
     if thinking := THINKING.match(answer):
         answer = answer[thinking.end() :]

@@ -155,13 +155,10 @@ def _items(
     count = lenient(read_count, read_amount)
     for record in records:
         with naming(record.where):
-            label, claim = (
-                meanings.of(_label(record, table)),
-                table.read(record, "claim", read_text),
-            )
-            if table.format.is_feed and not (
-                claim and class_name(label) and len(label) <= LONGEST_LABEL
-            ):
+            label = meanings.of(_label(record, table))
+            claim = table.read(record, "claim", read_text)
+            is_short = class_name(label) and len(label) <= LONGEST_LABEL
+            if table.format.is_feed and not (claim and is_short):
                 table.left_out["with no short rating" if claim else "with no claim"] += 1
                 continue
             if is_missing(label) or not class_name(label):
@@ -236,10 +233,8 @@ def _distinct(found: Found) -> list[GoldItem]:
         first, earlier = seen.setdefault(item.id, (where, item))
         if earlier is item:
             continue
-        if not (item.claim or item.evidence) or (item.claim, item.label) != (
-            earlier.claim,
-            earlier.label,
-        ):
+        agrees = (item.claim, item.label) == (earlier.claim, earlier.label)
+        if not (agrees and (item.claim or item.evidence)):
             raise InputError(f"{where}: the id {item.id!r} is also that of {first}")
         evidence = tuple(dict.fromkeys(earlier.evidence + item.evidence))
         proofs = earlier.proofs + item.proofs

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-REACH_COUNTS = ("views", "discussions", "engagements", "posts")
 _GRADE = re.compile(
     r"[\s*`\"'\[]*(?:(?:grade|score|评分|得分)[\s*:]*)?([1-5])(?:[.,]0+)?"
     r"(?: ?/ ?5| ?分)?[\s*`\"'\].。]*",
@@ -62,17 +61,11 @@ class GoldItem:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        nested = {
-            "evidence": tuple(Evidence(**passage) for passage in stored.get("evidence", ())),
-            "proofs": tuple(
-                tuple(Evidence(one).id for one in proof) for proof in stored.get("proofs", ())
-            ),
-            "questions": tuple(
-                Question(one["question"], tuple(one["answers"]))
-                for one in stored.get("questions", ())
-            ),
-        }
-        return cls(**{**stored, **nested})
+        passages, groups, asked = (stored.get(x, ()) for x in ("evidence", "proofs", "questions"))
+        evidence = tuple(Evidence(**passage) for passage in passages)
+        proofs = tuple(tuple(Evidence(one).id for one in group) for group in groups)
+        questions = tuple(Question(one["question"], tuple(one["answers"])) for one in asked)
+        return cls(**{**stored, "evidence": evidence, "proofs": proofs, "questions": questions})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -136,9 +136,8 @@ class Scale:
         try:
             number = read_number(cell, decimal_comma=max(abs(low), abs(high)) < 1000 or None)
         except InputError as error:
-            raise InputError(
-                str(error).replace("not a number", "not a number or a verdict word")
-            ) from None
+            message = str(error).replace("not a number", "not a number or a verdict word")
+            raise InputError(message) from None
         value = round((number - low) / (high - low), 12)
         if not 0 <= value <= 1:
             raise InputError(
@@ -278,10 +277,8 @@ def _refuse_a_source_label(table: Table) -> None:
 
 def _read_columns(table: Table, problems: Problems) -> tuple[list[str], dict[str, Column]]:
     places: list[str] = []
-    columns, names = (
-        {role: Column() for role in RATING_COLUMNS if role not in STATUS},
-        table.columns,
-    )
+    columns = {role: Column() for role in RATING_COLUMNS if role not in STATUS}
+    names = table.columns
     plan = [(role, column.cells, column.codes) for role, column in columns.items()]
     day = table.find("date") if plain_name(names.get("created_at", "")) == "time" else None
     verdict, vote = table.find("verdict"), table.find("check_worthy")

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from claims.drafts import EFFORT
+from claims.drafts import EFFORT, REACH
 from claims.errors import InputError
 from claims.formats.free_text import read_free_verdict
-from claims.formats.items import REACH_COUNTS, GoldItem, Prediction
+from claims.formats.items import GoldItem, Prediction
 from claims.formats.verdicts import (
     NOT_ENOUGH_INFO,
     REFUTED,
@@ -165,8 +165,7 @@ class Sheet:
         """Needs the verdicts and grades."""
         if not any(item.reach for item in self.gold):
             return
-        fields = (*REACH_COUNTS, "influence")
-        reach = np.array([[item.reach.get(name) for name in fields] for item in self.gold], float)
+        reach = np.array([[item.reach.get(name) for name in REACH] for item in self.gold], float)
         weights = hotspot_weights(reach[:, :4], reach[:, 4])
         for result, weight in zip(self.results, weights.tolist(), strict=True):
             result["weight"] = weight
