@@ -3,8 +3,9 @@
 import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from threading import Event
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
@@ -50,7 +51,7 @@ class Completion(NamedTuple):
     cost: float | None = None  # where the endpoint reports one
 
 
-class ChatClient:
+class ChatClient(AbstractContextManager["ChatClient"]):
     """Safe to share between threads. When one is told to wait, all of them do."""
 
     def __init__(
@@ -75,9 +76,6 @@ class ChatClient:
             timeout=timeout,
             limits=httpx.Limits(max_connections=None),  # the caller bounds its threads
         )
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

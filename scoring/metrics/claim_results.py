@@ -23,13 +23,13 @@ from scoring.metrics import averitec
 from scoring.metrics.catalogue import METRICS
 from scoring.metrics.grades import Case, Judge
 from scoring.metrics.hotspot import hotspot_weights
+from scoring.metrics.local_models import bert_scores, model_for
 from scoring.metrics.meteor import Meteor
 from scoring.metrics.overlap import text_overlap, variants_for
 from scoring.metrics.progress import progress
 from scoring.metrics.retrieval import proves, retrieval_scores
 
 Result = dict[str, Any]
-Similarity = Callable[[Sequence[str], Sequence[str]], Sequence[float]]
 ClaimMetric = Callable[[GoldItem, Prediction], float | None]
 
 NUMBERED = re.compile(r"(?:label)?_?-?\d+(?:\.\d+)?")
@@ -127,12 +127,16 @@ class Sheet:
             result.update(text_overlap(item.explanation, answer.explanation, variant)._asdict())
         return sorted(set(variants))
 
-    def add_bertscore(self, similarity: Similarity) -> None:
-        if rows := self._explained():
-            references = [item.explanation for _, item, _ in rows]
-            scores = similarity(references, [answer.explanation for *_, answer in rows])
-            for (result, *_), score in zip(rows, scores, strict=True):
-                result["bertscore"] = score
+    def add_bertscore(self, choice: bool | str) -> str | None:
+        """Returns the model used, if any was."""
+        if not (rows := self._explained()):
+            return None
+        references = [item.explanation for _, item, _ in rows]
+        model = choice if isinstance(choice, str) else model_for(references)
+        scores = bert_scores(references, [answer.explanation for *_, answer in rows], model)
+        for (result, *_), score in zip(rows, scores, strict=True):
+            result["bertscore"] = score.f1
+        return model
 
     def add_file_grades(self) -> None:
         """An answer with no grade earns nothing, so leaving one out never helps."""

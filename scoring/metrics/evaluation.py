@@ -73,7 +73,7 @@ def evaluate(
     if ev2r and judge:
         sheet.add_ev2r(judge)
     variants = sheet.add_overlap()
-    bert_model = _add_bertscore(sheet, bertscore) if bertscore else None
+    bert_model = sheet.add_bertscore(bertscore) if bertscore else None
     if judge:
         sheet.add_grades(judge)
     elif trust_grades:
@@ -86,8 +86,8 @@ def evaluate(
         sheet.add_plugin(key, plugin.load())
 
     results, scores = sheet.results, Scores(sheet.results)
-    values = scores.whole()
-    reasons = {key: _why_skipped(key, sheet, bool(judge)) for key in METRICS if key not in values}
+    values, why = scores.whole(), _why_skipped(sheet, bool(judge))
+    reasons = {key: why[key] for key in METRICS if key not in values}
     if not values:
         raise InputError(
             f"There is nothing to score: {reasons['accuracy']}, and no evidence or "
@@ -106,7 +106,7 @@ def evaluate(
         "matched_by": method,
         "judge": results[0].get("judge"),
         "text_variant": "+".join(variants) or None,
-        "bertscore_model": bert_model if "bertscore" in values else None,
+        "bertscore_model": bert_model,
         "per_class": statistics.per_class(scores) if has_verdicts else {},
         "confusion": statistics.confusion(results) if has_verdicts else {},
         "by_influence": statistics.by_influence(results) if has_verdicts and weighted else [],
@@ -122,49 +122,34 @@ def evaluate(
     return Evaluation(report, results)
 
 
-def _add_bertscore(sheet: Sheet, choice: bool | str) -> str:
-    from scoring.metrics.local_models import bert_scores, model_for
-
-    model = choice if isinstance(choice, str) else model_for([i.explanation for i in sheet.gold])
-    sheet.add_bertscore(lambda wanted, given: [s.f1 for s in bert_scores(wanted, given, model)])
-    return model
-
-
-def _why_skipped(key: str, sheet: Sheet, has_judge: bool) -> str:
-    """The first of the metric's inputs that is lacking."""
+def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
+    """For each metric, should it have no score: the first of its inputs that is lacking."""
     gold, answers, first = sheet.gold, sheet.answers, sheet.results[0]
-    verdicts = "correct" in first, "the predictions have no verdicts"
-    reach = "weight" in first, "the test set has no reach or influence"
-    explained = any(a.explanation.strip() for a in answers), "the predictions have no explanations"
-    reference = any(i.explanation.strip() for i in gold), "the test set has no explanations"
-    ranked = False, "the predictions have no evidence"
-    unasked = False, "it runs only when asked for"
-    graded = [reference, explained, (False, "it needs a judge")]
-    needs = {
-        **dict.fromkeys(VERDICTS, (verdicts, (False, "the test set has no supported claims"))),
-        **dict.fromkeys(
-            RETRIEVAL, ((any(i.evidence for i in gold), "the test set has no evidence"), ranked)
-        ),
-        **dict.fromkeys(OVERLAP, (reference, (False, explained[1]))),
-        **dict.fromkeys(
-            AVERITEC, ((any(i.questions for i in gold), "it is for AVeriTeC files"), unasked)
-        ),
-        **dict.fromkeys(
-            EV2R, ((any(map(evidence_texts, gold)), "the test set has no evidence"), unasked)
-        ),
-        **dict.fromkeys(PLUGINS, ((False, "it applies to no claim"),)),
-        "fever_score": [(any(i.proofs for i in gold), "it is for FEVER files"), verdicts, ranked],
-        "bertscore": [reference, explained, unasked],
-        "ecs": graded,
-        "ecs_reasoning": [
-            explained,
-            (has_judge or not any(a.reasoning for a in answers), "it needs a judge"),
-            (False, "the predictions have no reasoning"),
-        ],
-        "hcpi": [reach, verdicts, *graded],
-        "hcpi_effort": [reach, verdicts, (False, "the predictions have no effort")],
+    no_verdicts = "" if "correct" in first else "the predictions have no verdicts"
+    no_reach = "" if "weight" in first else "the test set has no reach or influence"
+    no_proofs = "" if any(i.proofs for i in gold) else "it is for FEVER files"
+    no_questions = "" if any(i.questions for i in gold) else "it is for AVeriTeC files"
+    no_evidence, unranked = "the test set has no evidence", "the predictions have no evidence"
+    unexplained, unasked = "the predictions have no explanations", "it runs only when asked for"
+    no_texts = no_explanations = "" if any(a.explanation.strip() for a in answers) else unexplained
+    if not any(i.explanation.strip() for i in gold):
+        no_texts = "the test set has no explanations"
+    unjudged = "it needs a judge"
+    no_judge = unjudged if not has_judge and any(a.reasoning for a in answers) else ""
+    return {
+        **dict.fromkeys(VERDICTS, no_verdicts or "the test set has no supported claims"),
+        **dict.fromkeys(RETRIEVAL, unranked if any(i.evidence for i in gold) else no_evidence),
+        **dict.fromkeys(OVERLAP, no_texts or unexplained),
+        **dict.fromkeys(AVERITEC, no_questions or unasked),
+        **dict.fromkeys(EV2R, unasked if any(map(evidence_texts, gold)) else no_evidence),
+        **dict.fromkeys(PLUGINS, "it applies to no claim"),
+        "fever_score": no_proofs or no_verdicts or unranked,
+        "bertscore": no_texts or unasked,
+        "ecs": no_texts or unjudged,
+        "ecs_reasoning": no_explanations or no_judge or "the predictions have no reasoning",
+        "hcpi": no_reach or no_verdicts or no_texts or unjudged,
+        "hcpi_effort": no_reach or no_verdicts or "the predictions have no effort",
     }
-    return next(reason for met, reason in needs[key] if not met)
 
 
 def columns_of(item: GoldItem) -> dict[str, Any]:

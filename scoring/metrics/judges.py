@@ -49,31 +49,24 @@ MOST_UNGRADED = 0.1  # of all that a judge is asked
 _RELATED = 0.25  # ROUGE-1
 
 
-class GradeCache:
+class GradeCache(dict[str, Any]):
     """Grades already given, kept as lines of a hash and a grade. It holds none of the texts."""
 
     def __init__(self, path: Path | None, judge: str) -> None:
         self._path, self._judge, self._lock = path and Path(path), judge, Lock()
-        self._grades: dict[str, Any] = {}
         if self._path:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.touch()
             for key, grade in re.findall(r"(?m)^(\w{64}) (.+)$", self._path.read_text("latin-1")):
                 with suppress(ValueError):  # a line that a killed run left half-written
-                    self._grades[key] = json.loads(grade)
+                    self[key] = json.loads(grade)
 
     def key(self, identity: object) -> str:
         return hashlib.sha256(json.dumps([self._judge, identity]).encode()).hexdigest()
 
-    def has(self, key: str) -> bool:
-        return key in self._grades
-
-    def get(self, key: str) -> Any:
-        return self._grades.get(key)
-
     def put(self, key: str, grade: object) -> None:
         with self._lock:
-            self._grades[key] = grade
+            self[key] = grade
             if self._path:
                 with self._path.open("a", encoding="ascii") as file:
                     file.write(f"\n{key} {json.dumps(grade)}")
@@ -134,7 +127,7 @@ class EndpointJudge:
                         cache.put(key, self._ask(client, wanted[key], read))
                 except Refused as refusal:
                     ungraded.append(refusal)
-                    if _too_many(len(ungraded), len(wanted), any(map(cache.has, wanted))):
+                    if _too_many(len(ungraded), len(wanted), any(k in cache for k in wanted)):
                         stopped.set()
                         told = f"The judge left {len(ungraded):,} of {len(wanted):,} ungraded."
                         raise ChatError(f"{told} {refusal}") from None
@@ -142,7 +135,7 @@ class EndpointJudge:
                     stopped.set()
                     raise
 
-            jobs = [pool.submit(work, key) for key in wanted if not cache.has(key)]
+            jobs = [pool.submit(work, key) for key in wanted if key not in cache]
             for job in progress(as_completed(jobs), "Judging", len(jobs)):
                 job.result()
         return [cache.get(key) for key in keys]
@@ -181,9 +174,9 @@ class LocalJudge:
         cache = GradeCache(self._cache, self.name)
         keys = [cache.key(vars(case)) for case in cases]
         for case, key in zip(progress(cases, "Judging"), keys, strict=True):
-            if not cache.has(key):
+            if key not in cache:
                 cache.put(key, self._grade(case))
-        return [cache.get(key) for key in keys]
+        return [cache[key] for key in keys]
 
     def _grade(self, case: Case) -> int:
         pair = case.reference, case.explanation

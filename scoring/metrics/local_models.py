@@ -12,6 +12,7 @@ from scoring.metrics.progress import progress
 LONGEST_INPUT = 512  # tokens
 DEFAULT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"  # for entailment: small, multilingual
 _BATCH = 8
+_PADDED = {"padding": True, "truncation": True, "max_length": LONGEST_INPUT, "return_tensors": "pt"}
 
 
 def load_model(name: str, kind: str, **settings: Any) -> tuple[Any, Any]:
@@ -56,14 +57,7 @@ class EntailmentModel:
         results = []
         for start in range(0, len(pairs), _BATCH):
             premises, hypotheses = map(list, zip(*pairs[start : start + _BATCH], strict=True))
-            inputs = tokenizer(
-                premises,
-                hypotheses,
-                padding=True,
-                truncation=True,
-                max_length=LONGEST_INPUT,
-                return_tensors="pt",
-            )
+            inputs = tokenizer(premises, hypotheses, **_PADDED)
             chances = model(**inputs.to(model.device)).logits.softmax(-1)[:, outputs]
             results += [Entailment(*row) for row in chances.tolist()]
         return results
@@ -142,9 +136,7 @@ def _load(name: str) -> tuple[Any, Any]:
 
 
 def _embed(tokenizer: Any, model: Any, texts: list[str]) -> list[Any]:
-    inputs = tokenizer(
-        texts, padding=True, truncation=True, max_length=LONGEST_INPUT, return_tensors="pt"
-    )
+    inputs = tokenizer(texts, **_PADDED)
     states = model(**inputs.to(model.device)).last_hidden_state
     states = states / states.norm(dim=-1, keepdim=True)
     return [row[mask.bool()] for row, mask in zip(states, inputs["attention_mask"], strict=True)]
