@@ -161,20 +161,14 @@ class Library:
         self, searcher: Searcher, query: str, depth: int, before: date | None
     ) -> tuple[dict[int, float], dict[int, DocAddress]]:
         """The score and the place of each of the best rows."""
-        terms = Counter(self._analyzer.analyze(spaced(query)))
-        wanted = Query.boolean_query(
-            [
-                (Occur.Should, Query.boost_query(self._term("terms", term), count))
-                for term, count in terms.most_common(_MOST_TERMS)
-            ]
-        )
+        terms = Counter(self._analyzer.analyze(spaced(query))).most_common(_MOST_TERMS)
+        boosted = (Query.boost_query(self._term("terms", term), count) for term, count in terms)
+        wanted = Query.boolean_query([(Occur.Should, term) for term in boosted])
         if before:
-            days = Query.range_query(
-                self._schema, "day", FieldType.Integer, 0, before.toordinal() - 1
-            )
-            wanted = Query.boolean_query(
-                [(Occur.Must, wanted), (Occur.Must, Query.const_score_query(days, 0.0))]
-            )
+            last = before.toordinal() - 1
+            days = Query.range_query(self._schema, "day", FieldType.Integer, 0, last)
+            in_time = Query.const_score_query(days, 0.0)
+            wanted = Query.boolean_query([(Occur.Must, wanted), (Occur.Must, in_time)])
         hits = searcher.search(wanted, min(depth, searcher.num_docs + 1), count=False).hits
         places = _by_row(searcher, [address for _, address in hits])
         return dict(zip(places, (score for score, _ in hits), strict=True)), places
@@ -190,9 +184,8 @@ class Library:
             fields = _to_json(passage)
             digest = hashlib.blake2b(repr(fields).encode(), digest_size=12).hexdigest()
             name = passage.id or str(row)
-            if written.get(name) == digest or (
-                name not in written and self._holds(earlier, "digest", digest)
-            ):
+            is_stored = name not in written and self._holds(earlier, "digest", digest)
+            if is_stored or written.get(name) == digest:
                 additions.repeated += 1
                 continue
             taken = name in written or self._holds(earlier, "id", name)

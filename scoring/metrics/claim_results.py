@@ -121,9 +121,8 @@ class Sheet:
         """Returns the variants used."""
         rows = self._explained()
         variants = variants_for([item.explanation for _, item, _ in rows])
-        for (result, item, answer), variant in zip(
-            progress(rows, "Overlap"), variants, strict=True
-        ):
+        steps = zip(progress(rows, "Overlap"), variants, strict=True)
+        for (result, item, answer), variant in steps:
             result.update(text_overlap(item.explanation, answer.explanation, variant)._asdict())
         return sorted(set(variants))
 
@@ -184,9 +183,8 @@ class Sheet:
         efforts = np.array([answer.effort or 0.0 for answer in self.answers], dtype=float)
         if efforts.any():
             scaled = efforts / efforts.max()
-            for result, effort, share in zip(
-                self.results, efforts, scaled / scaled.sum(), strict=True
-            ):
+            shares = scaled / scaled.sum()
+            for result, effort, share in zip(self.results, efforts, shares, strict=True):
                 result.update(effort=float(effort), effort_share=float(share))
 
     def _explained(self) -> list[tuple[Result, GoldItem, Prediction]]:

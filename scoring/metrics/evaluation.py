@@ -94,7 +94,8 @@ def evaluate(
             "explanation that the test set also has."
         )
     statuses = Counter(result.get("status") for result in results)
-    has_verdicts, weighted = "accuracy" in values, "weight" in results[0]
+    has_verdicts = "accuracy" in values
+    has_bands = has_verdicts and "weight" in results[0]
     report = {
         **{key: values.get(key) for key in METRICS},
         "intervals": {key: interval(row) for key, row in scores.over(resamples(len(gold))).items()},
@@ -109,7 +110,7 @@ def evaluate(
         "bertscore_model": bert_model,
         "per_class": statistics.per_class(scores) if has_verdicts else {},
         "confusion": statistics.confusion(results) if has_verdicts else {},
-        "by_influence": statistics.by_influence(results) if has_verdicts and weighted else [],
+        "by_influence": list(statistics.by_influence(results)) if has_bands else [],
         "effort": effort(results),
         "calibration": calibration(results),
         "by": {

@@ -34,12 +34,8 @@ def match(
         if answers[place] is not None:
             raise _fault(predictions, number, f"the id {prediction.id!r} is repeated.")
         if not _same_claim(gold[place], prediction):
-            raise _fault(
-                predictions,
-                number,
-                f"{_excerpt(prediction.claim)} is not the test set's claim with that {method}. "
-                + _ANOTHER_SET,
-            )
+            cause = f"{_excerpt(prediction.claim)} is not the test set's claim with that {method}."
+            raise _fault(predictions, number, f"{cause} {_ANOTHER_SET}")
         answers[place] = prediction
     return answers, method
 

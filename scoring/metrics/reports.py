@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -10,9 +9,7 @@ from scoring.metrics.catalogue import AVERITEC, EV2R, GROUPS, RETRIEVAL, TITLES
 from scoring.metrics.effort import effort_line
 from scoring.metrics.evaluation import Evaluation
 from scoring.metrics.statistics import costliest_mistakes
-from scoring.metrics.tables import Table, calibration_table, group_tables
-
-Report = Mapping[str, Any]
+from scoring.metrics.tables import Report, Table, calibration_table, group_tables
 
 
 def scored_groups(report: Report) -> dict[str, list[str]]:
@@ -123,20 +120,9 @@ def report_page(
     templates.filters["percent"] = lambda share: f"{min(1, max(0, share)):.0%}"
     templates.filters["extent"] = lambda share: f"{min(1, max(0, share)):.1%}"
     templates.filters["words"] = lambda name: (name or "no answer").replace("_", " ")
+    wording = (finding, notes, skipped_notes, summary)
+    parts = (scored_groups, costliest_mistakes, further_tables)
+    templates.globals |= {helper.__name__: helper for helper in (*wording, *parts)}
     templates.globals["TITLES"] = TITLES
-    for helper in (
-        finding,
-        notes,
-        scored_groups,
-        skipped_notes,
-        summary,
-        costliest_mistakes,
-        further_tables,
-    ):
-        templates.globals[helper.__name__] = helper
-    return templates.get_template("report.html").render(
-        test_set=test_set,
-        runs=runs,
-        comparison=comparison,
-        field=field,
-    )
+    page = templates.get_template("report.html")
+    return page.render(test_set=test_set, runs=runs, comparison=comparison, field=field)

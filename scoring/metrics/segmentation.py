@@ -23,10 +23,7 @@ def segment(text: str) -> list[str]:
     """What `jieba.lcut` gives: words, with each punctuation mark and space as a token."""
     tokens: list[str] = []
     for run, other in _RUN_OR_OTHER.findall(text):
-        if run:
-            tokens += _segment_run(run)
-        else:
-            tokens.append(other)
+        tokens += _segment_run(run) if run else [other]
     return tokens
 
 
@@ -91,7 +88,6 @@ def _dictionary() -> tuple[dict[str, float], float]:
 
 @cache
 def _jieba() -> ModuleType:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # it uses pkg_resources and old escapes
+    with warnings.catch_warnings(action="ignore"):  # it uses pkg_resources and old escapes
         import jieba
     return jieba

@@ -120,15 +120,11 @@ def _shares(rows: Floats) -> Floats:
 
 
 def per_class(scores: Scores) -> dict[str, dict[str, float]]:
-    precision, recall, f1, support = (row[0] for row in scores.per_class(np.ones((1, scores.size))))
+    figures = np.vstack(scores.per_class(np.ones((1, scores.size)))).T.tolist()
+    rows = sorted(zip(scores.classes, figures, strict=True), key=lambda row: _order(row[0]))
     return {
-        name: {
-            "precision": float(precision[place]),
-            "recall": float(recall[place]),
-            "f1": float(f1[place]),
-            "support": int(support[place]),
-        }
-        for place, name in sorted(enumerate(scores.classes), key=lambda pair: _order(pair[1]))
+        name: {"precision": precision, "recall": recall, "f1": f1, "support": int(support)}
+        for name, (precision, recall, f1, support) in rows
     }
 
 
@@ -140,26 +136,22 @@ def confusion(results: Sequence[ClaimResult]) -> dict[str, dict[str, int]]:
     return {gold: {called: counts[gold, called] for called in columns} for gold in rows}
 
 
-def by_influence(results: Sequence[ClaimResult]) -> list[dict[str, Any]]:
+def by_influence(results: Sequence[ClaimResult]) -> Iterator[dict[str, Any]]:
     """Accuracy and effort in up to five bands of weight, lightest first. Ties share a band."""
     weights = np.array([result["weight"] for result in results])
     places = np.searchsorted(np.quantile(weights, [0.2, 0.4, 0.6, 0.8]), weights)
-    bands = []
     for place in np.unique(places):
         members = [results[index] for index in np.flatnonzero(places == place).tolist()]
         held = weights[places == place]
         efforts = [member["effort_share"] for member in members if "effort_share" in member]
-        bands.append(
-            {
-                "claims": len(members),
-                "weight_low": float(held.min()),
-                "weight_high": float(held.max()),
-                "accuracy": sum(member["correct"] for member in members) / len(members),
-                "influence_share": float(held.sum() / weights.sum()),
-                "effort_share": sum(efforts) if efforts else None,
-            }
-        )
-    return bands
+        yield {
+            "claims": len(members),
+            "weight_low": float(held.min()),
+            "weight_high": float(held.max()),
+            "accuracy": sum(member["correct"] for member in members) / len(members),
+            "influence_share": float(held.sum() / weights.sum()),
+            "effort_share": sum(efforts) if efforts else None,
+        }
 
 
 def costliest_mistakes(results: Sequence[ClaimResult], count: int = 10) -> list[ClaimResult]:
