@@ -249,16 +249,12 @@ def _whole(
     column, encoding = table.columns.get("claim", ""), table.kind.partition(" in ")[2]
     cut = _cut_by_commas(records, table, source)
     for record in records:
-        text = str(record.fields.get(column))
-        if record.where in cut:
-            message = (
-                f"a comma seems to cut {quoted(text)} short; put quotation marks around it all"
-            )
-            problems.report(record.where, message)
+        where, text = record.where, str(record.fields.get(column))
+        if where in cut:
+            advice = "put quotation marks around it all"
+            problems.report(where, f"a comma seems to cut {quoted(text)} short; {advice}")
         elif encoding and len(text) > 8 and not text.isascii() and _is_utf8(text, encoding):
-            problems.report(
-                record.where, "this line is UTF-8 and others are not; save all as UTF-8"
-            )
+            problems.report(where, "this line is UTF-8 and others are not; save all as UTF-8")
         else:
             yield record
 
@@ -269,10 +265,10 @@ def _cut_by_commas(records: Sequence[Record], table: Table, source: Source) -> s
     if not (following := dict(pairwise(table.present)).get(column)):
         return set()
     figures = [cell[0].isdecimal() for cell in table.cells(following) if cell]
-    is_figures = sum(figures) > max(1, len(figures) / 2) or following == table.columns.get(
-        "claimed_on"
+    is_figures = sum(figures) > max(1, len(figures) / 2)
+    is_figures |= following in map(
+        table.columns.get, (*REACH, "claimed_on", "verdict", "truthiness")
     )
-    is_figures |= following in map(table.columns.get, (*REACH, "verdict", "truthiness"))
     texts = {record.where: str(record.fields[column]) for record in records}
     cut, spaced = set(), set()
     with open_source(source) as file:

@@ -208,15 +208,13 @@ def _without_odd_wordings(found: Found, table: Table) -> Found:
 
 def _agreed(found: Found) -> list[GoldItem]:
     """An annotation tool has a row for each worker's answer to a claim."""
-    items: dict[str, GoldItem] = {}
+    firsts: dict[str, tuple[str, GoldItem]] = {}
     for where, item in found:
-        if items.setdefault(item.claim or item.id, item).label != item.label:
-            refuse(
-                where, f"workers disagree on {quoted(item.claim)}; settle it with `factbench score`"
-            )
-    return _distinct(
-        [(where, item) for where, item in found if item is items[item.claim or item.id]]
-    )
+        _, first = firsts.setdefault(item.claim or item.id, (where, item))
+        if first.label != item.label:
+            advice = "settle it with `factbench score`"
+            refuse(where, f"workers disagree on {quoted(item.claim)}; {advice}")
+    return _distinct(list(firsts.values()))
 
 
 def _distinct(found: Found) -> list[GoldItem]:

@@ -75,9 +75,8 @@ def _by_claim(records: Records, evidence: Callable[[list[Fields]], Any]) -> Iter
     for record in records:
         groups[str([lookup(record.fields, n) for n in ("id", "claim", "label")])].append(record)
     for rows in groups.values():
-        own = {
-            name: cell for name, cell in rows[0].fields.items() if "evidence" not in name.lower()
-        }
+        first = rows[0].fields
+        own = {name: first[name] for name in first if "evidence" not in name.lower()}
         yield Record(rows[0].where, own | {"evidence": evidence([row.fields for row in rows])})
 
 
@@ -118,9 +117,7 @@ def _label_studio(records: Records) -> Iterator[Record]:
     """One record for each annotation of each task."""
     for record in records:
         data = record.fields.get("data")
-        task = {
-            f"data.{key}": cell for key, cell in (data if isinstance(data, dict) else {}).items()
-        }
+        task = {f"data.{key}": data[key] for key in data} if isinstance(data, dict) else {}
         for annotation in _objects(lookup(record.fields, "annotations", "completions")) or [{}]:
             by = annotation.get("completed_by")
             fields = {name: annotation.get(name) for name in ("created_at", "was_cancelled")}

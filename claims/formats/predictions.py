@@ -9,11 +9,12 @@ from claims.errors import InputError
 from claims.formats import known
 from claims.formats.cells import (
     is_missing,
+    lenient,
     read_amount,
     read_count,
     read_filled,
+    read_fraction,
     read_id,
-    read_number,
     read_prose,
     read_text,
     unescape_cell,
@@ -120,17 +121,13 @@ def _choose_unnamed(table: Table, meanings: Meanings) -> None:
 def _refuse_a_copy(table: Table, gold_columns: Collection[str]) -> None:
     """Bare labels under `output`, or under the gold's own name, may be the gold."""
     name = "verdict" if "verdict" in table.columns else "response"
-    if (
-        not (column := table.columns.get(name))
-        or name in table.chosen
-        or table.format in known.LOGS
-    ):
+    column = table.columns.get(name)
+    if not column or name in table.chosen or table.format in known.LOGS:
         return
     cells, is_shared = table.cells(column), column in gold_columns
     if is_shared or (name == "response" and holds_verdicts(cells)):
-        others = [
-            c for c in table.unused_paths() if c not in gold_columns and not GOLD_NAME.match(c)
-        ]
+        unused = (c for c in table.unused_paths() if c not in gold_columns)
+        others = [c for c in unused if not GOLD_NAME.match(c)]
         others = [other for other in others if is_shared or other.lower() != "label"]
         if rivals := [c for c in others if is_rival_verdict(c, table.cells(c), cells)]:
             table.refuse_rivals(name, [column, *rivals])
@@ -201,7 +198,8 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
             questions=table.read(record, "evidence", read_questions)
             + table.read(record, "questions", partial(read_questions, texts=True)),
             effort=table.read(record, effort, _tokens if is_count else read_amount),
-            confidence=table.read(record, "confidence", _confidence),
+            # "high", 85 and a logit are no probability, and need not stop a run.
+            confidence=table.read(record, "confidence", lenient(read_fraction)),
             tokens=table.read(record, "tokens", _tokens),
             cost=table.read(record, "cost", _cost),
             seconds=table.read(record, "seconds", read_amount),
@@ -228,15 +226,6 @@ def _tokens(value: Any) -> float | None:
 
 def _cost(value: Any) -> float | None:
     return read_amount(value.strip(" $") if isinstance(value, str) else value)
-
-
-def _confidence(value: Any) -> float | None:
-    """None for "high", 85 or a logit, which are no probability and need not stop a run."""
-    try:
-        number = read_number(value, decimal_comma=True)
-    except InputError:
-        return None
-    return number if 0 <= number <= 1 else None
 
 
 def _grade(value: Any) -> int | None:

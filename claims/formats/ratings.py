@@ -204,10 +204,8 @@ def read_references(
     labels: Mapping[str, str] | None = None,
 ) -> ReferenceTable:
     """Read verdicts on the rated `claims`, or raise an InputError that names the bad lines."""
-    problems, option = Problems(), "--reference-column"
-    with open_table(
-        source, "", REFERENCE_COLUMNS, columns, option=option, report=problems.report
-    ) as table:
+    problems, fields, option = Problems(), REFERENCE_COLUMNS, "--reference-column"
+    with open_table(source, "", fields, columns, option=option, report=problems.report) as table:
         table.choose(REFERENCE_COLUMNS, "claim", "value")
         named = [table.columns.get(role, "") for role in REFERENCE_COLUMNS]
         rows = [
@@ -241,9 +239,8 @@ def read_references(
             f"none of its claims has a rating: it has {quoted(unrated[0])} where the ratings have "
             f"names such as {quoted(claims[0])}"
         )
-    return ReferenceTable(
-        np.array(claim, np.int64), np.array(value), len(rows) - len(filled), unrated
-    )
+    blank = len(rows) - len(filled)
+    return ReferenceTable(np.array(claim, np.int64), np.array(value), blank, unrated)
 
 
 def _choose(table: Table) -> None:
@@ -264,11 +261,10 @@ def _refuse_a_source_label(table: Table) -> None:
     """If every agent gives a claim the same value, it may be the label that the claim came with."""
     claims, values = (table.cells(table.columns[name]) for name in ("claim", "value"))
     if len(set(zip(claims, values, strict=True))) == len(set(claims)) < len(claims):
-        named = [c for c in table.unused() if ANSWER_NAME.fullmatch(c) and not GOLD_NAME.match(c)]
+        unused = table.unused()
+        named = [c for c in unused if ANSWER_NAME.fullmatch(c) and not GOLD_NAME.match(c)]
         if table.format.name == "Label Studio":
-            named += [
-                c for c in table.unused() if c not in named and holds_verdicts(table.cells(c))
-            ]
+            named += [c for c in unused if c not in named and holds_verdicts(table.cells(c))]
         named = [c for c in named if c.startswith(table.format.answers)]
         rivals = [c for c in named if _holds_values(table.cells(c)) and table.cells(c) != values]
         if rivals:

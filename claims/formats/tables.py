@@ -144,11 +144,9 @@ def is_header(rows: Sequence[Sequence[Any]]) -> bool:
         return False
     if has_code_column(rows[1:]):
         return True
-    is_clause = any(
-        name.endswith(".") or (len(name) > 4 and max(name) > "\u2e80") for name in names
-    )
+    is_clause = (name.endswith(".") or (len(name) > 4 and max(name) > "\u2e80") for name in names)
     are_names = all(map(COLUMN_NAME.fullmatch, names)) and any(" " not in name for name in names)
-    return are_names and not is_clause
+    return are_names and not any(is_clause)
 
 
 def table_records(

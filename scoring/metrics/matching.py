@@ -44,9 +44,8 @@ def is_answer(answer: Prediction | None) -> bool:
     """False for a row that only names its claim."""
     if answer is None:
         return False
-    return any(
-        [(answer.verdict or "").strip(), answer.explanation, answer.evidence, answer.questions]
-    )
+    verdict = (answer.verdict or "").strip()
+    return any([verdict, answer.explanation, answer.evidence, answer.questions])
 
 
 def _places(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> tuple[list[int], str]:
@@ -208,9 +207,8 @@ def doubts(results: Sequence[Mapping[str, Any]], *, folded: bool) -> Iterator[st
         yield "No passage is among the gold's evidence. Do the two files write its ids alike?"
     gold = {result["gold"] for result in results}
     run = {result["verdict"] for result in results if result.get("verdict")}
-    gold_steps, run_steps = (
-        set(filter(folded_class, x)) - {*CLASSES.values()} for x in (gold, run)
-    )
+    gold_steps = set(filter(folded_class, gold)) - set(CLASSES.values())
+    run_steps = set(filter(folded_class, run)) - set(CLASSES.values())
     if run and not folded and (run_steps - gold or (len(gold_steps) > 1 and not run_steps)):
         yield (
             f"The gold and the run use different scales. The gold has {', '.join(sorted(gold))}; "
