@@ -126,16 +126,17 @@ def evaluate(
 def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
     """For each metric, should it have no score: the first of its inputs that is lacking."""
     gold, answers, first = sheet.gold, sheet.answers, sheet.results[0]
+    no_evidence, unranked = "the test set has no evidence", "the predictions have no evidence"
+    unexplained, unasked = "the predictions have no explanations", "it runs only when asked for"
+    unjudged = "it needs a judge"
+    # Each of these is empty if its input is there.
     no_verdicts = "" if "correct" in first else "the predictions have no verdicts"
     no_reach = "" if "weight" in first else "the test set has no reach or influence"
     no_proofs = "" if any(i.proofs for i in gold) else "it is for FEVER files"
     no_questions = "" if any(i.questions for i in gold) else "it is for AVeriTeC files"
-    no_evidence, unranked = "the test set has no evidence", "the predictions have no evidence"
-    unexplained, unasked = "the predictions have no explanations", "it runs only when asked for"
-    no_texts = no_explanations = "" if any(a.explanation.strip() for a in answers) else unexplained
-    if not any(i.explanation.strip() for i in gold):
-        no_texts = "the test set has no explanations"
-    unjudged = "it needs a judge"
+    no_explanations = "" if any(a.explanation.strip() for a in answers) else unexplained
+    has_references = any(i.explanation.strip() for i in gold)
+    no_texts = no_explanations if has_references else "the test set has no explanations"
     no_judge = unjudged if not has_judge and any(a.reasoning for a in answers) else ""
     return {
         **dict.fromkeys(VERDICTS, no_verdicts or "the test set has no supported claims"),
