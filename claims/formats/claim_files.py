@@ -175,10 +175,11 @@ def _claims(
 ) -> Iterator[FoundClaim]:
     # TrendFact's authors take a note such as 暂无 for a missing count.
     counts = lenient(read_count) if table.format is known.TRENDFACT else read_count
+    amounts: dict[str, Any] = {**dict.fromkeys(REACH, counts), "influence": read_number}
     details = Details(
         table,
         records,
-        **{**dict.fromkeys(REACH, counts), "influence": read_number},
+        **amounts,
         **dict.fromkeys(("licence", "kind"), read_text),
         origin=_origin,
         reach=read_reach,
