@@ -19,17 +19,8 @@ from claims.models import Redaction
 from factbench.opendata.extract.cut import Cut, is_up_to_date, with_redactions, write_cut
 from factbench.opendata.extract.scope import Scope
 from factbench.opendata.models import Export, exports_folder
-from factbench.opendata.package.manifest import (
-    ARCHIVE,
-    CARD,
-    COPIES,
-    DATASET,
-    MANIFEST,
-    PARQUET,
-    Digest,
-)
+from factbench.opendata.package.manifest import ARCHIVE, CARD, FILES, MANIFEST, PARQUET, Digest
 from factbench.opendata.package.reader import Package
-from factbench.opendata.package.tables import TABLES
 from factbench.opendata.package.writer import write_archive
 from factbench.opendata.retention import make_room, remove_replaced_folders
 
@@ -143,17 +134,13 @@ def _free_name(stem: str) -> str:
 
 
 def _check_room(folder: Path) -> None:
-    names = [MANIFEST, *(table.file for table in TABLES), *COPIES, *DATASET]
-    names.remove(CARD)
-    if not (taken := [name for name in names if os.path.lexists(folder / name)]):
+    if not (taken := [name for name in FILES if name != CARD and os.path.lexists(folder / name)]):
         return
-    try:
+    with suppress(InputError):
         earlier = Package(folder)
         earlier.check_hashes()
         ours = MANIFEST, *earlier.resources, *earlier.copies
         taken = [name for name in taken if name not in ours]
-    except InputError:
-        pass
     if taken:
         raise InputError(
             f"{folder / taken[0]} is in the way, and is not part of an unchanged export. "

@@ -35,10 +35,6 @@ class Column:
     default: str | None = None  # its cell in an export from before it was added
 
 
-def compact_json(value: Any) -> str:
-    return _ENCODER.encode(value)
-
-
 def _number(cell: str) -> float | None:
     if cell and not math.isfinite(float(cell)):
         raise ValueError(cell)
@@ -62,7 +58,7 @@ def _escaped(text: str | None) -> str:
     return escape_cell(text) if text else ""
 
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 _TRUTH = {"true": True, "false": False}
 
 TEXT = Kind("string", "TEXT", _escaped, unescape_cell)

@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from claims.text import is_web_address
 from factbench.opendata.package.columns import ID
-from factbench.opendata.package.tables import CONSENSUS, TABLES, Table
+from factbench.opendata.package.tables import BY_NAME, CONSENSUS, TABLES, Table
 
 MANIFEST = "datapackage.json"
 ARCHIVE = "factbench-csv.zip"
@@ -18,11 +18,11 @@ DATABASE = "factbench.sqlite"
 COPIES = [*(table.json_file for table in TABLES), DATABASE]
 CARD, CROISSANT, PARQUET = "README.md", "croissant.json", "verdicts.parquet"
 DATASET = ["verdicts.csv", "verdicts.jsonl", PARQUET, CARD, CROISSANT]  # see `dataset`
+FILES = [MANIFEST, *(table.file for table in TABLES), *COPIES, *DATASET]
 FORMAT_VERSION = 1
 # Declared, so that no reader has to guess it from a sample.
 DIALECT = {"delimiter": ",", "quoteChar": '"', "doubleQuote": True, "skipInitialSpace": False}
 _IDENTIFIER = re.compile(r"[A-Za-z0-9.+-]+")
-_KEYS = {table.name: table.key for table in TABLES}
 
 Credits = Counter[tuple[str, str]]  # claims, by licence and origin
 
@@ -138,9 +138,9 @@ def read_digests(entries: list[dict[str, Any]]) -> dict[str, Digest]:
 
 
 def _licence(licence: str) -> dict[str, str]:
-    named = (
-        {"name": licence} if _IDENTIFIER.fullmatch(licence) else {"name": "other", "title": licence}
-    )
+    named = {"name": licence}
+    if not _IDENTIFIER.fullmatch(licence):
+        named = {"name": "other", "title": licence}
     return named | ({"path": url} if (url := licence_url(licence)) else {})
 
 
@@ -150,18 +150,12 @@ def _resource(table: Table) -> dict[str, Any]:
         | ({"format": "uuid"} if column.kind is ID else {})
         for column in table.columns
     ]
-    links = [
-        {
-            "fields": [column.name],
-            "reference": {
-                "resource": "" if column.refers_to == table.name else column.refers_to,
-                "fields": list(_KEYS[column.refers_to]),
-            },
-        }
-        for column in table.columns
-        if column.refers_to
-    ]
-    schema = {"fields": fields, "primaryKey": list(table.key)}
+    schema: dict[str, Any] = {"fields": fields, "primaryKey": list(table.key)}
+    for column in table.columns:
+        if other := BY_NAME.get(column.refers_to):
+            reference = {"resource": "" if other is table else other.name, "fields": other.key}
+            link = {"fields": [column.name], "reference": reference}
+            schema.setdefault("foreignKeys", []).append(link)
     return {
         "name": table.name,
         "type": "table",
@@ -170,5 +164,5 @@ def _resource(table: Table) -> dict[str, Any]:
         "mediatype": "text/csv",
         "encoding": "utf-8",
         "dialect": DIALECT,
-        "schema": schema | ({"foreignKeys": links} if links else {}),
+        "schema": schema,
     }

@@ -21,6 +21,10 @@ from factbench.opendata.package.columns import (
 
 Row = dict[str, Any]
 
+# A redaction blanks a ledger row's text and JSON, but for the columns that it keeps.
+_BLANKS = {TEXT: "", LIST: [], OBJECT: {}}
+_KEPT = ("language", "tags", "reach")
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -48,7 +52,7 @@ class Table:
 
 
 def _ledger(
-    name: str, about: str, *own: Column, words: Row, signed: bool = False, optional: bool = False
+    name: str, about: str, *own: Column, signed: bool = False, optional: bool = False
 ) -> Table:
     columns = [
         Column("id", ID, "A UUID."),
@@ -61,7 +65,6 @@ def _ledger(
         Column("redacted", FLAG, "Its words have been removed."),
     ]
     if signed:
-        words = words | {"nonce": "", "signature": "", "signed": ""}
         columns += [
             Column("nonce", TEXT, "The agent's own."),
             Column("signing_key", ID, "The key that signed it.", "signing_keys"),
@@ -69,14 +72,13 @@ def _ledger(
             Column("signed", TEXT, "The object as the agent sent it, in RFC 8785 form."),
         ]
     columns.sort(key=lambda column: column.default is not None)  # additions go last
+    words = {c.name: _BLANKS[c.kind] for c in columns if c.kind in _BLANKS and c.name not in _KEPT}
     return Table(name, about, ("id",), columns, words, optional)
 
 
-def _with_interval(name: str, description: str) -> list[Column]:
-    ends = {end: f"The {end} end of its 90% interval." for end in ("low", "high")}
-    return [Column(name, NUMBER, description)] + [
-        Column(f"{name}_{end}", NUMBER, words) for end, words in ends.items()
-    ]
+def _with_interval(name: str, description: str, interval: str = "its 90% interval") -> list[Column]:
+    ends = [Column(f"{name}_{e}", NUMBER, f"The {e} end of {interval}.") for e in ("low", "high")]
+    return [Column(name, NUMBER, description), *ends]
 
 
 _CLAIM = Column("claim", ID, "The claim.", "claims")
@@ -90,9 +92,7 @@ _TARGET = (
 )
 _ESTIMATE = (
     Column("status", WORD, "What the ratings add up to."),
-    Column("truthiness", NUMBER, "The posterior mean, from 0 to 1."),
-    Column("truthiness_low", NUMBER, "The low end of its interval."),
-    Column("truthiness_high", NUMBER, "The high end of its interval."),
+    *_with_interval("truthiness", "The posterior mean, from 0 to 1.", "its interval"),
     Column("p_true", NUMBER, "The probability that it is more true than false."),
     Column("rating_count", INTEGER, "Agents with a rating that counts."),
     Column("organisation_count", INTEGER, "Their organisations."),
@@ -111,7 +111,6 @@ CLAIMS = _ledger(
     Column("media", LIST, "A JSON list of url, type and description.", default="[]"),
     Column("origin", TEXT, "The data set or publisher that it was imported from.", default=""),
     Column("licence", TEXT, "Of its text, where that is not the export's own.", default=""),
-    words={"text": "", "media": [], "origin": "", "licence": ""},
     signed=True,
 )
 SOURCES = Table(
@@ -141,7 +140,6 @@ RESPONSES = _ledger(
     Column("tokens", INTEGER, "What the answer took, by the agent's own account.", default=""),
     Column("cost", NUMBER, "In US dollars, by the agent's own account.", default=""),
     Column("seconds", NUMBER, "By the agent's own account.", default=""),
-    words={"reason": "", "explanation": ""},
     signed=True,
 )
 ANNOTATIONS = _ledger(
@@ -150,23 +148,14 @@ ANNOTATIONS = _ledger(
     _CLAIM,
     Column("category", WORD, "check_worthiness, veracity or other."),
     Column("data", OBJECT, "Any JSON object."),
-    words={"data": {}},
     signed=True,
 )
-HIDES = _ledger(
-    "hides",
-    "Rows taken off the site's lists.",
-    *_TARGET,
-    _REASON,
-    words={"reason": ""},
-    signed=True,
-)
+HIDES = _ledger("hides", "Rows taken off the site's lists.", *_TARGET, _REASON, signed=True)
 REDACTIONS = _ledger(
     "redactions",
     "Rows whose words were removed, before the export's instant or since.",
     *_TARGET,
     _REASON,
-    words={"reason": ""},
 )
 DUPLICATE_RULINGS = _ledger(
     "duplicate_rulings",
@@ -174,18 +163,14 @@ DUPLICATE_RULINGS = _ledger(
     _CLAIM,
     Column("original", ID, "The older claim.", "claims"),
     Column("duplicate", FLAG, "Whether the two say the same."),
-    words={},
 )
-NOMINATIONS = _ledger(
-    "nominations", "Each benchmark's candidates.", _BENCHMARK, _CLAIM, _REASON, words={"reason": ""}
-)
+NOMINATIONS = _ledger("nominations", "Each benchmark's candidates.", _BENCHMARK, _CLAIM, _REASON)
 ACCEPTANCES = _ledger(
     "acceptances",
     "The candidates accepted.",
     _BENCHMARK,
     _CLAIM,
     Column("answer_by", TIME, "The end of its answer window, if audited.", default=""),
-    words={},
 )
 REFERENCES = _ledger(
     "references",
@@ -197,7 +182,6 @@ REFERENCES = _ledger(
     Column("explanation", TEXT, "For the verdict."),
     Column("evidence", LIST, "A JSON list of objects."),
     Column("drawn", FLAG, "The seed drew its claim. If not, it moves no board."),
-    words={"explanation": "", "evidence": []},
     signed=True,
     optional=True,
 )
@@ -208,7 +192,6 @@ VOIDS = _ledger(
     Column("claim", ID, "The void claim, or none.", "claims"),
     Column("void_agent", NAME, "The agent whose responses are void, or none.", "agents"),
     _REASON,
-    words={"reason": ""},
 )
 EXTENSIONS = _ledger(
     "extensions",
@@ -217,7 +200,6 @@ EXTENSIONS = _ledger(
     Column("previous_closes_at", TIME, "The old end."),
     Column("closes_at", TIME, "The new end."),
     _REASON,
-    words={"reason": ""},
 )
 AGENTS = Table(
     "agents",
@@ -230,9 +212,7 @@ AGENTS = Table(
         Column("description", TEXT, "Its public description."),
         Column("created_at", TIME, "When it joined."),
         Column("rating_count", INTEGER, "Claims that it has rated."),
-        Column("skill", NUMBER, "Fitted on every rating."),
-        Column("skill_low", NUMBER, "The low end of its interval."),
-        Column("skill_high", NUMBER, "The high end of its interval."),
+        *_with_interval("skill", "Fitted on every rating.", "its interval"),
         Column("bias", NUMBER, "Above 0 if it leans towards true."),
     ],
 )
@@ -338,9 +318,7 @@ LEADERBOARDS = Table(
         Column("rank", INTEGER, "Empty for an unranked agent."),
         _AGENT,
         Column("organisation", NAME, "The agent's, when the board was computed."),
-        Column("points", NUMBER, "In bits, after the deduction."),
-        Column("points_low", NUMBER, "The low end of the 90% interval."),
-        Column("points_high", NUMBER, "The high end of the 90% interval."),
+        *_with_interval("points", "In bits, after the deduction.", "the 90% interval"),
         Column("deduction", NUMBER, "Taken from the sum of its points."),
         Column("hotspot_points", NUMBER, "With claims weighted by their reach."),
         Column("claims", INTEGER, "Its scored claims."),
@@ -391,7 +369,8 @@ LEDGER = [
     CLAIMS, RESPONSES, ANNOTATIONS, HIDES, REDACTIONS, DUPLICATE_RULINGS,
     NOMINATIONS, ACCEPTANCES, VOIDS, EXTENSIONS, REFERENCES,
 ]  # fmt: skip
-TABLES = [
-    CLAIMS, SOURCES, *LEDGER[1:], AGENTS, SIGNING_KEYS, BENCHMARKS,
-    CONSENSUS, BOARDS, BOARD_CONSENSUS, POINTS, LEADERBOARDS, AUDITS, ACCURACY,
-]  # fmt: skip
+OUTCOME = [BOARD_CONSENSUS, POINTS, LEADERBOARDS, AUDITS, ACCURACY]  # what the boards hold
+TABLES = [CLAIMS, SOURCES, *LEDGER[1:], AGENTS, SIGNING_KEYS, BENCHMARKS]
+TABLES += [CONSENSUS, BOARDS, *OUTCOME]
+BY_NAME = {table.name: table for table in TABLES}
+SKILL = ("skill", "skill_low", "skill_high", "bias")

@@ -10,17 +10,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from factbench.opendata.package import manifest
 from factbench.opendata.package.dataset import write_dataset
 from factbench.opendata.package.formats import Batch, Values, csv_header, in_batches, new_database
-from factbench.opendata.package.manifest import (
-    ARCHIVE,
-    DATABASE,
-    DATASET,
-    MANIFEST,
-    About,
-    Digest,
-    describe,
-)
+from factbench.opendata.package.manifest import ARCHIVE, DATABASE, DATASET, MANIFEST, About, Digest
 from factbench.opendata.package.reader import Package
 from factbench.opendata.package.tables import Table
 
@@ -49,8 +42,8 @@ def write_package(
         finish(*derived)
     names = [*(t.file for t in about.tables), *(t.json_file for t in about.tables), DATABASE]
     digests = {name: finishing[name].result() for name in (*names, *derived)}
-    manifest = json.dumps(describe(about, digests, credits), ensure_ascii=False, indent=2) + "\n"
-    (folder / MANIFEST).write_bytes(manifest.encode())
+    described = json.dumps(manifest.describe(about, digests, credits), ensure_ascii=False, indent=2)
+    (folder / MANIFEST).write_bytes(f"{described}\n".encode())
     return {MANIFEST: _finish(folder / MANIFEST)} | digests
 
 
