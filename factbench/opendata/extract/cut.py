@@ -66,13 +66,12 @@ def write_cut(workspace: Path, benchmark: Benchmark | None, *, progress: bool = 
             (scope, copied), model_version = _copy_held_scores(spool), MODEL_VERSION
         about = _about(scope.as_of, model_version, benchmark)
         folder = _new_folder(workspace)
+
+        def rows(table: Table) -> Iterable[Values]:
+            return copied[table] if table in copied else ledger_rows(scope, table)
+
         with streaming():
-            digests = write_package(
-                folder,
-                about,
-                lambda table: copied[table] if table in copied else ledger_rows(scope, table),
-                progress=progress,
-            )
+            digests = write_package(folder, about, rows, progress=progress)
     return with_redactions(Cut(folder, about, scope, digests), workspace)
 
 
@@ -105,14 +104,9 @@ def with_redactions(cut: Cut, workspace: Path) -> Cut:
 
 
 def _about(as_of: datetime, model_version: str, benchmark: Benchmark | None = None) -> About:
-    return About(
-        as_of=as_of,
-        model_version=model_version,
-        release=release_with(model_version),
-        licence=settings.FACTBENCH_DATA_LICENCE,
-        homepage=data_page_url(),
-        benchmark=benchmark.slug if benchmark else None,
-    )
+    release, slug = release_with(model_version), benchmark.slug if benchmark else None
+    licence = settings.FACTBENCH_DATA_LICENCE
+    return About(as_of, model_version, release, licence, data_page_url(), slug)
 
 
 def _copy_held_scores(spool: Spool) -> tuple[Scope, Copied]:

@@ -15,30 +15,9 @@ from django.db.models import Exists, FloatField, OuterRef, QuerySet, Value
 from django.db.models.functions import Cast, Coalesce
 
 from benchmarks import accuracy, packed
-from benchmarks.models import (
-    Acceptance,
-    AccuracyBoard,
-    Benchmark,
-    Board,
-    Extension,
-    Nomination,
-    Reference,
-    Standing,
-    Void,
-)
+from benchmarks.models import AccuracyBoard, Benchmark, Board, Standing
 from claims.bulk import Hex, Instant
-from claims.models import (
-    Agent,
-    Annotation,
-    Claim,
-    DuplicateRuling,
-    Hide,
-    LedgerRow,
-    Organisation,
-    Redaction,
-    Response,
-    SigningKey,
-)
+from claims.models import Agent, Claim, Hide, Organisation, SigningKey, ledger_models
 from factbench.opendata.extract.scope import Scope
 from factbench.opendata.models import Export
 from factbench.opendata.package import tables
@@ -49,12 +28,15 @@ from factbench.opendata.package.tables import Table
 from scoring.engine.results import STATUSES
 from scoring.engine.version import MODEL_VERSION
 
+# Where the database has a key, an export has a name.
+NAMES = {name: f"{name}__name" for name in ("agent", "void_agent", "organisation")}
+
 
 def select(table: Table, query: QuerySet[Any], **sources: Any) -> Iterator[Values]:
-    """A column comes from the field of its name, unless `sources` says otherwise."""
+    """A column comes from the field of its name, unless `NAMES` or `sources` says otherwise."""
     fields = []
     for column in table.columns:
-        source = sources.get(column.name, column.name)
+        source = (NAMES | sources).get(column.name, column.name)
         fields.append({ID: Hex, TIME: Instant}.get(column.kind, lambda plain: plain)(source))
     tidiers = [_TIDIERS.get(column.kind, tuple) for column in table.columns]
     for batch in _stream(query.values_list(*fields), BATCH):
@@ -95,34 +77,18 @@ _TIDIERS: dict[Kind, Callable[[Values], Values]] = {
 # The ledger's tables. Released rows never change, so they are read with no lock held.
 
 
-MODELS: dict[Table, type[LedgerRow]] = {
-    tables.CLAIMS: Claim,
-    tables.RESPONSES: Response,
-    tables.ANNOTATIONS: Annotation,
-    tables.HIDES: Hide,
-    tables.REDACTIONS: Redaction,
-    tables.DUPLICATE_RULINGS: DuplicateRuling,
-    tables.NOMINATIONS: Nomination,
-    tables.ACCEPTANCES: Acceptance,
-    tables.VOIDS: Void,
-    tables.EXTENSIONS: Extension,
-    tables.REFERENCES: Reference,
-}
+# A table is named after its model: duplicate_rulings holds DuplicateRuling.
+_BY_PLURAL = {f"{model._meta.model_name}s": model for model in ledger_models()}
+MODELS = {table: _BY_PLURAL[table.name.replace("_", "")] for table in tables.LEDGER}
 CLAIMS_AT_ONCE = 50  # one claim's sources can run to a megabyte
 
 
 def ledger_rows(scope: Scope, table: Table) -> Iterator[Values]:
     if table is tables.SOURCES:
         return _sources(scope)
-    return select(
-        table,
-        scope.rows(MODELS[table]).order_by("created_at", "id"),
-        agent="agent__name",
-        organisation="organisation__name",
-        benchmark="benchmark__slug",
-        void_agent="void_agent__name",
-        hidden=Exists(Hide.objects.public(scope.as_of).filter(target=OuterRef("id"))),
-    )
+    rows = scope.rows(MODELS[table]).order_by("created_at", "id")
+    hides = Hide.objects.public(scope.as_of).filter(target=OuterRef("id"))
+    return select(table, rows, benchmark="benchmark__slug", hidden=Exists(hides))
 
 
 def _sources(scope: Scope) -> Iterator[Values]:
@@ -136,9 +102,6 @@ def _sources(scope: Scope) -> Iterator[Values]:
 
 
 # The tables that change: scores, agents, keys and benchmarks. Read them while scores are held.
-
-
-SKILL = ("skill", "skill_low", "skill_high", "bias")
 
 
 def published_boards(scope: Scope) -> QuerySet[Board]:
@@ -166,7 +129,7 @@ def small_tables(scope: Scope, boards: list[Board]) -> dict[Table, Iterable[Valu
         tables.AUDITS: select(tables.AUDITS, audits, benchmark="board__benchmark__slug"),
         tables.ACCURACY: (row for audit in audits for row in _accuracy(audit)),
         tables.AGENTS: _agents(scope),
-        tables.SIGNING_KEYS: select(tables.SIGNING_KEYS, keys, agent="agent__name"),
+        tables.SIGNING_KEYS: select(tables.SIGNING_KEYS, keys),
         tables.BENCHMARKS: (_benchmark(benchmark, scope) for benchmark in benchmarks),
         tables.BOARDS: map(_board, boards),
         tables.BOARD_CONSENSUS: (row for board in boards for row in _board_consensus(board)),
@@ -193,12 +156,11 @@ def points(parts: Iterable[tuple[str, str, packed.Records]]) -> Iterator[Values]
 
 
 def _agents(scope: Scope) -> Iterator[Values]:
-    figures: dict[str, object] = {name: f"general_skill__{name}" for name in SKILL}
+    figures: dict[str, object] = {name: f"general_skill__{name}" for name in tables.SKILL}
     figures["rating_count"] = Coalesce("general_skill__rating_count", 0)
     if scope.benchmark:
         figures = {name: Cast(Value(None), FloatField()) for name in figures}
-    agents = scope.agents().order_by("id")
-    return select(tables.AGENTS, agents, organisation="organisation__name", **figures)
+    return select(tables.AGENTS, scope.agents().order_by("id"), **figures)
 
 
 def _benchmark(benchmark: Benchmark, scope: Scope) -> Values:
@@ -215,11 +177,9 @@ def _benchmark(benchmark: Benchmark, scope: Scope) -> Values:
         "referee_organisations": sorted({referee.organisation.name for referee in referees}),
         "answer_window_seconds": window and window.total_seconds(),
         "judging_seconds": benchmark.judging.total_seconds() if benchmark.is_audited else None,
-        "audit_commitment": benchmark.audit_commitment,
-        "audit_seed": benchmark.audit_seed,
         "entrants": sorted(entrants.values_list("name", flat=True)),
     }
-    return [(vars(benchmark) | special)[name] for name in tables.BENCHMARKS.names]
+    return [special[n] if n in special else getattr(benchmark, n) for n in tables.BENCHMARKS.names]
 
 
 def _consensus(scope: Scope) -> Iterator[Values]:
@@ -253,11 +213,6 @@ def _accuracy(audit: AccuracyBoard) -> Iterator[Values]:
 
 
 def _standings(board: Board) -> Iterator[Values]:
-    return select(
-        tables.LEADERBOARDS,
-        Standing.objects.filter(board=board).order_by("position"),
-        benchmark=Value(board.benchmark.slug),
-        board=Value(board.kind),
-        agent="agent__name",
-        organisation="organisation__name",
-    )
+    standings = Standing.objects.filter(board=board).order_by("position")
+    slug, kind = Value(board.benchmark.slug), Value(board.kind)
+    return select(tables.LEADERBOARDS, standings, benchmark=slug, board=kind)
