@@ -19,7 +19,6 @@ from scoring.engine.ratings import NEVER, SECOND, Ints
 from scoring.engine.snapshot import Columns, Converter, Rules, Snapshot, read_snapshot
 from scoring.instants import to_microseconds
 
-_TABLES = {table.name: table for table in tables.TABLES}
 _PLAIN: dict[columns.Kind, Converter] = {
     columns.ID: texts,
     columns.TIME: times,
@@ -36,15 +35,11 @@ class Replay(Snapshot):
 def read_replay(path: Path) -> Replay:
     """From an export's folder or ZIP file."""
     package = Package(path)
-    claims: dict[str, Row] = {
-        row["id"] or "": row | {"sources": []} for row in package.rows(tables.CLAIMS)
-    }
-    package.arrays(tables.SOURCES, claim=numbered(claims))  # refuses a source of no claim
-    for source in package.rows(tables.SOURCES):
-        del source["position"]
-        claims[source.pop("claim")]["sources"].append(source)
-    snapshot = read_snapshot(Files(package))
-    return Replay(**vars(snapshot), claims=[claims[id_] for id_ in snapshot.claim_ids])
+    rows = {row["id"] or "": row for row in package.rows(tables.CLAIMS)}
+    package.arrays(tables.SOURCES, claim=numbered(rows))  # refuses a source of no claim
+    sources, snapshot = package.sources_by_claim(), read_snapshot(Files(package))
+    claims = [rows[id_] | {"sources": sources[id_]} for id_ in snapshot.claim_ids]
+    return Replay(**vars(snapshot), claims=claims)
 
 
 @dataclass(frozen=True)
@@ -75,15 +70,14 @@ class Files:
         return [unescape_cell(key) for key in keys]
 
     def read(self, table: str, *plain: str, **converters: Converter) -> Columns:
-        described = _TABLES[table]
+        described = tables.BY_NAME[table]
         converters |= {c.name: _PLAIN[c.kind] for c in described.columns if c.name in plain}
         if "answer_by" in plain:
             converters["answer_by"] = _ends
         if "truthiness" not in plain:
             return self.package.arrays(described, **converters)
-        rows = self.package.arrays(
-            described, **converters, verdict=numbered(VERDICTS, optional=True)
-        )
+        converters["verdict"] = numbered(VERDICTS, optional=True)
+        rows = self.package.arrays(described, **converters)
         verdict, value = rows["verdict"], rows["truthiness"]
         fits = np.select(
             [verdict == VERDICTS.index(word) for word in ("true", "false", "partial")],

@@ -30,14 +30,9 @@ def check_ledger(package: Package) -> tuple[int, list[Table]]:
     signed = []
     for table in tables.LEDGER:
         signing = {name: _any_filled for name in SIGNING if name in table.names}
+        marks = dict.fromkeys(marked, flags)
         rows = package.arrays(
-            table,
-            id=texts,
-            created_at=times,
-            released_at=times,
-            hidden=flags,
-            redacted=flags,
-            **signing,
+            table, id=texts, created_at=times, released_at=times, **marks, **signing
         )
         if any(rows[name].any() for name in signing):
             signed.append(table)
@@ -51,7 +46,7 @@ def check_ledger(package: Package) -> tuple[int, list[Table]]:
             sealed = rows["released_at"] > to_microseconds(package.about.as_of)
             _refuse(table, sealed, "is released after the instant that the export stands for")
         for mark, (listing, targets) in marked.items():
-            listed = _among(ids, targets)
+            listed = np.fromiter(map(targets.__contains__, ids), bool, len(ids))
             _refuse(table, rows[mark] & ~listed, f"is {mark}, but {listing.file} does not list it")
             _refuse(table, listed & ~rows[mark], f"is not {mark}, but {listing.file} lists it")
     for listing, targets in marked.values():
@@ -62,10 +57,6 @@ def check_ledger(package: Package) -> tuple[int, list[Table]]:
 
 def _any_filled(cells: Sequence[str]) -> Flags:
     return np.array([any(cells)])
-
-
-def _among(ids: Sequence[str], targets: set[str]) -> Flags:
-    return np.fromiter(map(targets.__contains__, ids), bool, len(ids))
 
 
 def _refuse(table: Table, faulty: Flags, fault: str) -> None:
@@ -79,14 +70,7 @@ FREE = {
     tables.SIGNING_KEYS: {"revoked_at"},
     tables.BOARDS: {"release"},
 }
-OUTCOME = (
-    tables.BOARDS,
-    tables.BOARD_CONSENSUS,
-    tables.POINTS,
-    tables.LEADERBOARDS,
-    tables.AUDITS,
-    tables.ACCURACY,
-)
+FINAL = [tables.BOARDS, *tables.OUTCOME]  # where a final benchmark's rows never change
 
 Numbered = Iterator[tuple[int, Sequence[str]]]
 
@@ -110,10 +94,10 @@ def check_history(package: Package, previous: Package) -> int:
         rows = enumerate(previous.cells(table))
         if table is tables.SOURCES:
             return (row for row in rows if row[1][0] not in history.redacted)
-        return (row for row in rows if row[1][0] in final) if table in OUTCOME else rows
+        return (row for row in rows if row[1][0] in final) if table in FINAL else rows
 
     kept = [*tables.LEDGER, tables.SOURCES, tables.AGENTS, tables.SIGNING_KEYS]
-    return sum(history.follow(table, earlier(table)) for table in (*kept, *OUTCOME * bool(final)))
+    return sum(history.follow(table, earlier(table)) for table in (*kept, *FINAL * bool(final)))
 
 
 class History:

@@ -1,7 +1,6 @@
 """Every published score is what the engine makes of the exported ledger."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
@@ -14,7 +13,7 @@ from factbench.opendata.package import columns, tables
 from factbench.opendata.package.columns import FLAG, INTEGER, NUMBER, TIME, Kind
 from factbench.opendata.package.manifest import spell_time
 from factbench.opendata.package.reader import Converter, Package, place
-from factbench.opendata.package.tables import Row, Table
+from factbench.opendata.package.tables import SKILL, Row, Table
 from factbench.opendata.replay import Files
 from scoring.engine.assessment import assess
 from scoring.engine.audit.draw import judged_blind, summarise
@@ -129,7 +128,6 @@ def _differs(found: NDArray[Any], expected: NDArray[Any]) -> NDArray[np.bool_]:
 
 ESTIMATE = ("truthiness", "truthiness_low", "truthiness_high", "p_true")
 COUNTS = ("rating_count", "organisation_count")
-SKILL = ("skill", "skill_low", "skill_high", "bias")
 
 
 def check_scores(package: Package) -> tuple[int, list[str]]:
@@ -141,32 +139,20 @@ def check_scores(package: Package) -> tuple[int, list[str]]:
 
     if about.benchmark:
         blank = {name: np.full(len(snapshot.agents), np.nan) for name in ("rating_count", *SKILL)}
-        Published(package, tables.AGENTS, snapshot).compare(
-            {"name": _each(snapshot.agents)} | blank
-        )
+        agents = {"name": np.arange(len(snapshot.agents))} | blank
+        Published(package, tables.AGENTS, snapshot).compare(agents)
     elif about.model_version != MODEL_VERSION:
         advice.append(_advice("The general consensus", about.model_version, about.release))
     else:
         for table, expected in _general(snapshot, to_microseconds(about.as_of)).items():
             compared += Published(package, table, snapshot).compare(expected)
 
-    published = {
-        table: Published(package, table, snapshot)
-        for table in (
-            tables.BOARD_CONSENSUS,
-            tables.POINTS,
-            tables.LEADERBOARDS,
-            tables.AUDITS,
-            tables.ACCURACY,
-        )
-    }
+    published = {table: Published(package, table, snapshot) for table in tables.OUTCOME}
     benchmarks = {row["slug"]: row for row in package.rows(tables.BENCHMARKS)}
     for number, (slug, contest) in enumerate(snapshot.contests.items()):
         board = boards[slug]
-        if board["model_version"] != MODEL_VERSION:
-            advice.append(
-                _advice(f"The outcome of {slug}", board["model_version"], board["release"])
-            )
+        if (model := board["model_version"]) != MODEL_VERSION:
+            advice.append(_advice(f"The outcome of {slug}", model, board["release"]))
             continue
         as_of = to_microseconds(datetime.fromisoformat(board["as_of"]))
         ledger = snapshot.until(as_of).ledger
@@ -224,13 +210,13 @@ def _general(snapshot: Snapshot, as_of: int) -> dict[Table, Columns]:
     truth = assessment.truth
     return {
         tables.CONSENSUS: {
-            "claim": _each(snapshot.claim_ids),
+            "claim": np.arange(len(snapshot.claim_ids)),
             **_columns(truth, COUNTS),
             **_known(truth, ESTIMATE, truth.rating_count > 0),
             **_columns(assessment, ("status", "check_worthiness", "importance", "duplicate_of")),
         },
         tables.AGENTS: {
-            "name": _each(snapshot.agents),
+            "name": np.arange(len(snapshot.agents)),
             "rating_count": truth.agent_rating_count,
             **_known(truth, SKILL, truth.agent_rating_count > 0),
         },
@@ -240,13 +226,9 @@ def _general(snapshot: Snapshot, as_of: int) -> dict[Table, Columns]:
 def _board(board: Board, audited: Audited | None) -> dict[Table, Columns]:
     rated = np.flatnonzero(board.consensus.rating_count)
     consensus = _columns(board.consensus, (*COUNTS, *ESTIMATE, "status"))
-    points = _columns(board.points, (field.name for field in fields(board.points)))
-    standings = _columns(board.standings, (field.name for field in fields(board.standings)))
-    points["points"] = points.pop("bits")
+    points = vars(board.points) | {"points": board.points.bits}
     correction = audited.correction if audited else np.zeros(len(board.consensus.skill))
-    standings["correction"] = correction[board.standings.agent]
-    standings["position"] = np.arange(1, len(board.standings.agent) + 1)
-    standings |= _known(board.standings, ["rank"], board.standings.rank > 0)
+    standings = _ranked(board.standings) | {"correction": correction[board.standings.agent]}
     return {
         tables.BOARD_CONSENSUS: {"claim": rated} | {n: c[rated] for n, c in consensus.items()},
         tables.POINTS: {n: points[n] for n in tables.POINTS.names if n in points},
@@ -258,24 +240,23 @@ def _audit(
     audited: Audited | None, ledger: Ledger, contest: Contest, benchmark: Row, claims: list[str]
 ) -> dict[Table, Columns]:
     if not audited:
-        return {tables.AUDITS: {"claims": _each([])}, tables.ACCURACY: {"agent": _each([])}}
-    sample, standings = audited.answers.sample, audited.accuracy.standings
+        return {tables.AUDITS: {"claims": np.arange(0)}, tables.ACCURACY: {"agent": np.arange(0)}}
+    sample, rows = audited.answers.sample, _ranked(audited.accuracy.standings)
     seeded = bool(benchmark["audit_seed"])
     drawn = np.array([seeded and is_drawn(benchmark, claim) for claim in claims], dtype=bool)
     blind = sample.judged & judged_blind(ledger.truth, contest)
     summary = summarise(audited.accuracy, drawn & sample.counted, blind)
     if not seeded:
         del summary["drawn"]
-    rows = vars(standings) | _known(standings, ["rank"], standings.rank > 0)
-    rows["position"] = np.arange(1, len(standings.agent) + 1)
     return {
         tables.AUDITS: {name: np.array([value]) for name, value in summary.items()},
         tables.ACCURACY: {name: rows[name] for name in tables.ACCURACY.names if name in rows},
     }
 
 
-def _each(items: list[Row] | list[str]) -> np.ndarray:
-    return np.arange(len(items))
+def _ranked(standings: Any) -> Columns:
+    rank = _known(standings, ["rank"], standings.rank > 0)
+    return vars(standings) | rank | {"position": np.arange(1, len(standings.agent) + 1)}
 
 
 def _columns(result: object, names: Iterable[str]) -> Columns:

@@ -1,8 +1,6 @@
 """Each signature holds, is by the row's agent, and covers what the row says."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any
@@ -23,15 +21,7 @@ from factbench.opendata.package.tables import Row, Table
 def check_signatures(package: Package, signed_tables: list[Table]) -> int:
     """Gives their number."""
     keys = {key["id"]: key for key in package.rows(tables.SIGNING_KEYS)}
-
-    @cache
-    def sources() -> dict[str, list[Row]]:
-        by_claim = defaultdict(list)
-        for source in package.rows(tables.SOURCES):
-            del source["position"]
-            by_claim[source.pop("claim")].append(source)
-        return by_claim
-
+    sources = cache(package.sources_by_claim)  # read only if a claim is signed
     count = 0
     for table in signed_tables:
         signature, signed, key = map(table.names.index, SIGNING)
@@ -56,7 +46,7 @@ def _fault(table: Table, row: Row, key: Row | None) -> str | None:
         return "its signature does not hold"
     try:
         sent = _given(json.loads(row["signed"]))
-        stored = AS_STORED[table](sent) | {"nonce": sent.get("nonce", "")}
+        stored = _as_stored(table, sent) | {"nonce": sent.get("nonce", "")}
         for name, value in stored.items():
             if _comparable(value) != _comparable(row[name]):
                 return f"its {name} is not what the agent signed"
@@ -130,26 +120,18 @@ def _response(sent: Row) -> Row:
     }
 
 
-def _reference(sent: Row) -> Row:
-    truth = {
-        name: _response(sent)[name] for name in ("claim", "verdict", "truthiness", "explanation")
-    }
-    return truth | {"evidence": sent.get("evidence", [])}
-
-
-def _annotation(sent: Row) -> Row:
-    return {"claim": _id(sent["claim"]), "category": sent["category"], "data": sent["data"]}
-
-
-def _hide(sent: Row) -> Row:
-    return {"target": _id(sent["target"]), "reason": sent["reason"]}
-
-
-# What the server makes of each kind of object that an agent may sign.
-AS_STORED: dict[Table, Callable[[Row], Row]] = {
-    tables.CLAIMS: _claim,
-    tables.RESPONSES: _response,
-    tables.ANNOTATIONS: _annotation,
-    tables.HIDES: _hide,
-    tables.REFERENCES: _reference,
-}
+def _as_stored(table: Table, sent: Row) -> Row:
+    """What the server makes of each kind of object that an agent may sign."""
+    match table:
+        case tables.CLAIMS:
+            return _claim(sent)
+        case tables.RESPONSES:
+            return _response(sent)
+        case tables.ANNOTATIONS:
+            return {"claim": _id(sent["claim"]), "category": sent["category"], "data": sent["data"]}
+        case tables.HIDES:
+            return {"target": _id(sent["target"]), "reason": sent["reason"]}
+        case tables.REFERENCES:
+            truth = {name: value for name, value in _response(sent).items() if name in table.names}
+            return truth | {"evidence": sent.get("evidence", [])}
+    raise LookupError(table.name)

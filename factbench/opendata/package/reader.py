@@ -6,6 +6,7 @@ import json
 import lzma
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -21,16 +22,8 @@ from numpy.typing import NDArray
 from claims.errors import InputError
 from factbench.opendata.package import manifest
 from factbench.opendata.package.columns import Converter
-from factbench.opendata.package.manifest import (
-    ARCHIVE,
-    CARD,
-    COPIES,
-    DATASET,
-    FORMAT_VERSION,
-    MANIFEST,
-    Digest,
-)
-from factbench.opendata.package.tables import Row, Table
+from factbench.opendata.package.manifest import ARCHIVE, COPIES, FORMAT_VERSION, MANIFEST, Digest
+from factbench.opendata.package.tables import SOURCES, Row, Table
 
 BLOCK = 1 << 16  # characters read at a time
 LONGEST_CELL = 2**27
@@ -76,12 +69,8 @@ class Package:
     @contextmanager
     def open(self, name: str) -> Iterator[IO[bytes]]:
         try:
-            if not self.zipped:
-                with (self.path / name).open("rb") as file:
-                    yield file
-                return
-            with _member(self.path, name) as member:
-                yield member
+            with _member(self.path, name) if self.zipped else (self.path / name).open("rb") as file:
+                yield file
         except FileNotFoundError as error:
             raise InputError(f"{name} is missing from {self.path}.") from error
         except DAMAGED as error:
@@ -93,12 +82,9 @@ class Package:
         """Checks every file that is there. Gives the number of tables and copies of them."""
         names = [table.file for table in self.about.tables if not self._predates(table)]
         names += [name for name in COPIES if not self.zipped and (self.path / name).exists()]
-        for name in DATASET:  # but for the card, which is for its users to edit
-            if (
-                name != CARD
-                and name in self.copies
-                and (self.zipped or (self.path / name).exists())
-            ):
+        for name in manifest.DATASET:  # but for the card, which is for its users to edit
+            is_there = name in self.copies and (self.zipped or (self.path / name).exists())
+            if is_there and name != manifest.CARD:
                 self._check_hash(name)
         with ThreadPoolExecutor() as pool:
             return len(list(pool.map(self._check_hash, names)))
@@ -139,6 +125,13 @@ class Package:
 
     def values(self, table: Table) -> Iterator[Sequence[Any]]:
         return (list(row.values()) for row in self.rows(table))
+
+    def sources_by_claim(self) -> dict[str, list[Row]]:
+        by_claim = defaultdict(list)
+        for source in self.rows(SOURCES):
+            del source["position"]
+            by_claim[source.pop("claim")].append(source)
+        return by_claim
 
     def arrays(self, table: Table, **converters: Converter) -> dict[str, NDArray[Any]]:
         """Whole columns: many times faster than `rows`."""
