@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from typing import NamedTuple, NoReturn
@@ -62,23 +63,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if name == "--version":
         print(version("factbench"))
         return 0
+    complain = partial(print, f"factbench {name}:", file=sys.stderr)
     try:
         return _run(name, rest)
     except (InputError, Busy) as error:
-        print(f"factbench {name}: {error}", file=sys.stderr)
+        complain(error)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (MemoryError, ImportError, OSError, RuntimeError) as error:
         if _is_out_of_memory(error):
-            print(
-                f"factbench {name}: out of memory. Free some, or use a larger machine.",
-                file=sys.stderr,
-            )
+            complain("out of memory. Free some, or use a larger machine.")
             return OUT_OF_MEMORY
         if not isinstance(error, OSError):
             raise
         where = f"{error.filename}: " if error.filename else ""
-        print(f"factbench {name}: {where}{error.strerror or error}", file=sys.stderr)
+        complain(f"{where}{error.strerror or error}")
     except KeyboardInterrupt:
         return 130
     return 1

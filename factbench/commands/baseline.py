@@ -5,13 +5,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from datetime import timedelta
 
 from claims.errors import InputError
 from factbench.client import Client, ClientError, rehearsal
 from factbench.client.answers import Checker
 from factbench.client.runner import Runner, log_to_the_terminal
 from factbench.commands.agent_runs import add_endpoint_option, add_limit_options, connect, limits_of
+from factbench.commands.file_options import add_library_option
 
 # One organisation, so that an operator's baselines are one voice in any consensus.
 ORGANISATION = "Baselines"
@@ -30,13 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_endpoint_option(llm)
 
     retrieval = kinds.add_parser("retrieval", description=WITHDRAWN)  # with no help, unlisted
-    retrieval.add_argument(
-        "--library",
-        type=Path,
-        default=Path("evidence-library"),
-        metavar="DIR",
-        help="made by `factbench evidence index` (default: ./evidence-library)",
-    )
+    add_library_option(retrieval, "made by `factbench evidence index`")
     retrieval.add_argument("--model", metavar="NAME", help="another three-way entailment model")
 
     for child in (llm, retrieval):
@@ -65,9 +60,8 @@ def run(options: Namespace) -> None:
         stack.enter_context(client)
         _require_a_baseline(client, own_token=not token)
         log_to_the_terminal()
-        Runner(client, rehearsal.Agent(check, None, limits)).follow(
-            options.benchmark, once=options.once
-        )
+        runner = Runner(client, rehearsal.Agent(check, None, limits))
+        runner.follow(options.benchmark, once=options.once)
 
 
 def _llm(options: Namespace, stack: ExitStack) -> tuple[Checker, str]:
@@ -121,8 +115,6 @@ def _own_token(name: str, description: str) -> Iterator[str]:
     from factbench.runtime import startup
 
     with startup.database():
-        from datetime import timedelta
-
         from django.db import connection, transaction
 
         from claims.models import Agent

@@ -19,11 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    organisation = options.organisation
     with transaction.atomic():
-        agent = create_agent(
-            name=options.name, organisation=options.organisation, kind=options.kind
-        )
+        agent = create_agent(name=options.name, organisation=organisation, kind=options.kind)
         _, secret = issue_token(agent)
-    whose = f", of {agent.organisation}" if options.organisation else ""
+    whose = f", of {agent.organisation}" if organisation else ""
     print(f"Created {agent.name}{whose}. Its token, shown once:", file=sys.stderr)
     print(secret)

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     now = timezone.now()
-    opens_at = _when(options.opens, "--opens", now) if options.opens else now
+    opens_at = _when(options.opens, "--opens", now) or now
     numbers = ("threshold", "votes", "daily_candidates", "audit_rate")
     given = {name: getattr(options, name) for name in numbers}
     for name in ("tick", "answer_window", "judging"):
@@ -52,9 +52,7 @@ def run(options: argparse.Namespace) -> None:
             title=options.title or options.slug,
             description=options.description,
             opens_at=opens_at,
-            closes_at=_when(options.closes, "--closes", now)
-            if options.closes
-            else opens_at + DEFAULT_LENGTH,
+            closes_at=_when(options.closes, "--closes", now) or opens_at + DEFAULT_LENGTH,
             tags=options.tag,
             curated=options.curated,
             by_invitation=bool(options.invite),
@@ -82,7 +80,9 @@ def _organisation(name: str) -> Organisation:
     return organisation
 
 
-def _when(text: str, flag: str, now: datetime) -> datetime:
+def _when(text: str | None, flag: str, now: datetime) -> datetime | None:
+    if not text:
+        return None
     if text.lower() == "now":
         return now
     try:

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,22 +28,16 @@ from scoring.metrics.tables import field_tables, group_tables
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--gold", type=Path, required=True, metavar="FILE", help="the test set")
-    add(
+    add_file = partial(add, type=Path, metavar="FILE")
+    add_file("--gold", required=True, help="the test set")
+    add_file(
         "--predictions",
-        type=Path,
         nargs="+",
         action="extend",
         default=[],
-        metavar="FILE",
         help="a system's answers; give several files to compare them",
     )
-    add(
-        "--retrieval",
-        type=Path,
-        metavar="FILE",
-        help="ranked evidence, if it is in a file of its own",
-    )
+    add_file("--retrieval", help="ranked evidence, if it is in a file of its own")
     add(
         "--bertscore",
         nargs="?",
@@ -119,16 +114,12 @@ def _evaluate(
     reading: dict[str, Any] = {"labels": labels, "gold_columns": gold[0].columns}
     runs = [read_predictions(path, columns=columns, **reading) for path in paths]
     runs = list(map(fold_run, runs)) if options.fold else runs
-    retrieval = (
-        read_predictions(options.retrieval) if options.retrieval and options.predictions else None
-    )
+    apart = options.predictions and options.retrieval
+    retrieval = read_predictions(options.retrieval) if apart else None
     for predictions in runs[1:]:
         match(gold, predictions)  # before the judge is paid for the first run
     asked = {name: getattr(options, name) for name in ("bertscore", "averitec", "ev2r", "by")}
-    results = [
-        evaluate(gold, predictions, retrieval=retrieval, judge=judge, **asked)
-        for predictions in runs
-    ]
+    results = [evaluate(gold, run, retrieval=retrieval, judge=judge, **asked) for run in runs]
     if len(gold) < len(whole):
         results[0].report["partial"] = {"asked": len(gold), "of": len(whole)}
     named = dict(zip(_run_names(paths), results, strict=True))
@@ -208,12 +199,9 @@ def _judge(options: Namespace) -> Judge | None:
     kind, _, model = options.judge.partition(":")
     if kind == "local" and not options.judge_url:
         return LocalJudge(model, cache=cache) if model else LocalJudge(cache=cache)
-    url = options.judge_url or os.environ.get("OPENAI_BASE_URL")
-    if not url:
+    if not (url := options.judge_url or os.environ.get("OPENAI_BASE_URL")):
         raise InputError(
             f"Say where {options.judge} is served with --judge-url, or use --judge local."
         )
-    key = os.environ.get("OPENAI_API_KEY", "")
-    return EndpointJudge(
-        options.judge, url, api_key=key, concurrency=options.judge_concurrency, cache=cache
-    )
+    key, concurrency = os.environ.get("OPENAI_API_KEY", ""), options.judge_concurrency
+    return EndpointJudge(options.judge, url, api_key=key, concurrency=concurrency, cache=cache)

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from claims.errors import InputError
@@ -14,7 +15,7 @@ from claims.formats.evidence import PASSAGE_COLUMNS, read_passages
 from claims.formats.gold import GOLD_COLUMNS, read_gold
 from claims.formats.items import GoldItem
 from claims.formats.outputs import check_outputs, write_rows
-from factbench.commands.file_options import add_column_option
+from factbench.commands.file_options import add_column_option, add_library_option
 from scoring.evidence.embeddings import DEFAULT_MODEL
 from scoring.evidence.library import METHODS, Library
 from scoring.metrics.progress import progress
@@ -26,13 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     def action(name: str, work: Callable[[Namespace], None], summary: str) -> ArgumentParser:
         child = actions.add_parser(name, help=summary, description=summary)
         child.set_defaults(work=work)
-        child.add_argument(
-            "--library",
-            type=Path,
-            default=Path("evidence-library"),
-            metavar="DIR",
-            help="the library's folder (default: ./evidence-library)",
-        )
+        add_library_option(child, "the library's folder")
         child.add_argument("--json", action="store_true", help="print one JSON object")
         return child
 
@@ -58,29 +53,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     search.add_argument("query", nargs="+")
 
     baseline = action("run", _run, "Search for each claim of a test set, and write the rankings")
-    baseline.add_argument("--gold", type=Path, required=True, metavar="FILE", help="the test set")
-    baseline.add_argument(
-        "--out",
-        type=Path,
-        required=True,
-        metavar="FILE",
-        help="for `factbench evaluate --retrieval`",
-    )
-    baseline.add_argument(
+    add = baseline.add_argument
+    add_file = partial(add, type=Path, required=True, metavar="FILE")
+    add_file("--gold", help="the test set")
+    add_file("--out", help="for `factbench evaluate --retrieval`")
+    add(
         "--before-claim",
         action="store_true",
         help="only passages published before each claim's date",
     )
     add_column_option(baseline, "--gold-column", GOLD_COLUMNS)
 
-    for child in (search, baseline):
-        child.add_argument("--top", type=int, default=5, metavar="N", help="passages (default: 5)")
-        child.add_argument(
-            "--before", metavar="DATE", help="only passages published before this day"
-        )
-        child.add_argument(
-            "--method", choices=METHODS, help="hybrid if the library has embeddings, else bm25"
-        )
+    for add in (search.add_argument, baseline.add_argument):
+        add("--top", type=int, default=5, metavar="N", help="passages (default: 5)")
+        add("--before", metavar="DATE", help="only passages published before this day")
+        add("--method", choices=METHODS, help="hybrid if the library has embeddings, else bm25")
 
 
 def run(options: Namespace) -> None:
@@ -137,18 +124,11 @@ def _search(options: Namespace) -> None:
     if options.json:
         print(json.dumps({"results": [hit.to_json() for hit in hits]}, indent=2))
         return
+    excerpt = textwrap.TextWrapper(96, initial_indent="   ", subsequent_indent="   ", max_lines=4)
     for rank, (passage, score) in enumerate(hits, 1):
         about = (f"id {passage.id}", f"score {score:.2f}", passage.published_on, passage.url)
         print(f"{rank}. {_one_line(' | '.join(map(str, filter(None, about))))}")
-        print(
-            textwrap.fill(
-                _one_line(passage.text),
-                96,
-                initial_indent="   ",
-                subsequent_indent="   ",
-                max_lines=4,
-            )
-        )
+        print(excerpt.fill(_one_line(passage.text)))
     if not hits:
         limit = " --before also leaves out passages with no date." if options.before else ""
         print(f"No passage matches.{limit}")

@@ -14,25 +14,13 @@ def add_column_option(
     parser: ArgumentParser, flag: str, fields: Iterable[str], bare: str = ""
 ) -> None:
     """`bare` is the field that a COLUMN alone names, if any."""
-    parser.add_argument(
-        flag,
-        type=partial(_pair, partial(parse_choice, bare=bare)),
-        action="append",
-        default=[],
-        metavar="FIELD=COLUMN",
-        help=f"the column or dotted JSON path that holds a field: {', '.join(fields)}",
-    )
+    meaning = f"the column or dotted JSON path that holds a field: {', '.join(fields)}"
+    _add_pairs(parser, flag, "FIELD=COLUMN", meaning, partial(parse_choice, bare=bare))
 
 
 def add_label_options(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--label",
-        type=partial(_pair, parse_label),
-        action="append",
-        default=[],
-        metavar="LABEL=VERDICT",
-        help="what a label means, as in 1=supported",
-    )
+    meaning = "what a label means, as in 1=supported"
+    _add_pairs(parser, "--label", "LABEL=VERDICT", meaning, parse_label)
     parser.add_argument(
         "--labels",
         type=Path,
@@ -41,12 +29,22 @@ def add_label_options(parser: ArgumentParser) -> None:
     )
 
 
+def add_library_option(parser: ArgumentParser, meaning: str) -> None:
+    default, meaning = Path("evidence-library"), f"{meaning} (default: ./evidence-library)"
+    parser.add_argument("--library", type=Path, default=default, metavar="DIR", help=meaning)
+
+
 def labels_of(options: Namespace) -> dict[str, str]:
     return (read_labels(options.labels) if options.labels else {}) | dict(options.label)
 
 
-def _pair(parse: Callable[[str], tuple[str, str]], text: str) -> tuple[str, str]:
-    try:
-        return parse(text)
-    except InputError as error:
-        raise ArgumentTypeError(str(error)) from None
+def _add_pairs(
+    parser: ArgumentParser, flag: str, form: str, meaning: str, parse: Callable[[str], object]
+) -> None:
+    def pair(text: str) -> object:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise ArgumentTypeError(str(error)) from None
+
+    parser.add_argument(flag, type=pair, action="append", default=[], metavar=form, help=meaning)

@@ -17,7 +17,13 @@ TARGET = "target"
 ROWS_AT_ONCE = 2_000
 
 
-def move_database(url: str) -> int:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "url", metavar="URL", help="an empty PostgreSQL database; stop `serve` first"
+    )
+
+
+def run(options: argparse.Namespace) -> None:
     """Copy every row, all or none, and say how many. The embedded database is left as it is."""
     if connections[DEFAULT_DB_ALIAS].vendor != "sqlite":
         raise InputError(
@@ -25,7 +31,7 @@ def move_database(url: str) -> int:
         )
     tables = apps.get_models(include_auto_created=True)
     # The source's transaction holds its write lock, so no row can arrive and be left behind.
-    with _connected(url), transaction.atomic():
+    with _connected(options.url), transaction.atomic():
         target = connections[TARGET]
         if target.introspection.table_names():
             raise InputError("That database already has tables. Give an empty one.", field="URL")
@@ -49,7 +55,9 @@ def move_database(url: str) -> int:
             target.check_constraints()
             triggers.install(target)
             cursor.execute("ANALYZE")
-    return total
+    print(
+        f"Copied {total:,} rows. Set DATABASE_URL to that address, and keep the same home folder."
+    )
 
 
 @contextmanager
@@ -57,9 +65,8 @@ def _connected(url: str) -> Iterator[None]:
     config = environment.database(url, "URL")
     if "postgresql" not in config["ENGINE"]:
         raise InputError("This must be a PostgreSQL database.", field="URL")
-    connections.settings[TARGET] = connections.configure_settings({DEFAULT_DB_ALIAS: config})[
-        DEFAULT_DB_ALIAS
-    ]
+    with_defaults = connections.configure_settings({DEFAULT_DB_ALIAS: config})
+    connections.settings[TARGET] = with_defaults[DEFAULT_DB_ALIAS]
     try:
         yield
     finally:
@@ -74,22 +81,8 @@ def _copy(model: type[models.Model]) -> Iterator[int]:
     rows = model._base_manager.order_by().values_list(*(f.attname for f in fields)).iterator(size)
     while batch := list(islice(rows, size)):
         values = [
-            [
-                field.get_db_prep_save(value, target)
-                for field, value in zip(fields, row, strict=True)
-            ]
+            [f.get_db_prep_save(value, target) for f, value in zip(fields, row, strict=True)]
             for row in batch
         ]
         bulk.insert_values(model._meta.db_table, [str(f.column) for f in fields], values, TARGET)
         yield len(batch)
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "url", metavar="URL", help="an empty PostgreSQL database; stop `serve` first"
-    )
-
-
-def run(options: argparse.Namespace) -> None:
-    rows = move_database(options.url)
-    print(f"Copied {rows:,} rows. Set DATABASE_URL to that address, and keep the same home folder.")

@@ -51,30 +51,29 @@ class Scores(NamedTuple):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "ratings",
         type=Path,
         metavar="RATINGS",
         help="a table (CSV, TSV, JSON Lines, JSON or xlsx) of claim, agent and value, and "
         "optionally organisation and created_at; a value is 0 to 1 or a verdict word",
     )
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="for consensus.csv and agents.csv"
-    )
-    parser.add_argument(
+    add("--out", type=Path, required=True, metavar="DIR", help="for consensus.csv and agents.csv")
+    add(
         "--references",
         type=Path,
         metavar="FILE",
         help="a table of claim and value: experts' verdicts on a random sample of the claims, "
         "from which each agent's accuracy on all of them is estimated",
     )
-    parser.add_argument(
+    add(
         "--plan",
         type=int,
         metavar="N",
         help="write sample.csv: N claims drawn at random, to be judged",
     )
-    parser.add_argument(
+    add(
         "--scale",
         nargs=2,
         default=("0", "1"),
@@ -84,13 +83,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_column_option(parser, "--column", RATING_COLUMNS)
     add_column_option(parser, "--reference-column", REFERENCE_COLUMNS)
     add_label_options(parser)
-    parser.add_argument(
+    add(
         "--tick",
         default="1h",
         metavar="SPAN",
         help="for points: ratings in the same tick count as simultaneous (default: 1h)",
     )
-    parser.add_argument(
+    add(
         "--escrow",
         default="24h",
         metavar="SPAN",
@@ -245,10 +244,8 @@ def _score(ratings: Ratings, sample: Sample | None, tick: timedelta | None) -> S
 
 
 def _claims(table: RatingTable, scores: Scores, sample: Sample | None) -> Table:
-    consensus, figures = (
-        scores.consensus,
-        ("truthiness", "truthiness_low", "truthiness_high", "p_true"),
-    )
+    consensus = scores.consensus
+    figures = "truthiness", "truthiness_low", "truthiness_high", "p_true"
     columns: Table = {
         "claim": map(escape_cell, table.claims),
         "rating_count": consensus.rating_count.tolist(),

@@ -32,13 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 @no_garbage_collection()
 def run(options: argparse.Namespace) -> int:
-    if is_task_package(options.export.expanduser()):
+    if is_task_package(path := options.export.expanduser()):
         if options.previous:
             raise InputError("--previous is for exports, and this is a task's package.")
-        for finding in verify_task(options.export.expanduser()):
+        for finding in verify_task(path):
             print(finding)
         return 0
-    package = Package(options.export.expanduser())
+    package = Package(path)
     previous = Package(options.previous.expanduser()) if options.previous else None
     with (
         ProcessPoolExecutor(1, initializer=signal, initargs=(SIGINT, SIG_DFL)) as pool,
