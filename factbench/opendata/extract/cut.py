@@ -33,7 +33,7 @@ from factbench.opendata.extract.rows import (
 from factbench.opendata.extract.scope import Scope
 from factbench.opendata.models import Export, data_page_url
 from factbench.opendata.package import tables
-from factbench.opendata.package.formats import Batch, Values, csv_header, in_batches
+from factbench.opendata.package.formats import Values, batches, csv_header, in_batches
 from factbench.opendata.package.manifest import About, Digest
 from factbench.opendata.package.reader import Package
 from factbench.opendata.package.tables import Table
@@ -83,7 +83,7 @@ def is_up_to_date(export: Export) -> bool:
         # The tables that can change while the ledger does not.
         small = small_tables(Scope(as_of, as_of), [])
         for table in (tables.AGENTS, tables.SIGNING_KEYS, tables.BENCHMARKS):
-            lines = (Batch(table, rows).csv() for rows in in_batches(small[table]))
+            lines = (batch.csv() for batch in batches(table, small[table]))
             digest = Digest.of(io.BytesIO(csv_header(table) + b"".join(lines)))
             if export.file(table.file) != {"name": table.file, **digest._asdict()}:
                 return False

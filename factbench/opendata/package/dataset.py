@@ -13,7 +13,7 @@ from typing import Any
 
 from factbench.opendata.package import tables
 from factbench.opendata.package.columns import DATE, ID, INTEGER, NUMBER, TEXT, WORD, Column, Kind
-from factbench.opendata.package.formats import Batch, Values, csv_header, in_batches
+from factbench.opendata.package.formats import Values, batches, write_table
 from factbench.opendata.package.manifest import (
     CARD,
     CROISSANT,
@@ -64,16 +64,8 @@ _CROISSANT_TERMS = (
 
 def write_dataset(folder: Path, about: About) -> tuple[list[str], Credits]:
     """Add its files to a folder of tables. Gives their names, and what the claims are under."""
-    with (
-        (folder / VERDICTS.file).open("wb") as sheet,
-        (folder / VERDICTS.json_file).open("wb") as lines,
-    ):
-        sheet.write(csv_header(VERDICTS))
-        credits = Credits()
-        for some in in_batches(_verdicts(folder, about, credits)):
-            batch = Batch(VERDICTS, some)
-            sheet.write(batch.csv())
-            lines.write(batch.json_lines())
+    credits = Credits()
+    write_table(folder, VERDICTS, batches(VERDICTS, _verdicts(folder, about, credits)))
     (folder / CARD).write_bytes(_card(about, credits).encode())
     with (folder / VERDICTS.json_file).open("rb") as file:
         described = _croissant(about, credits, Digest.of(file))

@@ -33,7 +33,7 @@ def csv_header(table: Table) -> bytes:
 
 class Batch:
     def __init__(self, table: Table, rows: list[Values]) -> None:
-        self.table = table
+        self.table, self.size = table, len(rows)
         kinds = (column.kind for column in table.columns)
         self.columns = list(zip(kinds, zip(*rows, strict=True), strict=True))
 
@@ -69,6 +69,19 @@ class Batch:
             f'INSERT INTO "{self.table.name}" ({", ".join(filled)}) VALUES ({marks})',
             zip(*filled.values(), strict=True),
         )
+
+
+def batches(table: Table, rows: Iterable[Values]) -> Iterator[Batch]:
+    return (Batch(table, some) for some in in_batches(rows))
+
+
+def write_table(folder: Path, table: Table, contents: Iterable[Batch]) -> None:
+    """As CSV and as JSON Lines."""
+    with (folder / table.file).open("wb") as sheet, (folder / table.json_file).open("wb") as lines:
+        sheet.write(csv_header(table))
+        for batch in contents:
+            sheet.write(batch.csv())
+            lines.write(batch.json_lines())
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sqlite3
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -12,7 +11,7 @@ from tqdm import tqdm
 
 from factbench.opendata.package import manifest
 from factbench.opendata.package.dataset import write_dataset
-from factbench.opendata.package.formats import Batch, Values, csv_header, in_batches, new_database
+from factbench.opendata.package.formats import Batch, Values, batches, new_database, write_table
 from factbench.opendata.package.manifest import ARCHIVE, DATABASE, DATASET, MANIFEST, About, Digest
 from factbench.opendata.package.reader import Package
 from factbench.opendata.package.tables import Table
@@ -31,11 +30,16 @@ def write_package(
         def finish(*names: str) -> None:  # while the next file is written
             finishing.update((name, pool.submit(_finish, folder / name)) for name in names)
 
+        def inserted(table: Table) -> Iterator[Batch]:
+            for batch in batches(table, rows(table)):
+                batch.insert(database)
+                bar.update(batch.size)
+                yield batch
+
         with bar, new_database(folder / DATABASE, about.tables) as database:
             for table in about.tables:
                 bar.set_description(table.name)
-                for size in _write_table(folder, database, table, rows(table)):
-                    bar.update(size)
+                write_table(folder, table, inserted(table))
                 finish(table.file, table.json_file)
         finish(DATABASE)
         derived, credits = write_dataset(folder, about)
@@ -45,20 +49,6 @@ def write_package(
     described = json.dumps(manifest.describe(about, digests, credits), ensure_ascii=False, indent=2)
     (folder / MANIFEST).write_bytes(f"{described}\n".encode())
     return {MANIFEST: _finish(folder / MANIFEST)} | digests
-
-
-def _write_table(
-    folder: Path, database: sqlite3.Connection, table: Table, rows: Iterable[Values]
-) -> Iterator[int]:
-    """Gives the size of each batch as it is written."""
-    with (folder / table.file).open("wb") as sheet, (folder / table.json_file).open("wb") as lines:
-        sheet.write(csv_header(table))
-        for some in in_batches(rows):
-            batch = Batch(table, some)
-            sheet.write(batch.csv())
-            lines.write(batch.json_lines())
-            batch.insert(database)
-            yield len(some)
 
 
 def write_archive(folder: Path, about: About) -> Digest:
@@ -76,19 +66,15 @@ def write_archive(folder: Path, about: About) -> Digest:
 
 def write_copy(package: Package, name: str, folder: Path) -> None:
     """Make one of a package's JSON Lines or SQLite files again, from its CSV files."""
-
-    def batches(table: Table) -> Iterator[Batch]:
-        return (Batch(table, some) for some in in_batches(package.values(table)))
-
     if name == DATABASE:
         with new_database(folder / name, package.tables) as database:
             for table in package.tables:
-                for batch in batches(table):
+                for batch in batches(table, package.values(table)):
                     batch.insert(database)
         return
     [table] = [table for table in package.tables if table.json_file == name]
     with (folder / name).open("wb") as lines:
-        lines.writelines(batch.json_lines() for batch in batches(table))
+        lines.writelines(batch.json_lines() for batch in batches(table, package.values(table)))
 
 
 def _finish(path: Path) -> Digest:
