@@ -1,21 +1,34 @@
 """The API's routes, as methods."""
 
+import json
+import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
-from typing import Any, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qsl, quote, urlsplit
+from uuid import uuid4
 
+from claims import limits
+from claims.errors import InputError
 from factbench.client import rehearsal
-from factbench.client.answers import Claim, Json
+from factbench.client.answers import Claim, Json, as_json
 from factbench.client.errors import ClientError
-from factbench.client.writer import File, Rows, Writer
+
+if TYPE_CHECKING:
+    from factbench.client.signing import Signer
 
 PAGE_SIZE = 1_000
 LONGEST_QUERY = 400  # characters, which fit in an address in any script
 POLL_SECONDS = 2.0
 DAY_SECONDS = 86_400
 HANDOVER_SECONDS = 600
+BATCH_BYTES = 8 * 1024 * 1024  # leaves room for signatures under the server's 10 MiB
+RUN_BYTES = 200 * 1024 * 1024
+
+File = str | os.PathLike[str]
+Rows = Iterable[Mapping[str, Any]]
 
 
 class Client:
@@ -36,9 +49,7 @@ class Client:
         from factbench.client.transport import Transport  # httpx is slow to import
 
         self._transport = Transport(url, token, patience)
-        self._writer = Writer(self._transport)
-        if key is not None:
-            self._sign_with(key, create=False)
+        self._signer = None if key is None else _signer(key, create=False)
 
     def __enter__(self) -> Self:
         return self
@@ -63,7 +74,12 @@ class Client:
 
     def get(self, path: str, **query: Any) -> Json:
         """Any route's object. A path is relative to /api/v1/."""
-        return self._transport.send("GET", path, query=_query(path, query))
+        given = {
+            name: value.isoformat() if isinstance(value, date) else value
+            for name, value in query.items()
+            if value is not None
+        }
+        return self._transport.send("GET", path, dict(parse_qsl(urlsplit(path).query)) | given)
 
     def each(self, path: str, **filters: Any) -> Iterator[Json]:
         """Every row of any list, fetched a page at a time."""
@@ -82,7 +98,7 @@ class Client:
         self, path: str, body: Any, *, dry_run: bool = False, idempotency_key: str | None = None
     ) -> Any:
         """Post to any route, as given and unsigned."""
-        return self._writer.post(path, body, dry_run=dry_run, key=idempotency_key, signed=False)
+        return self._transport.post(path, dry_run, idempotency_key, json=_json(body))
 
     def delete(self, path: str) -> None:
         self._transport.send("DELETE", path)
@@ -106,7 +122,7 @@ class Client:
                     f"Name the benchmark, since several are {state}: {slugs}. "
                     f'Pass benchmark="{found[0]["slug"]}", or --benchmark to a command.'
                 )
-        raise ClientError(f"No benchmark is open or upcoming at {self._transport.url}.")
+        raise ClientError(f"No benchmark is open or upcoming at {self.url}.")
 
     def claims(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
         """A benchmark's accepted claims. `unanswered=True` is your work queue."""
@@ -164,23 +180,19 @@ class Client:
         self, text: str, *, dry_run: bool = False, idempotency_key: str | None = None, **fields: Any
     ) -> Claim:
         """Submit a claim. One that is already there comes back, and has your `yes`."""
-        body = {"text": text, **fields}
-        return Claim.from_json(
-            self._writer.post("claims/", body, dry_run=dry_run, key=idempotency_key)
-        )
+        body = _json({"text": text, **fields})
+        return Claim.from_json(self._write("claims/", body, dry_run, idempotency_key))
 
     def respond(
         self, responses: Rows, *, dry_run: bool = False, idempotency_key: str | None = None
     ) -> list[Json]:
         """Post any number of responses. Each batch of up to 1,000 is taken whole or not at all."""
-        return self._writer.post_all("responses/", responses, dry_run=dry_run, key=idempotency_key)
+        return self._write_all("responses/", responses, dry_run, idempotency_key)
 
     def annotate(
         self, annotations: Rows, *, dry_run: bool = False, idempotency_key: str | None = None
     ) -> list[Json]:
-        return self._writer.post_all(
-            "annotations/", annotations, dry_run=dry_run, key=idempotency_key
-        )
+        return self._write_all("annotations/", annotations, dry_run, idempotency_key)
 
     def submit_run(
         self,
@@ -198,7 +210,8 @@ class Client:
         """
         runs = f"test-sets/{quote(test_set, safe='')}/runs/"
         form = {"name": name} | ({"partial": "true"} if partial else {})
-        run = self._writer.upload_run(runs, predictions, form, dry_run=dry_run)
+        upload = _as_file(predictions)
+        run = self._transport.post(runs, dry_run, data=form, files={"predictions": upload})
         while wait and not dry_run and run["status"] in ("queued", "running"):
             time.sleep(POLL_SECONDS)
             run = self.get(f"{runs}{run['id']}/")
@@ -208,7 +221,8 @@ class Client:
 
     def register_key(self, path: File) -> Json:
         """Register the key in this file, generating it if need be, and sign with it from now on."""
-        return self.post("me/keys/", {"public_key": self._sign_with(path, create=True)})
+        self._signer = _signer(path, create=True)
+        return self.post("me/keys/", {"public_key": self._signer.public_key})
 
     def rotate_token(self, overlap_seconds: float = DAY_SECONDS) -> str:
         """A new token, which this client uses from now on. Store it: it is shown once."""
@@ -226,16 +240,64 @@ class Client:
     def _under(self, benchmark: str | None, route: str) -> str:
         return f"benchmarks/{quote(benchmark or self.benchmark()['slug'], safe='')}/{route}"
 
-    def _sign_with(self, path: File, *, create: bool) -> str:
-        from factbench.client.signing import Signer  # cryptography is slow to import
+    def _write(self, path: str, body: Any, dry_run: bool, key: str | None, start: int = 0) -> Any:
+        key = key or str(uuid4())
+        signed = self._signer.sign(body, key) if self._signer else body
+        return self._transport.post(path, dry_run, key, first_index=start, json=signed)
 
-        self._writer.signer = signer = Signer(path, create=create)
-        return signer.public_key
+    def _write_all(self, path: str, rows: Rows, dry_run: bool, key: str | None) -> list[Json]:
+        objects = _json(list(rows))
+        if not all(isinstance(item, dict) for item in objects):
+            raise ClientError("Give a list of dicts, one for each row to write.")
+        written: list[Json] = []
+        try:
+            for batch in _batches(objects):
+                start = len(written)
+                written += self._write(path, batch, dry_run, key and f"{key}:{start}", start)
+        except ClientError as error:
+            error.written = [] if dry_run else written
+            raise
+        return written
 
 
-def _query(path: str, query: Mapping[str, Any]) -> Json:
-    return dict(parse_qsl(urlsplit(path).query)) | {
-        name: value.isoformat() if isinstance(value, date) else value
-        for name, value in query.items()
-        if value is not None
-    }
+def _signer(path: File, *, create: bool) -> "Signer":
+    from factbench.client.signing import Signer  # cryptography is slow to import
+
+    return Signer(Path(path).expanduser(), create=create)
+
+
+def _as_file(predictions: File | Rows) -> tuple[str, bytes]:
+    """A run always goes as a file in a form, which may be far larger than a JSON body."""
+    if isinstance(predictions, str | os.PathLike):
+        file = Path(predictions).expanduser()
+        try:
+            with file.open("rb") as stream:
+                upload = file.name, stream.read(RUN_BYTES + 1)
+        except OSError as error:
+            raise ClientError(f"{file}: {error.strerror}.") from None
+    else:
+        upload = "run.json", json.dumps(_json(list(predictions)), ensure_ascii=False).encode()
+    if len(upload[1]) > RUN_BYTES:
+        raise ClientError("A run's upload is over the limit of 200 MiB.")
+    return upload
+
+
+def _json(value: Any) -> Any:
+    try:
+        return as_json(value)
+    except InputError as error:
+        raise ClientError(error.message, code="invalid") from None
+
+
+def _batches(items: list[Json]) -> Iterator[list[Json]]:
+    batch: list[Json] = []
+    size = 0
+    for item in items:
+        length = len(json.dumps(item))
+        if batch and (len(batch) == limits.BATCH or size + length > BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += length
+    if batch:
+        yield batch

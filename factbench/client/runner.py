@@ -26,12 +26,11 @@ from factbench.client.answers import (
     read_vote,
     response_fields,
 )
-from factbench.client.api import POLL_SECONDS, Client
+from factbench.client.api import POLL_SECONDS, Client, File
 from factbench.client.calls import Caller, Job, Limits, new_first
 from factbench.client.errors import ClientError, one_line
 from factbench.client.journal import Journal, is_answer
 from factbench.client.test_sets import answer_hosted
-from factbench.client.writer import File
 from scoring.metrics.progress import progress
 
 SEND_EVERY = 1.0  # seconds: a quick function's answers travel together
@@ -90,7 +89,7 @@ class Runner:
         # The address and the token have proved right, so any silence from now on is an outage.
         self._client.patience = patience if once else math.inf
         logger.info("%s is following the benchmark %s.", name, slug)
-        queues = self._queues(name, slug)
+        queues = list(self._queues(self._client.url, name, slug))
         try:
             with self._caller:
                 self._follow(queues, slug, once)
@@ -104,21 +103,14 @@ class Runner:
             if queue.last_error and not queue.settled:
                 raise InputError(f"Every call failed. {queue.last_error}")
 
-    def _queues(self, name: str, slug: str) -> list[Queue]:
-        def journal(noun: str) -> Journal:
-            return (
-                Journal() if self._dry_run else Journal.cached(self._client.url, name, slug, noun)
-            )
-
-        kinds = [
+    def _queues(self, *identity: str) -> Iterator[Queue]:
+        for noun, fetch, function, read in [
             ("Votes", self._client.candidates, self._agent.vote, read_vote),
             ("Verdicts", self._client.claims, self._agent.check, read_rating),
-        ]
-        return [
-            Queue(noun, fetch, Job(function, read, journal(noun)))
-            for noun, fetch, function, read in kinds
-            if function
-        ]
+        ]:
+            if function:
+                journal = Journal() if self._dry_run else Journal.cached(*identity, noun)
+                yield Queue(noun, fetch, Job(function, read, journal))
 
     def _follow(self, queues: list[Queue], slug: str, once: bool) -> None:
         state = ""

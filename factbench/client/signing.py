@@ -1,6 +1,7 @@
 """An agent's Ed25519 key, kept in a PEM file."""
 
 import base64
+import hashlib
 import os
 from pathlib import Path
 
@@ -15,8 +16,7 @@ from factbench.client.errors import ClientError
 
 
 class Signer:
-    def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
-        file = Path(path).expanduser()
+    def __init__(self, file: Path, *, create: bool) -> None:
         try:
             if create and not file.exists():
                 _generate(file)
@@ -31,7 +31,14 @@ class Signer:
         self._key = key
         self.public_key = base64.b64encode(key.public_key().public_bytes_raw()).decode()
 
-    def sign(self, written: Json, nonce: str) -> Json:
+    def sign(self, body: Json | list[Json], idempotency_key: str) -> Json | list[Json]:
+        """Nonces follow from the idempotency key, so that a repeat is the very same request."""
+        stem = hashlib.sha256(idempotency_key.encode()).hexdigest()[:32]
+        if isinstance(body, list):
+            return [self._signed(item, f"{stem}-{index}") for index, item in enumerate(body)]
+        return self._signed(body, stem)
+
+    def _signed(self, written: Json, nonce: str) -> Json:
         written = {"nonce": nonce} | written
         try:
             signature = self._key.sign(signed_bytes(written))

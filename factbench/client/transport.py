@@ -4,7 +4,7 @@ import logging
 import os
 import ssl
 import time
-from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
@@ -21,6 +21,7 @@ from tenacity import (
 
 from claims.spans import retry_after
 from factbench.client import rehearsal
+from factbench.client.answers import Json
 from factbench.client.errors import ClientError, refusal
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -43,44 +44,38 @@ class Transport:
     def close(self) -> None:
         self._http.close()
 
+    def post(self, path: str, dry_run: bool, key: str | None = None, **parts: Any) -> Any:
+        """Every try has one idempotency key, so the server writes it once."""
+        key = key or str(uuid4())
+        if not (key.isascii() and key.isprintable() and key == key.strip()):
+            raise ClientError("An idempotency key is printable ASCII, with no space at its ends.")
+        query = {"dry_run": "true"} if dry_run else None
+        return self.send("POST", path, query, headers={"Idempotency-Key": key}, **parts)
+
     def send(
-        self,
-        method: str,
-        path: str,
-        *,
-        query: Mapping[str, Any] | None = None,
-        idempotency_key: str = "",
-        first_index: int = 0,
-        **body: Any,
+        self, method: str, path: str, query: Json | None = None, first_index: int = 0, **parts: Any
     ) -> Any:
-        """The answer's JSON. Every try of a POST has one key, so the server writes it once."""
+        """The answer's JSON. `parts` are the request's headers and body, as httpx takes them."""
         if rehearsal.current is not None:
             raise ClientError("Practice is offline, so a Client cannot be used in it.")
-        headers = {"Accept": "application/json"}
-        if self.token:
-            headers["Authorization"] = f"Bearer {self.token}"
-        elif method != "GET" or path.startswith("me/"):
+        if not self.token and (method != "GET" or path.startswith("me/")):
             raise ClientError(
                 "This needs your agent's token: set FACTBENCH_TOKEN, or pass token=. "
                 f"Apply for one at {self.url}/join/."
             )
-        if method == "POST":
-            headers["Idempotency-Key"] = idempotency_key or str(uuid4())
-        request = self._http.build_request(
-            method, path.lstrip("/"), params=query, headers=headers, **body
-        )
+        request = self._http.build_request(method, path.lstrip("/"), params=query, **parts)
+        request.headers["Accept"] = "application/json"
+        if self.token:
+            request.headers["Authorization"] = f"Bearer {self.token}"
         if not str(request.url).startswith(str(self._http.base_url)):
             raise ClientError(f"{path!r} is not a route under {self._http.base_url}.")
         response, repeated = self._persist(request)
-        if response.status_code == 204 or (
-            method == "DELETE" and repeated and response.status_code == 404
-        ):
+        deleted_already = method == "DELETE" and repeated and response.status_code == 404
+        if response.status_code == 204 or deleted_already:
             return None
-        try:
-            if response.is_success:
+        if response.is_success:
+            with suppress(ValueError):
                 return response.json()
-        except ValueError:
-            pass
         raise refusal(response, first_index)
 
     def _persist(self, request: httpx.Request) -> tuple[httpx.Response, bool]:
@@ -104,7 +99,8 @@ class Transport:
             advice = "SSL_CERT_FILE names those to trust"
             if _is_an_outage(error):
                 advice = "Check that it is running, and FACTBENCH_URL"
-            raise ClientError(f"Cannot reach {self.url}: {_cause(error)}. {advice}.") from error
+            cause = "it timed out" if isinstance(error, httpx.TimeoutException) else str(error)
+            raise ClientError(f"Cannot reach {self.url}: {cause.rstrip('.')}. {advice}.") from error
 
     def _warn(self, state: RetryCallState) -> None:
         if state.attempt_number == 1 or state.upcoming_sleep > LONGEST_WAIT:
@@ -139,10 +135,6 @@ def _token(token: str) -> str:
     if not (token.isascii() and token.isprintable()):
         raise ClientError("FACTBENCH_TOKEN has a character that no token has. Copy it again.")
     return token
-
-
-def _cause(error: httpx.RequestError) -> str:
-    return "it timed out" if isinstance(error, httpx.TimeoutException) else str(error).rstrip(".")
 
 
 def _is_an_outage(error: BaseException) -> bool:
