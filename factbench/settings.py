@@ -65,17 +65,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "factbench.runtime.middleware.client_address",
-    "factbench.runtime.middleware.content_security_policy",
-    "factbench.runtime.middleware.optional_api_slash",
-    "factbench.runtime.middleware.refuse_nul",
+    "factbench.runtime.middleware.SiteMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "factbench.runtime.middleware.BusyMiddleware",
 ]
 CSRF_FAILURE_VIEW = "factbench.forms.unsent.csrf_failure"
 ROOT_URLCONF = "factbench.urls"
