@@ -6,11 +6,10 @@ the name again. FACTBENCH_ALLOW_PRIVATE_ADDRESSES lifts the rule on addresses, a
 """
 
 import socket
-import ssl
 import threading
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
@@ -29,6 +28,8 @@ HEADERS = {"User-Agent": "FactBenchmark", "Accept": "*/*", "Accept-Encoding": "g
 GLOBAL_UNICAST = ip_network("2000::/3")
 NAT64 = ip_network("64:ff9b::/96")
 PROTOCOL_ASSIGNMENTS = ip_network("192.0.0.0/24")  # older Pythons call most of it global
+
+_trusted = cache(httpx.create_ssl_context)
 
 
 class FetchError(InputError):
@@ -139,12 +140,12 @@ def _addresses(target: httpx.URL, deadline: float) -> list[str]:
 @contextmanager
 def _exchange(request: httpx.Request, deadline: float) -> Iterator[httpx.Response]:
     addresses = _addresses(request.url, deadline)
-    host = request.url.raw_host.decode()
+    host = request.extensions["sni_hostname"] = request.url.raw_host.decode()
     try:
         with (
             httpx.HTTPTransport(verify=_trusted()) as transport,
-            _cut_off_at(deadline) as watch,
-            closing(_send(transport, request, addresses[:4], deadline, watch)) as response,
+            _cut_off_at(deadline, request),
+            closing(_send(transport, request, addresses[:4], deadline)) as response,
         ):
             yield response
     except (httpx.HTTPError, OSError, zlib.error) as error:
@@ -156,37 +157,23 @@ def _exchange(request: httpx.Request, deadline: float) -> Iterator[httpx.Respons
 
 
 def _send(
-    transport: httpx.HTTPTransport,
-    request: httpx.Request,
-    addresses: list[str],
-    deadline: float,
-    watch: Callable[[str, Any], None],
+    transport: httpx.HTTPTransport, request: httpx.Request, addresses: list[str], deadline: float
 ) -> httpx.Response:
     """Connect by number. The Host header and the certificate's check still use the name."""
-    named, (address, *others) = request.url, addresses
+    address, *others = addresses
     left = _left(deadline)
-    timeout = httpx.Timeout(left, connect=left / len(addresses))
-    pinned = httpx.Request(
-        request.method,
-        named.copy_with(host=address),
-        headers=request.headers,
-        content=request.content,
-        extensions={
-            "sni_hostname": named.raw_host.decode(),
-            "timeout": timeout.as_dict(),
-            "trace": watch,
-        },
-    )
+    request.url = request.url.copy_with(host=address)
+    request.extensions["timeout"] = httpx.Timeout(left, connect=left / len(addresses)).as_dict()
     try:
-        return transport.handle_request(pinned)
+        return transport.handle_request(request)
     except (httpx.ConnectError, httpx.ConnectTimeout):
         if not others:
             raise
-        return _send(transport, request, others, deadline, watch)
+        return _send(transport, request, others, deadline)
 
 
 @contextmanager
-def _cut_off_at(deadline: float) -> Iterator[Callable[[str, Any], None]]:
+def _cut_off_at(deadline: float, request: httpx.Request) -> Iterator[None]:
     """A timeout restarts with each byte, so a server that drips is stopped by ending its socket."""
     sockets: list[socket.socket] = []
 
@@ -200,11 +187,12 @@ def _cut_off_at(deadline: float) -> Iterator[Callable[[str, Any], None]]:
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
 
+    request.extensions["trace"] = watch
     timer = threading.Timer(_left(deadline), cut)
     timer.daemon = True
     timer.start()
     try:
-        yield watch
+        yield
     finally:
         timer.cancel()
         for connection in sockets:
@@ -232,8 +220,3 @@ def _left(deadline: float) -> float:
 
 def _too_slow() -> FetchError:
     return FetchError("It did not answer in time.", code="timeout")
-
-
-@cache
-def _trusted() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
