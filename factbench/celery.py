@@ -13,6 +13,7 @@ from factbench.runtime import environment
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "factbench.settings")
 
+REDIS_URL = environment.variable("REDIS_URL")
 QUEUES = ("quick", "scoring", "slow")
 # Task, seconds between runs, queue. Quick work never waits behind a fit or an export.
 SCHEDULE = [
@@ -31,10 +32,8 @@ SCHEDULE = [
 
 app = Celery("factbench", task_cls="factbench.runtime.periodic:Task")
 app.conf.update(
-    broker_url=environment.variable("REDIS_URL", "memory://localhost"),
-    broker_transport_options={"polling_interval": 0.1}
-    if not environment.variable("REDIS_URL")
-    else {},
+    broker_url=REDIS_URL or "memory://localhost",
+    broker_transport_options={} if REDIS_URL else {"polling_interval": 0.1},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     task_ignore_result=True,

@@ -12,19 +12,10 @@ import platformdirs
 from filelock import FileLock
 
 from claims.errors import InputError
+from claims.spans import UNIT_SECONDS
 from claims.text import is_web_address
 
-PERIOD_SECONDS = {
-    "s": 1,
-    "sec": 1,
-    "second": 1,
-    "m": 60,
-    "min": 60,
-    "minute": 60,
-    "h": 3_600,
-    "hour": 3_600,
-    "day": 86_400,
-}
+PERIODS = ("s", "sec", "second", "m", "min", "minute", "h", "hour", "day")
 
 
 def variable(name: str, default: str = "") -> str:
@@ -66,15 +57,14 @@ def site_url() -> str:
 
 def rate_limit() -> tuple[int, int] | None:
     """How many requests in how many seconds."""
-    text = variable("FACTBENCH_RATE_LIMIT", "1200/min").lower()
+    name = "FACTBENCH_RATE_LIMIT"
+    text = variable(name, "1200/min").lower()
     if text == "off":
         return None
     count, _, period = (part.strip() for part in text.partition("/"))
-    if not (count.isdecimal() and int(count) and period in PERIOD_SECONDS):
-        raise InputError(
-            f"{text!r} is not a rate such as 1200/min, or off", field="FACTBENCH_RATE_LIMIT"
-        )
-    return int(count), PERIOD_SECONDS[period]
+    if not (count.isdecimal() and int(count) and period in PERIODS):
+        raise InputError(f"{text!r} is not a rate such as 1200/min, or off", field=name)
+    return int(count), UNIT_SECONDS[period[0]]
 
 
 def daily_quota() -> int | None:
