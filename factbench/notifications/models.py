@@ -29,9 +29,6 @@ class Event(models.Model):
     class Meta:
         indexes = [models.Index(fields=["type", "number"])]
 
-    def __str__(self) -> str:
-        return f"event {self.number}"
-
     @classmethod
     def last_number(cls) -> int:
         return cls.objects.aggregate(last=models.Max("number", default=0))["last"]
@@ -70,9 +67,6 @@ class Delivery(models.Model):
     class Meta:
         indexes = [models.Index(fields=["webhook", "created_at", "id"])]
         verbose_name_plural = "deliveries"
-
-    def __str__(self) -> str:
-        return f"delivery {self.id}"
 
     @property
     def succeeded(self) -> bool:

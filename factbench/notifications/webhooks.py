@@ -23,6 +23,7 @@ from factbench.runtime import outbound
 
 MOST_WEBHOOKS = 5
 SECRET_PREFIX = "whsec_"
+AFRESH: dict[str, object] = {"failures": 0, "failing_since": None, "next_attempt_at": None}
 
 
 def check_url(url: str) -> None:
@@ -53,8 +54,7 @@ def subscribe(*, agent: Agent, url: str, types: Sequence[str] = ()) -> Webhook:
 
 def set_active(webhooks: QuerySet[Webhook], *, active: bool) -> int:
     """Pause webhooks, or have them carry on at once from the first event that they missed."""
-    afresh = {"failures": 0, "failing_since": None, "next_attempt_at": None} if active else {}
-    return webhooks.update(active=active, **afresh)
+    return webhooks.update(active=active, **(AFRESH if active else {}))
 
 
 def unsubscribe(webhook: Webhook) -> None:
@@ -115,10 +115,8 @@ def _send(webhook: Webhook, event: Event, attempt: int) -> Delivery:
     delivery = Delivery(webhook=webhook, event=event, attempt=attempt, created_at=timezone.now())
     data = as_json(event)
     body = json.dumps({"type": data["type"], "timestamp": data["at"], "data": data})
-    message_id, sent_at = (
-        f"msg_{webhook.id.hex}_{event.number}",
-        int(delivery.created_at.timestamp()),
-    )
+    message_id = f"msg_{webhook.id.hex}_{event.number}"
+    sent_at = int(delivery.created_at.timestamp())
     key = base64.b64decode(webhook.secret.removeprefix(SECRET_PREFIX))
     signature = hmac.digest(key, f"{message_id}.{sent_at}.{body}".encode(), "sha256")
     try:
@@ -146,22 +144,20 @@ def _send(webhook: Webhook, event: Event, attempt: int) -> Delivery:
 
 def _record(webhook: Webhook, deliveries: list[Delivery], passed: int) -> None:
     taken = [delivery.event_id for delivery in deliveries if delivery.succeeded]
-    state: dict[str, object] = {"failures": 0, "failing_since": None, "next_attempt_at": None}
     now = timezone.now()
     if not deliveries:
-        state = {"failures": webhook.failures}
-    elif len(taken) == len(deliveries):
-        if (now - deliveries[-1].created_at).total_seconds() > TURN_SECONDS:
-            state["next_attempt_at"] = now
+        state: dict[str, object] = {"failures": webhook.failures}
+    elif (last := deliveries[-1]).succeeded:
+        slow = (now - last.created_at).total_seconds() > TURN_SECONDS
+        state = AFRESH | {"next_attempt_at": now if slow else None}
     else:
-        failed = deliveries[-1]
         since = now if taken else webhook.failing_since or now
+        wait = min(FIRST_WAIT * 3 ** min(last.attempt - 1, 10), LONGEST_WAIT)
         state = {
-            "failures": failed.attempt,
+            "failures": last.attempt,
             "failing_since": since,
-            "next_attempt_at": now
-            + min(FIRST_WAIT * 3 ** min(failed.attempt - 1, 10), LONGEST_WAIT),
-            "active": failed.status != GONE and now - since < GIVE_UP_AFTER,
+            "next_attempt_at": now + wait,
+            "active": last.status != GONE and now - since < GIVE_UP_AFTER,
         }
     with transaction.atomic():
         take_turn(f"webhooks {webhook.agent_id}")
