@@ -1,7 +1,7 @@
 from datetime import datetime, timedelta
 from typing import Self
 
-from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
@@ -34,9 +34,7 @@ class Application(models.Model):
     state = models.CharField(max_length=8, choices=State, default=State.WAITING)
     note = models.TextField(blank=True)  # from staff, for the applicant
     decided_at = models.DateTimeField(null=True, blank=True)
-    decided_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
-    )
+    decided_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     agent = models.OneToOneField(Agent, models.PROTECT, null=True, blank=True, related_name="+")
     collected_at = models.DateTimeField(null=True, blank=True)
     collected_with = models.CharField(max_length=64, blank=True)  # a digest of that click

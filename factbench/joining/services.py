@@ -7,6 +7,7 @@ twice shows only the second answer, so that answer has to be as good as the firs
 import hashlib
 import secrets
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -21,6 +22,7 @@ from claims.models import Organisation
 from claims.services.agents import check_agent_name, create_agent, find_organisation, issue_token
 from factbench.joining.models import Application
 
+State = Application.State
 DOUBLE_CLICK = timedelta(seconds=5)
 
 
@@ -50,18 +52,11 @@ def existing_organisation(*, name: str, organisation: str) -> Organisation | Non
 def approve(
     application: Application, *, name: str, organisation: str, note: str = "", by: User
 ) -> None:
-    with transaction.atomic():
-        _take_undecided(application)
-        application.agent = create_agent(
-            name=name, organisation=organisation or name, description=application.description
-        )
-        _decide(application, Application.State.APPROVED, note, by)
+    _decide(application, State.APPROVED, note, by, name=name, organisation=organisation or name)
 
 
 def decline(application: Application, *, note: str = "", by: User) -> None:
-    with transaction.atomic():
-        _take_undecided(application)
-        _decide(application, Application.State.DECLINED, note, by)
+    _decide(application, State.DECLINED, note, by)
 
 
 def collect(application: Application, *, click: str = "") -> str | None:
@@ -82,16 +77,16 @@ def collect(application: Application, *, click: str = "") -> str | None:
         return issue_token(application.agent)[1] if application.agent else None
 
 
-def _take_undecided(application: Application) -> None:
-    _reload_alone(application)
-    if application.state != Application.State.WAITING:
-        raise InputError(f"This application has already been {application.state}.")
-
-
-def _decide(application: Application, state: str, note: str, by: User) -> None:
-    application.state, application.note = state, note
-    application.decided_at, application.decided_by = timezone.now(), by
-    application.save()
+def _decide(application: Application, state: str, note: str, by: User, **names: Any) -> None:
+    with transaction.atomic():
+        _reload_alone(application)
+        if application.state != State.WAITING:
+            raise InputError(f"This application has already been {application.state}.")
+        if state == State.APPROVED:
+            application.agent = create_agent(**names, description=application.description)
+        application.state, application.note = state, note
+        application.decided_at, application.decided_by = timezone.now(), by
+        application.save()
 
 
 def _reload_alone(application: Application) -> None:
