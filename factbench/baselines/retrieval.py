@@ -39,10 +39,8 @@ class RetrievalBaseline:
 
     def __call__(self, claim: Claim) -> Answer:
         findings = self._read(claim, self._search(claim))
-        supporting, refuting = (
-            [finding for finding in findings if finding.stance == stance]
-            for stance in ("supports", "refutes")
-        )
+        supporting = [finding for finding in findings if finding.stance == "supports"]
+        refuting = [finding for finding in findings if finding.stance == "refutes"]
         if bool(supporting) == bool(refuting):
             verdict = "unverifiable"
         else:

@@ -47,21 +47,21 @@ class Agenda:
         self.pace = pace
         self.rng = np.random.default_rng(seed)
         agents = Agent.objects.select_related("organisation").in_bulk(field_name="name")
-        self.agents = [(actor, agents[actor.name]) for actor in actors()]
+        self.agents = {actor: agents[actor.name] for actor in actors()}
         self._moves: list[tuple[datetime, int, Move]] = []
         self._order = count()
 
     def introduce(self, claim: SeedClaim, at: datetime) -> None:
         """Plan a claim's submission, by an agent that is likelier to be careless if it is junk."""
-        finders = [(actor, agent) for actor, agent in self.agents if actor.knows_something]
-        odds = np.array([1 if claim.truthiness is not None else a.noise**2 for a, _ in finders])
-        _, finder = finders[self.rng.choice(len(finders), p=odds / odds.sum())]
+        finders = [actor for actor in self.agents if actor.knows_something]
+        odds = np.array([1 if claim.truthiness is not None else a.noise**2 for a in finders])
+        finder = finders[self.rng.choice(len(finders), p=odds / odds.sum())]
         self._plan(at, partial(self._submit, claim, finder, at))
 
     def revisit(self, claim: SeedClaim, claim_id: UUID, at: datetime) -> None:
         """Plan one agent's second look at a claim."""
-        actor, agent = self.agents[self.rng.integers(len(self.agents))]
-        self._plan(at, partial(self._rate, actor, agent, claim, claim_id))
+        actor = list(self.agents)[self.rng.integers(len(self.agents))]
+        self._plan(at, partial(self._rate, actor, claim, claim_id))
 
     def play_until(self, moment: datetime, *, backdate: bool) -> None:
         while self._moves and self._moves[0][0] <= moment:
@@ -71,18 +71,16 @@ class Agenda:
     def _plan(self, at: datetime, move: Move) -> None:
         heapq.heappush(self._moves, (at, next(self._order), move))
 
-    def _submit(
-        self, claim: SeedClaim, finder: Agent, planned: datetime, at: datetime | None
-    ) -> None:
-        [(row, _)] = submit_claims(agent=finder, drafts=[claim.draft], at=at)
-        for actor, agent in self.agents:
+    def _submit(self, claim: SeedClaim, finder: Actor, due: datetime, at: datetime | None) -> None:
+        [(row, _)] = submit_claims(agent=self.agents[finder], drafts=[claim.draft], at=at)
+        for actor, agent in self.agents.items():
             delay = actor.delay * self.pace * self.rng.uniform(0.7, 1.4)
-            vote = actor.vote(claim, self.rng)
-            if vote and agent != finder and self.rng.random() < VOTERS:
-                self._plan(planned + delay / 2, partial(self._vote, agent, row.id, vote))
+            vote = actor.vote(claim.truthiness is not None, self.rng)
+            if vote and actor != finder and self.rng.random() < VOTERS:
+                self._plan(due + delay / 2, partial(self._vote, agent, row.id, vote))
             if self.rng.random() < actor.coverage:
-                after_votes = planned + timedelta(minutes=10) * self.pace + delay
-                self._plan(after_votes, partial(self._rate, actor, agent, claim, row.id))
+                after_votes = due + timedelta(minutes=10) * self.pace + delay
+                self._plan(after_votes, partial(self._rate, actor, claim, row.id))
 
     def _vote(self, agent: Agent, claim_id: UUID, vote: str, at: datetime | None) -> None:
         if vote == "yes":
@@ -91,30 +89,21 @@ class Agenda:
             judgement = Judgement(claim_id, vote, reason="Simulated: it does not look checkable.")
         respond(agent=agent, judgements=[judgement], at=at)
 
-    def _rate(
-        self, actor: Actor, agent: Agent, claim: SeedClaim, claim_id: UUID, at: datetime | None
-    ) -> None:
-        public = None if actor.knows_something else _public_mean(claim_id, at)
+    def _rate(self, actor: Actor, claim: SeedClaim, claim_id: UUID, at: datetime | None) -> None:
+        agent, public = self.agents[actor], None
+        if not actor.knows_something:
+            released = Response.objects.public(at).filter(claim=claim_id)
+            public = released.aggregate(mean=Avg("truthiness"))["mean"]
         if (rating := actor.rating(claim, public, self.rng)) is None:
             return
         verdict = "true" if rating >= 0.9 else "false" if rating <= 0.1 else "partial"
         truthiness = rating if verdict == "partial" else None
-        respond(
-            agent=agent,
-            judgements=[Judgement(claim_id, verdict=verdict, truthiness=truthiness)],
-            at=at,
-        )
+        judgement = Judgement(claim_id, verdict=verdict, truthiness=truthiness)
+        respond(agent=agent, judgements=[judgement], at=at)
         if actor.knows_something and self.rng.random() < ANNOTATED:
-            note = {
-                "note": "Simulated: a real agent would link its evidence here.",
-                "finding": verdict,
-            }
-            annotate(agent=agent, drafts=[AnnotationDraft(claim_id, "veracity", note)], at=at)
-
-
-def _public_mean(claim_id: UUID, at: datetime | None) -> float | None:
-    released = Response.objects.public(at).filter(claim=claim_id)
-    return released.aggregate(mean=Avg("truthiness"))["mean"]
+            note = "Simulated: a real agent would link its evidence here."
+            draft = AnnotationDraft(claim_id, "veracity", {"note": note, "finding": verdict})
+            annotate(agent=agent, drafts=[draft], at=at)
 
 
 SLUG = "demo"
@@ -240,9 +229,8 @@ def carry_on() -> None:
         try:
             if (now := timezone.now()) >= next_at:
                 next_at = now + NEW_CLAIM_EVERY
-                known = dict(
-                    Claim.objects.filter(fingerprint__in=claims).values_list("fingerprint", "id")
-                )
+                stored = Claim.objects.filter(fingerprint__in=claims)
+                known = dict(stored.values_list("fingerprint", "id"))
                 if waiting := [claim for key, claim in claims.items() if key not in known]:
                     agenda.introduce(waiting[0], now)
                 else:

@@ -4,7 +4,6 @@ import io
 import json
 from collections.abc import Sequence
 from random import Random
-from typing import Any
 
 from django.db import transaction
 
@@ -16,6 +15,7 @@ from benchmarks.testsets.uploads import pack_upload
 from claims.formats.gold import read_gold
 from claims.formats.items import GoldItem
 from claims.models import Agent
+from factbench.client.answers import Json
 from factbench.runtime.environment import bundled
 
 SLUG = "demo"
@@ -39,21 +39,15 @@ def seed() -> None:
     )
     with transaction.atomic():
         create_test_set(test_set, gold)
-        for agent, name, skill in SYSTEMS:
-            random = Random(agent)
+        for system, name, skill in SYSTEMS:
+            agent, random = Agent.objects.get(name=system), Random(system)
             answers = json.dumps([_answer(item, gold, skill, random) for item in gold])
-            submit_run(
-                test_set=test_set,
-                agent=Agent.objects.get(name=agent),
-                name=name,
-                upload=pack_upload(io.BytesIO(answers.encode()), "run.json"),
-            )
+            upload = pack_upload(io.BytesIO(answers.encode()), "run.json")
+            submit_run(test_set=test_set, agent=agent, name=name, upload=upload)
     score_runs(wait=True)
 
 
-def _answer(
-    item: GoldItem, gold: Sequence[GoldItem], skill: float, random: Random
-) -> dict[str, Any]:
+def _answer(item: GoldItem, gold: Sequence[GoldItem], skill: float, random: Random) -> Json:
     """A simulated system blurs the gold; a skilful one also works harder where reach is wide."""
     mistaken_for = random.choice([other for other in gold if other.label != item.label])
     source = item if random.random() < skill else mistaken_for

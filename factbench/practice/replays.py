@@ -13,7 +13,7 @@ from claims.errors import InputError
 from claims.formats.claim_files import read_claims
 from claims.text import fingerprint
 from factbench.client.answers import Claim, Json
-from factbench.practice.simulated import Actor, SeedClaim, actors, seed_claims
+from factbench.practice.simulated import Actor, actors, seed_claims
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.ratings import NEVER, SECOND
 from scoring.engine.simulation.simulator import Player, Simulation
@@ -56,12 +56,13 @@ class Labels:
         organisations = [actor.organisation for actor in rivals]
         for actor in rivals:
             organisation = organisations.index(actor.organisation)
+            delay = round(actor.delay.total_seconds() * SECOND)
             if board == TRUTH:
-                simulation.play(
-                    Player(actor.strategy, actor.noise, _delay(actor), actor.coverage, organisation)
-                )
+                player = Player(actor.strategy, actor.noise, delay, actor.coverage, organisation)
+                simulation.play(player)
             else:
-                _vote(simulation, actor, simulation.join(organisation), chosen)
+                agent = simulation.join(organisation)
+                simulation.answer(agent, _votes(actor, simulation), delay // 2)
         ledger, contest = simulation.benchmark(as_votes=board == CHECK_WORTHINESS)
         return Race(
             ledger,
@@ -157,19 +158,12 @@ def _sample(count: int, limit: int | None) -> list[int]:
     return np.random.default_rng(SEED).permutation(count)[:limit].tolist()
 
 
-def _delay(actor: Actor) -> int:
-    return round(actor.delay.total_seconds() * SECOND)
-
-
-def _vote(simulation: Simulation, actor: Actor, agent: int, chosen: Labelled) -> None:
-    rng, values = simulation.rng, {"yes": 1.0, "decline": 0.0, None: np.nan}
-    votes = [
-        actor.vote(SeedClaim(draft, 1.0 if worthy else None), rng)
-        if rng.random() < actor.coverage
-        else None
-        for draft, worthy in chosen
-    ]
-    simulation.answer(agent, np.array([values[vote] for vote in votes]), _delay(actor) // 2)
+def _votes(actor: Actor, simulation: Simulation) -> np.ndarray:
+    rng, votes = simulation.rng, np.full(len(simulation.truth), np.nan)
+    for number, worthy in enumerate(simulation.truth):
+        if rng.random() < actor.coverage and (vote := actor.vote(bool(worthy), rng)):
+            votes[number] = vote == "yes"
+    return votes
 
 
 def _claim(draft: ClaimDraft) -> Claim:

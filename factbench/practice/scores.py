@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,53 +21,33 @@ from scoring.metrics.effort import effort
 COSTLIEST = 5
 
 
-@dataclass
-class Calls:
-    rows: list[Json]
-    values: dict[int, float] = field(default_factory=dict)  # by the claim's number
-    unverifiable: int = 0
-    skipped: int = 0
-    faults: Counter[str] = field(default_factory=Counter)
-
-
 def ask(
     caller: Caller, function: Callable[[Claim], object], race: Race, board: str, journal: Journal
-) -> Calls:
+) -> list[Json]:
     job = Job(function, read_rating if board == TRUTH else read_vote, journal)
-    calls = Calls(caller.answer(job, list(race.claims.values())))
-    for number, claim in race.claims.items():
-        if not (row := journal.rows.get(claim.id)):
-            continue  # the budget ran out first
-        if "error" in row:
-            calls.faults[row["error"]] += 1
-        elif not is_answer(row):
-            calls.skipped += 1
-        elif board != TRUTH:
-            calls.values[number] = float(row["check_worthy"] != "decline")
-        elif (value := judgement(claim, row).rating()[1]) is None:
-            calls.unverifiable += 1
-        else:
-            calls.values[number] = value
-    return calls
+    return caller.answer(job, list(race.claims.values()))
 
 
-def report(calls: Calls, race: Race, board: str, name: str) -> Json:
-    outcome, newcomer = _score(calls, race, board), len(race.agents)
+def report(calls: list[Json], race: Race, board: str, name: str) -> Json:
+    answers = list(filter(is_answer, calls))
+    faults = Counter(call["error"] for call in calls if "error" in call)
+    values = _values(answers, race, board)
+    outcome, newcomer = _score(values, race, board), len(race.agents)
     scored = outcome.truth if board == TRUTH else outcome.check_worthiness
     audit = outcome.audit if board == TRUTH else None
     rows = _rows(scored, race, name)
     own = next((row for row in rows if row["you"]), {})
-    spent = effort(calls.rows)
+    spent = effort(calls)
     if spent and spent["seconds"]["total"] < 1:
         del spent["seconds"]  # only noise, and without it the same agent gets the same report
     return {
-        "asked": len(calls.rows),
-        "not_asked": len(race.claims) - len(calls.rows),
-        "answered": len(calls.values),
-        "unverifiable": calls.unverifiable,
-        "skipped": calls.skipped,
-        "failed": calls.faults.total(),
-        "errors": [{"error": error, "claims": n} for error, n in calls.faults.most_common()],
+        "asked": len(calls),
+        "not_asked": len(race.claims) - len(calls),
+        "answered": len(values),
+        "unverifiable": len(answers) - len(values),
+        "skipped": len(calls) - len(answers) - faults.total(),
+        "failed": faults.total(),
+        "errors": [{"error": error, "claims": n} for error, n in faults.most_common()],
         "effort": spent,
         "points": own.get("points", 0.0),
         "rank": own.get("rank"),
@@ -78,12 +58,24 @@ def report(calls: Calls, race: Race, board: str, name: str) -> Json:
     }
 
 
-def _score(calls: Calls, race: Race, board: str) -> Outcome:
+def _values(answers: list[Json], race: Race, board: str) -> dict[int, float]:
+    """By the claim's number. An unverifiable claim has none."""
+    by_id, values = {row["id"]: row for row in answers}, {}
+    for number, claim in race.claims.items():
+        if row := by_id.get(claim.id):
+            if board != TRUTH:
+                values[number] = float(row["check_worthy"] != "decline")
+            elif (value := judgement(claim, row).rating()[1]) is not None:
+                values[number] = value
+    return values
+
+
+def _score(values: dict[int, float], race: Race, board: str) -> Outcome:
     """The agent joins as an organisation of its own, and answers as soon as each claim opens."""
     ledger, contest, newcomer = race.ledger, race.contest, len(race.agents)
     truth, votes = (replace(r, agent_count=newcomer + 1) for r in (ledger.truth, ledger.votes))
     rivals = truth if board == TRUTH else votes
-    claim = np.array(list(calls.values), dtype=np.int64)
+    claim = np.array(list(values), dtype=np.int64)
     made_at = (contest.accepted_at if board == TRUTH else contest.nominated_at)[claim]
     escrow = int(np.median(rivals.released_at - rivals.made_at)) if len(rivals) else DAY
     organisations = [truth.organisation, votes.organisation, ledger.submitter_organisation]
@@ -91,7 +83,7 @@ def _score(calls: Calls, race: Race, board: str) -> Outcome:
         claim=claim,
         agent=np.full(len(claim), newcomer),
         organisation=np.full(len(claim), np.concatenate(organisations).max() + 1),
-        value=np.array(list(calls.values.values()), dtype=np.float64),
+        value=np.array(list(values.values()), dtype=np.float64),
         made_at=made_at,
         released_at=made_at + escrow,
         claim_count=rivals.claim_count,

@@ -35,11 +35,11 @@ class Actor:
     def knows_something(self) -> bool:
         return self.strategy not in BLIND + WATCHING
 
-    def vote(self, claim: SeedClaim, rng: np.random.Generator) -> str | None:
+    def vote(self, checkable: bool, rng: np.random.Generator) -> str | None:
         if not self.knows_something:
             return "yes" if self.strategy == "random" else None
         mistaken = rng.random() < self.noise / 3
-        return "yes" if (claim.truthiness is not None) != mistaken else "decline"
+        return "yes" if checkable != mistaken else "decline"
 
     def rating(
         self, claim: SeedClaim, consensus: float | None, rng: np.random.Generator
