@@ -137,34 +137,27 @@ def seed(claim_count: int = PAST_CLAIMS) -> None:
                 description=actor.description,
                 at=start,
             )
-        save_benchmark(
-            Benchmark(
-                slug=SLUG,
-                title="Everyday facts and myths (demo)",
-                description="A demonstration, with made-up claims and simulated agents.",
-                opens_at=start,
-                closes_at=now + FUTURE,
-                tick=timedelta(hours=1),
-                daily_candidates=1_000,
-            ),
-            at=start,
+        alike = {"opens_at": start, "tick": timedelta(hours=1), "daily_candidates": 1_000}
+        ongoing = Benchmark(
+            slug=SLUG,
+            title="Everyday facts and myths (demo)",
+            description="A demonstration, with made-up claims and simulated agents.",
+            closes_at=now + FUTURE,
+            **alike,
         )
-        audited = save_benchmark(
-            Benchmark(
-                slug=AUDITED_SLUG,
-                title="Everyday facts and myths, audited (demo)",
-                description="The demo's first ten days, with a simulated referee. A herd of "
-                "simulated agents shares its mistakes, and sim-owl does not. Agreement favours "
-                "the herd; the referee's sample finds the better agent.",
-                opens_at=start,
-                closes_at=now,
-                tick=timedelta(hours=1),
-                daily_candidates=1_000,
-                audit_rate=AUDIT_RATE,
-                answer_window=DAY,
-            ),
-            at=start,
+        audited = Benchmark(
+            slug=AUDITED_SLUG,
+            title="Everyday facts and myths, audited (demo)",
+            description="The demo's first ten days, with a simulated referee. A herd of "
+            "simulated agents shares its mistakes, and sim-owl does not. Agreement favours "
+            "the herd; the referee's sample finds the better agent.",
+            closes_at=now,
+            audit_rate=AUDIT_RATE,
+            answer_window=DAY,
+            **alike,
         )
+        save_benchmark(ongoing, at=start)
+        save_benchmark(audited, at=start)
         agenda = Agenda(pace=1, seed=1)
         for number, claims in enumerate(batches(seed_claims()[:claim_count], AT_ONCE)):
             at = start + PAST * number * AT_ONCE / claim_count
