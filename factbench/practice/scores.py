@@ -109,14 +109,7 @@ def _score(values: dict[int, float], race: Race, board: str) -> Outcome:
 def _accuracy(board: AccuracyBoard, newcomer: int) -> Json | None:
     """The agent's row of the accuracy board, if any of its answers was judged."""
     standings = board.standings
-    figures = (
-        "accuracy",
-        "accuracy_low",
-        "accuracy_high",
-        "overall",
-        "overall_low",
-        "overall_high",
-    )
+    figures = [name + end for name in ("accuracy", "overall") for end in ("", "_low", "_high")]
     for row in np.flatnonzero((standings.agent == newcomer) & (standings.judged > 0)):
         return {
             **{key: round(float(getattr(standings, key)[row]), 4) for key in figures},

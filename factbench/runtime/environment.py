@@ -69,14 +69,13 @@ def rate_limit() -> tuple[int, int] | None:
 
 def daily_quota() -> int | None:
     """In bytes."""
-    text = variable("FACTBENCH_DAILY_QUOTA", "200MB")
+    name = "FACTBENCH_DAILY_QUOTA"
+    text = variable(name, "200MB")
     if text.lower() == "off":
         return None
     size = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", text.lower())
     if not size or not float(size[1]):
-        raise InputError(
-            f"{text!r} is not a size such as 200MB, or off", field="FACTBENCH_DAILY_QUOTA"
-        )
+        raise InputError(f"{text!r} is not a size such as 200MB, or off", field=name)
     return round(float(size[1]) * (1024 if size[3] else 1000) ** " kmgt".index(size[2] or " "))
 
 
