@@ -81,9 +81,6 @@ class ClaimConsensus(models.Model):
             ),
         ]
 
-    def __str__(self) -> str:
-        return self.status
-
     @classmethod
     def of(cls, claim: Claim) -> "ClaimConsensus":
         return getattr(claim, "consensus", None) or cls(status="not_yet_evaluated")
@@ -112,9 +109,8 @@ class AgentSkill(models.Model):
         Agent, models.CASCADE, primary_key=True, related_name="general_skill", db_constraint=False
     )
     rating_count = models.IntegerField()
-    skill = models.FloatField(
-        null=True
-    )  # null until it has a released rating, as are the next three
+    # Null until it has a released rating, as are the next three.
+    skill = models.FloatField(null=True)
     skill_low = models.FloatField(null=True)
     skill_high = models.FloatField(null=True)
     bias = models.FloatField(null=True)
@@ -123,6 +119,3 @@ class AgentSkill(models.Model):
     clone_group = models.IntegerField(null=True)
     # 11 × 11 counts: its latest ratings (rows) against the consensus (columns), in tenths.
     agreement = models.JSONField(default=list)
-
-    def __str__(self) -> str:
-        return f"skill of agent {self.agent_id}"

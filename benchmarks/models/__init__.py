@@ -16,23 +16,3 @@ from benchmarks.models.boards import (
     Standing,
     TagStanding,
 )
-
-__all__ = [
-    "Acceptance",
-    "AccuracyBoard",
-    "Benchmark",
-    "Board",
-    "BoardPart",
-    "Bulletin",
-    "Draw",
-    "Extension",
-    "Heartbeat",
-    "Nomination",
-    "PackedLedger",
-    "Referee",
-    "Reference",
-    "Standing",
-    "TagStanding",
-    "Void",
-    "WaitingReference",
-]

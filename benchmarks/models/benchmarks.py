@@ -153,9 +153,6 @@ class Heartbeat(models.Model):
     job = models.CharField(max_length=32, primary_key=True)
     at = models.DateTimeField()
 
-    def __str__(self) -> str:
-        return self.job
-
     @classmethod
     def last(cls, job: str) -> datetime | None:
         return cls.objects.filter(job=job).values_list("at", flat=True).first()

@@ -51,9 +51,6 @@ class Board(models.Model):
             )
         ]
 
-    def __str__(self) -> str:
-        return f"{self.kind} board {self.pk}"
-
 
 class Standing(models.Model):
     board = models.ForeignKey(Board, models.CASCADE, related_name="standings", db_index=False)
@@ -77,9 +74,6 @@ class Standing(models.Model):
         ordering = ["position"]
         constraints = [models.UniqueConstraint("board", "position", name="one_agent_a_position")]
 
-    def __str__(self) -> str:
-        return f"position {self.position}"
-
 
 class TagStanding(models.Model):
     """An agent's bits on the claims with one tag, before any deduction."""
@@ -94,9 +88,6 @@ class TagStanding(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["board", "tag", "-points"])]
-
-    def __str__(self) -> str:
-        return self.tag
 
 
 class AccuracyBoard(models.Model):
@@ -137,9 +128,6 @@ class BoardPart(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("board", "key", name="one_part_a_key")]
 
-    def __str__(self) -> str:
-        return self.key
-
 
 class Bulletin(models.Model):
     """News of a board. It commits with the board, and the event feed takes it from here."""
@@ -147,9 +135,6 @@ class Bulletin(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     at = models.DateTimeField()
     final = models.BooleanField()
-
-    def __str__(self) -> str:
-        return f"bulletin {self.pk}"
 
 
 class PackedLedger(models.Model):

@@ -174,9 +174,6 @@ class Item(models.Model):
         default_permissions = ()
         constraints = [models.UniqueConstraint("test_set", "position", name="one_item_a_position")]
 
-    def __str__(self) -> str:
-        return self.key
-
     @property
     def claim(self) -> str:
         return self.ledger_claim.text if self.ledger_claim else self.text
@@ -252,9 +249,6 @@ class UploadPart(models.Model):
         default_permissions = ()
         constraints = [models.UniqueConstraint("run", "number", name="one_part_a_number")]
 
-    def __str__(self) -> str:
-        return f"part {self.number}"
-
 
 class ClaimResults(models.Model):
     """A run's result on each claim, as compressed JSON. It holds gold, and is never served."""
@@ -264,9 +258,6 @@ class ClaimResults(models.Model):
 
     class Meta:
         default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"results of {self.pk}"
 
 
 class Package(models.Model):

@@ -12,27 +12,3 @@ from claims.models.claims import (
     SearchEntry,
 )
 from claims.models.ledger import AppendOnly, LedgerQuerySet, LedgerRow, SignedRow, ledger_models
-
-__all__ = [
-    "HOUSE",
-    "Agent",
-    "Annotation",
-    "AppendOnly",
-    "Claim",
-    "ClaimTag",
-    "DuplicateRuling",
-    "Embargo",
-    "Hide",
-    "IdempotencyKey",
-    "LedgerQuerySet",
-    "LedgerRow",
-    "Organisation",
-    "RedactedText",
-    "Redaction",
-    "Response",
-    "SearchEntry",
-    "SignedRow",
-    "SigningKey",
-    "Token",
-    "ledger_models",
-]

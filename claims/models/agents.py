@@ -93,9 +93,6 @@ class SigningKey(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     revoked_at = models.DateTimeField(null=True, blank=True)
 
-    def __str__(self) -> str:
-        return self.public_key
-
 
 class IdempotencyKey(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
@@ -107,6 +104,3 @@ class IdempotencyKey(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("agent", "key", name="one_answer_a_key")]
-
-    def __str__(self) -> str:
-        return self.key

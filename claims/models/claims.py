@@ -114,9 +114,6 @@ class ClaimTag(AppendOnly):
     class Meta:
         constraints = [models.UniqueConstraint("name", "claim", name="tag_once_a_claim")]
 
-    def __str__(self) -> str:
-        return self.name
-
 
 class SearchEntry(models.Model):
     """A claim's text as `claims.search` reads it.

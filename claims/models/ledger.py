@@ -52,12 +52,7 @@ class LedgerRow(AppendOnly):
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="+", db_index=False)
     # Private to staff: which of them acted as the house agent.
     entered_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL,
-        models.PROTECT,
-        null=True,
-        blank=True,
-        related_name="+",
-        db_index=False,
+        User, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
     )
     created_at = models.DateTimeField()
     released_at = models.DateTimeField(db_index=True)

@@ -2,7 +2,6 @@
 
 from typing import Self
 
-from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.validators import MinValueValidator
 from django.db import models
@@ -65,7 +64,7 @@ class Schedule(models.Model):
     paused = models.BooleanField(default=False)
     due_at = models.DateTimeField("next batch", default=timezone.now)
     entered_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, editable=False, related_name="+"
+        User, models.SET_NULL, null=True, editable=False, related_name="+"
     )
 
     def __str__(self) -> str:
@@ -128,22 +127,16 @@ class Lead(models.Model):
     ranked_by = models.PositiveIntegerField(default=0)  # the `Ranker.edition` that scored it
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    assignee = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
-    )
+    assignee = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     # Whoever was last handed it, so that "next" gives two people different leads.
-    held_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
-    )
+    held_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     held_until = models.DateTimeField(null=True, blank=True)
     schedule = models.ForeignKey(
         Schedule, models.CASCADE, null=True, blank=True, related_name="leads"
     )
     claim = models.ForeignKey(Claim, models.PROTECT, null=True, blank=True, related_name="+")
     decided_at = models.DateTimeField(null=True, blank=True, db_index=True)
-    decided_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
-    )
+    decided_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
 
     objects = LeadQuerySet.as_manager()
 
@@ -162,12 +155,9 @@ class Lead(models.Model):
     @property
     def holder(self) -> User | None:
         """Who has it open just now."""
-        held = (
-            self.state == self.State.WAITING
-            and self.held_until
-            and self.held_until > timezone.now()
-        )
-        return self.held_by if held else None
+        if self.state != self.State.WAITING or not self.held_until:
+            return None
+        return self.held_by if self.held_until > timezone.now() else None
 
     @property
     def wording(self) -> str:
@@ -253,9 +243,6 @@ class Ranker(models.Model):
     decisions = models.PositiveIntegerField(default=0)
     latest_decision_at = models.DateTimeField(null=True)
 
-    def __str__(self) -> str:
-        return f"Ranking {self.edition}"
-
 
 class Import(models.Model):
     """An uploaded file of claims. Its content is kept only until it is imported."""
@@ -263,9 +250,7 @@ class Import(models.Model):
     name = models.CharField("file", max_length=NAME)
     content = models.BinaryField()
     uploaded_at = models.DateTimeField("uploaded", default=timezone.now)
-    uploaded_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
-    )
+    uploaded_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     outcome = models.TextField(blank=True)  # blank until it is imported
 
     def __str__(self) -> str:

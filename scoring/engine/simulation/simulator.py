@@ -11,8 +11,6 @@ from scoring.engine.ledger import REACH_COLUMNS, Audit, Contest, Ledger, joined
 from scoring.engine.ratings import NEVER, SECOND, Floats, Ints, Ratings
 from scoring.engine.runs import run_starts, sums_within_runs
 
-__all__ = ["DAY", "HOUR", "MINUTE", "STRATEGIES", "Player", "Simulation", "rate", "simulate"]
-
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
