@@ -34,9 +34,6 @@ class Learning(models.Model):
     until = models.DateTimeField()  # see `scoring.engine.learning`
     parameters = models.BinaryField()
 
-    def __str__(self) -> str:
-        return f"learned until {self.until:%Y-%m-%d %H:%M:%S}"
-
 
 class HistoryPoint(NamedTuple):
     at: datetime

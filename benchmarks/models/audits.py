@@ -1,6 +1,6 @@
 """An audited benchmark's referees, its draw, and their references. See docs/audits.md."""
 
-from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 
 from benchmarks.models.benchmarks import Benchmark
@@ -37,9 +37,6 @@ class Draw(models.Model):
         constraints = [models.UniqueConstraint("benchmark", "claim", name="drawn_once")]
         indexes = [models.Index(fields=["benchmark", "lot"])]
 
-    def __str__(self) -> str:
-        return f"draw {self.pk}"
-
 
 class Verdict(models.Model):
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
@@ -52,7 +49,7 @@ class Verdict(models.Model):
         abstract = True
 
 
-class Reference(SignedRow, Verdict):  # noqa: DJ008
+class Reference(SignedRow, Verdict):
     """A referee's verdict on an accepted claim. Each referee's latest stands."""
 
     benchmark = models.ForeignKey(
@@ -71,9 +68,4 @@ class WaitingReference(Verdict):
     """A verdict that came with its claim. It becomes the house's reference on acceptance."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
-    entered_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
-    )
-
-    def __str__(self) -> str:
-        return f"waiting reference {self.pk}"
+    entered_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")

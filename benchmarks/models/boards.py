@@ -114,9 +114,6 @@ class AccuracyBoard(models.Model):
             models.UniqueConstraint("board", "tag", "language", name="one_board_a_filter")
         ]
 
-    def __str__(self) -> str:
-        return f"accuracy board {self.pk}"
-
 
 class BoardPart(models.Model):
     """Packed records (see `benchmarks.packed`): a refit moves every point, so no row for each."""
@@ -144,6 +141,3 @@ class PackedLedger(models.Model):
     as_of = models.DateTimeField()
     layout = models.CharField(max_length=64)
     data = models.BinaryField()
-
-    def __str__(self) -> str:
-        return f"packed ledger {self.pk}"

@@ -126,9 +126,6 @@ class SearchEntry(models.Model):
     text = models.TextField()
     trigrams = models.TextField()
 
-    def __str__(self) -> str:
-        return f"search entry {self.pk}"
-
     @classmethod
     def erase(cls, claim: Claim) -> None:
         cls.objects.filter(claim=claim).delete()
@@ -142,9 +139,6 @@ class Embargo(models.Model):
 
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
     until = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return f"embargo {self.pk}"
 
     @classmethod
     def hold(cls, rows: Sequence[Any], now: datetime) -> None:
@@ -227,9 +221,6 @@ class RedactedText(models.Model):
     """
 
     digest = models.CharField(max_length=64, primary_key=True)
-
-    def __str__(self) -> str:
-        return "a redacted text"
 
     @classmethod
     def remember(cls, fingerprint: str) -> None:

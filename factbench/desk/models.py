@@ -226,9 +226,6 @@ class HeldVerdict(models.Model):
     class Meta:
         default_permissions = ()
 
-    def __str__(self) -> str:
-        return f"Held verdict {self.pk}"
-
     @property
     def identity(self) -> tuple[object, ...]:
         meaning = (self.wording.key,) if self.wording else (self.verdict, self.truthiness)
