@@ -17,7 +17,7 @@ from django.db.models.expressions import RawSQL
 from numpy.typing import NDArray
 
 from benchmarks.models import Acceptance, Benchmark, Nomination, PackedLedger, Reference, Void
-from claims.bulk import Field, Hex, Instant, batches, columns, raw_batches
+from claims.bulk import Field, Hex, Instant, batches, raw_batches
 from claims.models import Agent, Claim, DuplicateRuling, LedgerRow, Organisation, Response
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.ratings import NEVER, Ints
@@ -213,7 +213,7 @@ class Database:
 
 def pairs_of(rows: models.QuerySet[Any], *fields: str) -> list[Pair]:
     """Of claims' ids."""
-    return list(zip(*columns(rows.values_list(*map(Hex, fields)), 2), strict=True))
+    return list(rows.values_list(*map(Hex, fields)))
 
 
 def claims_with_news(since: datetime, as_of: datetime) -> set[str]:
@@ -221,7 +221,7 @@ def claims_with_news(since: datetime, as_of: datetime) -> set[str]:
     claims: set[str] = set()
     for model in INPUTS:
         rows = model.objects.public(as_of).filter(released_at__gt=since)
-        claims.update(*columns(rows.values_list(Hex("id" if model is Claim else "claim")), 1))
+        claims.update(rows.values_list(Hex("id" if model is Claim else "claim"), flat=True))
     return set(filter(None, claims))
 
 
@@ -244,27 +244,19 @@ def _rules(benchmark: Benchmark, as_of: datetime) -> Rules:
 def digest_inputs(ledger: Ledger, contest: Contest) -> str:
     """Changes whenever the outcome might. The ledger only grows, so counting its rows is enough."""
     candidate = contest.nominated_at < NEVER
-    counts = [
-        int(np.count_nonzero(selected))
-        for selected in (
-            candidate[ledger.truth.claim] & (ledger.truth.made_at < contest.closes_at),
-            candidate[ledger.votes.claim] & (ledger.votes.made_at < contest.closes_at),
-            candidate,
-            contest.accepted_at < NEVER,
-            contest.void_claims,
-            contest.void_agents,
-            ledger.replaces >= 0,
-        )
-    ]
+    selections = (
+        candidate[ledger.truth.claim] & (ledger.truth.made_at < contest.closes_at),
+        candidate[ledger.votes.claim] & (ledger.votes.made_at < contest.closes_at),
+        candidate,
+        contest.accepted_at < NEVER,
+        contest.void_claims,
+        contest.void_agents,
+        ledger.replaces >= 0,
+    )
+    counts = [len(ledger.rulings), len(contest.uninvited)]
+    counts += [int(np.count_nonzero(selected)) for selected in selections]
     if audit := contest.audit:
         ended = np.count_nonzero(contest.accepted_at + audit.answer_window <= audit.as_of)
         counts += [int(ended), len(audit.references), len(audit.referee_organisations)]
-    inputs = [
-        MODEL_VERSION,
-        contest.closes_at,
-        contest.tick,
-        len(ledger.rulings),
-        len(contest.uninvited),
-        *counts,
-    ]
+    inputs = [MODEL_VERSION, contest.closes_at, contest.tick, *counts]
     return hashlib.sha256(repr(inputs).encode()).hexdigest()

@@ -97,9 +97,8 @@ class Hex(models.Func):
     output_field = models.TextField()
 
     def as_postgresql(self, compiler: Any, connection: Any, **_: Any) -> Any:
-        return self.as_sql(
-            compiler, connection, template="encode(uuid_send(%(expressions)s), 'hex')"
-        )
+        template = "encode(uuid_send(%(expressions)s), 'hex')"
+        return self.as_sql(compiler, connection, template=template)
 
 
 class Instant(models.Func):
@@ -122,12 +121,10 @@ def raw_batches(query: models.QuerySet[Any, Any]) -> Iterator[list[Any]]:
             yield rows
 
 
-def columns(query: models.QuerySet[Any, Any], width: int) -> list[list[Any]]:
-    table: list[list[Any]] = [[] for _ in range(width)]
-    for rows in raw_batches(query):
-        for column, values in zip(table, zip(*rows, strict=True), strict=True):
-            column += values
-    return table
+def among(rows: "models.QuerySet[Any, Item]", field: str, values: Iterable[Any]) -> Iterator[Item]:
+    """The rows whose field is one of the values, however many those are."""
+    for batch in batches(values):
+        yield from rows.filter(**{f"{field}__in": batch})
 
 
 def batches(items: Iterable[Item], size: int = 900) -> Iterator[list[Item]]:

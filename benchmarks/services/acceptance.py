@@ -21,41 +21,7 @@ from scoring.engine.ratings import Ratings
 from scoring.instants import to_microseconds
 from scoring.models import AgentSkill, ClaimConsensus
 
-
-class DuplicateGroups:
-    """Staff's rulings as they stand now, joined with the groups that scoring last published."""
-
-    def __init__(self) -> None:
-        published = ClaimConsensus.objects.filter(duplicate_of__isnull=False)
-        pairs = dict.fromkeys(published.values_list("claim", "duplicate_of"), True)
-        rulings = DuplicateRuling.objects.order_by("created_at", "id")
-        for claim, original, duplicate in rulings.values_list("claim", "original", "duplicate"):
-            pairs[claim, original] = duplicate
-        self.groups = DisjointSet(claim for pair in pairs for claim in pair)
-        for pair, duplicate in pairs.items():
-            if duplicate:
-                self.groups.merge(*pair)
-
-    def with_room(self, claims: list[UUID], benchmark: Benchmark, *, limit: int) -> list[UUID]:
-        """The claims, in order, that the benchmark can take with at most `limit` from a group."""
-        accepted = queues.accepted_claims(benchmark).exclude(voids__benchmark=benchmark)
-        taken = Counter(
-            self.groups[claim]
-            for ids in bulk.batches(self.groups)
-            for claim in accepted.filter(id__in=ids).values_list("id", flat=True)
-        )
-        chosen = []
-        for claim in claims:
-            self.groups.add(claim)
-            group = self.groups[claim]
-            taken[group] += 1
-            if taken[group] <= limit:
-                chosen.append(claim)
-        return chosen
-
-
 FROM_ONE_GROUP = 2  # the most claims that a benchmark takes from a group of duplicates
-
 
 Skills = dict[int, float | None]
 
@@ -100,11 +66,7 @@ def _touched(benchmark: Benchmark, since: datetime | None) -> list[UUID]:
     votes = Response.objects.filter(created_at__gt=since).exclude(check_worthy="")
     nominations = benchmark.nominations.filter(created_at__gt=since)
     changed = {*votes.values_list("claim", flat=True), *nominations.values_list("claim", flat=True)}
-    found = [
-        row
-        for ids in bulk.batches(changed)
-        for row in waiting.filter(id__in=ids).values_list("created_at", "id")
-    ]
+    found = bulk.among(waiting.values_list("created_at", "id"), "id", changed)
     return [id_ for _, id_ in sorted(found)]
 
 
@@ -139,23 +101,47 @@ def _votes(benchmark: Benchmark, claims: list[UUID]) -> list[Vote]:
     """Every vote that counts, sealed or not, oldest first. A submission is a `yes`."""
     who_and_when = ("agent", "organisation", "created_at")
     submissions = Claim.objects.filter(id__in=claims).values_list("id", *who_and_when)
-    responses = Response.objects.filter(
-        claim__in=claims, created_at__lt=benchmark.closes_at
-    ).exclude(check_worthy="")
-    votes = [Vote._make((*row, "yes")) for row in submissions] + [
-        Vote(*row)
-        for row in responses.order_by("created_at").values_list(
-            "claim", *who_and_when, "check_worthy"
-        )
-    ]
+    in_time = Response.objects.filter(claim__in=claims, created_at__lt=benchmark.closes_at)
+    responses = in_time.exclude(check_worthy="").order_by("created_at")
+    votes = [Vote._make((*row, "yes")) for row in submissions]
+    votes += map(Vote._make, responses.values_list("claim", *who_and_when, "check_worthy"))
     void = set(benchmark.voids.values_list("void_agent", flat=True))
     entrants = benchmark.entrants() or {vote.organisation for vote in votes}
     return [vote for vote in votes if vote.agent not in void and vote.organisation in entrants]
 
 
+def _duplicate_groups() -> DisjointSet:
+    """Staff's rulings as they stand now, joined with the groups that scoring last published."""
+    published = ClaimConsensus.objects.filter(duplicate_of__isnull=False)
+    pairs = dict.fromkeys(published.values_list("claim", "duplicate_of"), True)
+    rulings = DuplicateRuling.objects.order_by("created_at", "id")
+    for claim, original, duplicate in rulings.values_list("claim", "original", "duplicate"):
+        pairs[claim, original] = duplicate
+    groups = DisjointSet(claim for pair in pairs for claim in pair)
+    for pair, duplicate in pairs.items():
+        if duplicate:
+            groups.merge(*pair)
+    return groups
+
+
+def _with_room(claims: list[UUID], benchmark: Benchmark) -> list[UUID]:
+    """The claims, in order, that the benchmark can take without too many from one group."""
+    groups = _duplicate_groups()
+    accepted = queues.accepted_claims(benchmark).exclude(voids__benchmark=benchmark)
+    grouped = bulk.among(accepted.values_list("id", flat=True), "id", groups)
+    taken = Counter(groups[claim] for claim in grouped)
+    chosen = []
+    for claim in claims:
+        groups.add(claim)
+        taken[groups[claim]] += 1
+        if taken[groups[claim]] <= FROM_ONE_GROUP:
+            chosen.append(claim)
+    return chosen
+
+
 def _accept(benchmark: Benchmark, worthy: list[UUID], skills: Skills, at: datetime | None) -> int:
     house = Agent.objects.house()
-    chosen = DuplicateGroups().with_room(worthy, benchmark, limit=FROM_ONE_GROUP) if worthy else []
+    chosen = _with_room(worthy, benchmark) if worthy else []
     with writing(at) as now:
         stored = locked(benchmark)
         # After a change of rules the benchmark is unswept, so the next sweep weighs these again.

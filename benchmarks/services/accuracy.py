@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import packed
 from benchmarks.accuracy import FILTERS, MARKS, STANDINGS, marks_key
 from benchmarks.models import AccuracyBoard, Board, BoardPart, Draw
-from claims.bulk import Hex, columns
+from claims.bulk import Hex
 from claims.models import Agent, Claim
 from scoring.engine.audit.accuracy import Marks, rank_by_accuracy
 from scoring.engine.audit.draw import judged_blind, summarise
@@ -22,8 +22,8 @@ from scoring.services import pack, split_packed
 def accuracy_boards(board: Board, audited: Audited, snapshot: Snapshot) -> list[AccuracyBoard]:
     """The board of all the claims, then one for each tag, language, and pair of the two."""
     contest, sample = snapshot.contests[board.benchmark.slug], audited.answers.sample
-    draws = Draw.objects.filter(benchmark=board.benchmark).values_list(Hex("claim"))
-    drawn_ids = set(columns(draws, 1)[0])
+    draws = Draw.objects.filter(benchmark=board.benchmark)
+    drawn_ids = set(draws.values_list(Hex("claim"), flat=True))
     drawn = np.array([id_ in drawn_ids for id_ in snapshot.claim_ids], dtype=bool)
     blind = sample.judged & judged_blind(snapshot.ledger.truth, contest)
     organisations = dict(Agent.objects.values_list("id", "organisation"))

@@ -37,18 +37,10 @@ def nominate(
         take_turn("claim texts")
         if now >= locked(benchmark).closes_at:
             raise InputError(f"{benchmark.slug} has closed.", field="benchmark")
-        fresh = {claim.id: None for claim in claims}
-        for ids in bulk.batches(fresh):
-            for known in benchmark.nominations.filter(claim__in=ids).values_list(
-                "claim", flat=True
-            ):
-                del fresh[known]
-        nominations = [
-            Nomination(
-                **stamp(house, now, entered_by), benchmark=benchmark, claim_id=id_, reason=reason
-            )
-            for id_ in fresh
-        ]
+        ids = dict.fromkeys(claim.id for claim in claims)
+        known = set(bulk.among(benchmark.nominations.values_list("claim", flat=True), "claim", ids))
+        common = stamp(house, now, entered_by) | {"benchmark": benchmark, "reason": reason}
+        nominations = [Nomination(**common, claim_id=id_) for id_ in ids if id_ not in known]
         bulk.insert(nominations)
     return nominations
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 from uuid import UUID, uuid4
 
@@ -46,11 +46,8 @@ def append_claims(
     submissions: list[Submission] = []
     repeats = []
     for index, claim in enumerate(claims):
-        twins = [
-            twin
-            for twin in known[claim.fingerprint]
-            if None in (twin.claimed_on, claim.claimed_on) or twin.claimed_on == claim.claimed_on
-        ]
+        same_text = known[claim.fingerprint]
+        twins = [twin for twin in same_text if days_agree(twin.claimed_on, claim.claimed_on)]
         if as_corrected and twins and not twins[0]._state.adding:
             twins[0] = twins[0].latest_version()
         if claim.fingerprint in redacted or (twins and twins[0].redacted):
@@ -64,7 +61,7 @@ def append_claims(
             if not twins[0]._state.adding:
                 repeats.append((twins[0], claim))
             continue
-        known[claim.fingerprint].append(claim)
+        same_text.append(claim)
         submissions.append(Submission(claim, created=True))
 
     new = [claim for claim, created in submissions if created]
@@ -78,6 +75,11 @@ def append_claims(
     for batch in bulk.batches(repeats):
         _second(batch, agent, entered_by, now)
     return submissions
+
+
+def days_agree(one: date | None, other: date | None) -> bool:
+    """Claims with one text are the same claim unless they name different days."""
+    return None in (one, other) or one == other
 
 
 def _build(id_: UUID, draft: ClaimDraft) -> Claim:
@@ -105,10 +107,9 @@ def _build(id_: UUID, draft: ClaimDraft) -> Claim:
 def _claims_by_fingerprint(fingerprints: set[str]) -> defaultdict[str, list[Claim]]:
     """For each text, its claims: current before replaced, then oldest first."""
     found = defaultdict(list)
-    for batch in bulk.batches(fingerprints):
-        claims = Claim.objects.filter(fingerprint__in=batch).select_related("replaced_by")
-        for claim in sorted(claims, key=lambda c: (hasattr(c, "replaced_by"), c.created_at)):
-            found[claim.fingerprint].append(claim)
+    claims = bulk.among(Claim.objects.select_related("replaced_by"), "fingerprint", fingerprints)
+    for claim in sorted(claims, key=lambda c: (hasattr(c, "replaced_by"), c.created_at)):
+        found[claim.fingerprint].append(claim)
     return found
 
 

@@ -232,15 +232,12 @@ def unseen(leads: Sequence[Lead]) -> list[Lead]:
     fresh: dict[str, Lead] = {}
     for lead in leads:
         fresh.setdefault(lead.key, lead)
-    for keys in bulk.batches(fresh):
-        for key in Lead.objects.filter(key__in=keys).values_list("key", flat=True):
-            del fresh[key]
+    for key in bulk.among(Lead.objects.values_list("key", flat=True), "key", list(fresh)):
+        del fresh[key]
     # Publishers often send one headline again under a new id.
     items = [lead for lead in fresh.values() if lead.kind == Lead.Kind.FEED]
-    headlines: set[tuple[str, str]] = set()
-    for batch in bulk.batches(lead.folded for lead in items):
-        stored = Lead.objects.filter(kind=Lead.Kind.FEED, folded__in=batch)
-        headlines.update(stored.values_list("outlet", "folded"))
+    stored = Lead.objects.filter(kind=Lead.Kind.FEED).values_list("outlet", "folded")
+    headlines = set(bulk.among(stored, "folded", [lead.folded for lead in items]))
     for lead in items:
         if (lead.outlet, lead.folded) in headlines:
             del fresh[lead.key]

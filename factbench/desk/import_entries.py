@@ -12,6 +12,7 @@ from claims.formats.claim_files import ClaimFile
 from claims.formats.found import FoundClaim
 from claims.formats.verdicts import Verdict, verdict_at
 from claims.models import Agent, Claim, RedactedText, Redaction, Response
+from claims.services.claims import days_agree
 from claims.text import fingerprint, fold
 from factbench.desk.models import Lead
 
@@ -48,9 +49,7 @@ def entries_of(file: ClaimFile) -> list[Entry]:
     entries = []
     for record, text in zip(file.claims, prints, strict=True):
         day = record.claimed_on
-        twins = (
-            one for one in known[text] if None in (day, one.claimed_on) or day == one.claimed_on
-        )
+        twins = (one for one in known[text] if days_agree(one.claimed_on, day))
         if (entry := next(twins, None)) is None:
             known[text].append(entry := Entry([], text, day))
         if not entry.records:
@@ -81,11 +80,9 @@ def licence_notes(entries: list[Entry]) -> list[str]:
 
 def nominated(entries: list[Entry], benchmarks: list[Benchmark]) -> dict[UUID, str]:
     """The entries' claims that are candidates of any of the benchmarks, each with its slug."""
-    found: dict[UUID, str] = {}
-    for ids in bulk.batches(entry.existing for entry in entries if entry.existing):
-        rows = Nomination.objects.filter(benchmark__in=benchmarks, claim__in=ids)
-        found.update(rows.values_list("claim", "benchmark__slug"))
-    return found
+    rows = Nomination.objects.filter(benchmark__in=benchmarks)
+    ids = [entry.existing for entry in entries if entry.existing]
+    return dict(bulk.among(rows.values_list("claim", "benchmark__slug"), "claim", ids))
 
 
 def voted_against(agent: Agent) -> set[UUID]:
@@ -122,12 +119,10 @@ def held_back(entries: list[Entry], *, scheduling: bool) -> dict[int, str]:
 def _in_the_ledger(prints: set[str]) -> defaultdict[str, list[Entry]]:
     known = defaultdict(list)
     corrections = dict(Claim.objects.exclude(replaces=None).values_list("replaces", "id"))
-    for batch in bulk.batches(prints):
-        rows = Claim.objects.filter(fingerprint__in=batch).values_list(
-            "replaced_by", "created_at", "fingerprint", "claimed_on", "id", "licence"
-        )
-        for *_, text, day, id_, licence in sorted(rows, key=lambda row: (bool(row[0]), row[1])):
-            while id_ in corrections:
-                id_ = corrections[id_]
-            known[text].append(Entry([], text, day, id_, licence))
+    columns = ("replaced_by", "created_at", "fingerprint", "claimed_on", "id", "licence")
+    rows = bulk.among(Claim.objects.values_list(*columns), "fingerprint", prints)
+    for *_, text, day, id_, licence in sorted(rows, key=lambda row: (bool(row[0]), row[1])):
+        while id_ in corrections:
+            id_ = corrections[id_]
+        known[text].append(Entry([], text, day, id_, licence))
     return known

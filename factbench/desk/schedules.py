@@ -31,12 +31,8 @@ def scheduled_lead(claim: FoundClaim, name: str, benchmark: Benchmark) -> Lead:
 
 def unqueued(leads: list[Lead]) -> list[Lead]:
     """Those that are new, or that a stopped schedule left in the inbox."""
-    known = Lead.objects.exclude(state=Lead.State.WAITING)
-    keys = {
-        key
-        for batch in bulk.batches(lead.key for lead in leads)
-        for key in known.filter(key__in=batch).values_list("key", flat=True)
-    }
+    known = Lead.objects.exclude(state=Lead.State.WAITING).values_list("key", flat=True)
+    keys = set(bulk.among(known, "key", [lead.key for lead in leads]))
     return [lead for lead in leads if lead.key not in keys]
 
 
