@@ -1,6 +1,5 @@
 """What an agent asks to write, before it is a ledger row. `check()` applies the rules of form."""
 
-import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -54,13 +53,7 @@ class Source:
             raise InputError("A source needs a url, a quote or a speaker.", field=name)
 
     def as_json(self) -> dict[str, Any]:
-        published = self.published_at and iso(self.published_at)
-        return {
-            "url": self.url,
-            "quote": self.quote,
-            "speaker": self.speaker,
-            "published_at": published,
-        }
+        return vars(self) | {"published_at": self.published_at and iso(self.published_at)}
 
 
 @dataclass(frozen=True)
@@ -116,7 +109,7 @@ class ClaimDraft:
             link.check(f"media.{position}")
         for name, count in self.reach.items():
             _check_choice(name, "reach", REACH)
-            if not (0 <= count <= 1e15 and math.isfinite(count)):
+            if not 0 <= count <= 1e15:
                 raise InputError("This must be a number from 0 to 1e15.", field=f"reach.{name}")
 
 
@@ -166,9 +159,8 @@ class Judgement:
         if self.decline_reason is not None:
             _check_choice(self.decline_reason, "decline_reason", DECLINE_REASONS)
             if self.check_worthy != "decline":
-                raise InputError(
-                    "This goes with check_worthy decline only.", field="decline_reason"
-                )
+                message = "This goes with check_worthy decline only."
+                raise InputError(message, field="decline_reason")
         if (self.better_option is not None) != (self.check_worthy == "better_option"):
             raise InputError(
                 "Name the better claim here when, and only when, check_worthy is better_option.",
@@ -215,6 +207,5 @@ def clean_tags(tags: Sequence[str]) -> list[str]:
 
 def _check_choice(value: str, name: str, choices: Sequence[str]) -> None:
     if value not in choices:
-        raise InputError(
-            f"{value!r} is not one of {', '.join(choices)}.", field=name, code="invalid_choice"
-        )
+        message = f"{value!r} is not one of {', '.join(choices)}."
+        raise InputError(message, field=name, code="invalid_choice")

@@ -31,11 +31,8 @@ def check_text(text: str, field: str, limit: int, *, required: bool = False) -> 
     if required and not text.strip():
         raise InputError("This may not be blank.", field=field, code="blank")
     if len(text) > limit:
-        raise InputError(
-            f"This has {len(text):,} characters, and the limit is {limit:,}.",
-            field=field,
-            code="max_length",
-        )
+        message = f"This has {len(text):,} characters, and the limit is {limit:,}."
+        raise InputError(message, field=field, code="max_length")
     if found := UNSTORABLE.search(text):
         what = "a NUL character" if found[0] == "\x00" else "a lone surrogate"
         raise InputError(f"This holds {what}, which is not text.", field=field)
@@ -52,11 +49,8 @@ def check_data(data: Any, field: str = "data") -> None:
     _check_json(data, field, depth=1)
     size = len(json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode())
     if size > DATA_BYTES:
-        raise InputError(
-            f"This is {size:,} bytes of JSON, and the limit is 64 KiB.",
-            field=field,
-            code="max_length",
-        )
+        message = f"This is {size:,} bytes of JSON, and the limit is 64 KiB."
+        raise InputError(message, field=field, code="max_length")
 
 
 def _check_json(value: Any, field: str, depth: int) -> None:

@@ -1,7 +1,6 @@
 """Ed25519 signatures over RFC 8785 canonical JSON. No Django: the client and `verify` use it."""
 
 import base64
-import binascii
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,7 +32,7 @@ def to_base64(text: str, size: int, field: str) -> str:
         else:
             padded = text.rstrip("=") + "=" * (-len(text.rstrip("=")) % 4)
             raw = base64.b64decode(padded.replace("-", "+").replace("_", "/"), validate=True)
-    except (ValueError, binascii.Error):
+    except ValueError:
         raw = b""
     if len(raw) != size:
         raise InputError(f"This must be {size} bytes, in base64 or hex.", field=field)

@@ -186,12 +186,8 @@ def void(
             raise InputError(f"That claim is not in {benchmark.slug}.", field="benchmark")
         if benchmark.voids.filter(**what).exists():
             raise InputError(f"That is already void in {benchmark.slug}.", field="benchmark")
-        return Void.objects.create(
-            **stamp(Agent.objects.house(), now, entered_by),
-            **what,
-            benchmark=benchmark,
-            reason=reason,
-        )
+        stamped = stamp(Agent.objects.house(), now, entered_by)
+        return Void.objects.create(**stamped, **what, benchmark=benchmark, reason=reason)
 
 
 def void_agents(

@@ -24,6 +24,7 @@ from claims.triggers import pending_migrations
 AGENT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 TOKEN_PREFIX = "fb_"
 LIVE_TOKENS = 10
+LIVE_KEYS = 10
 # Every request asks this, and the ORM takes longer to compile it than the database to run it.
 TOKEN_HOLDER = """
     SELECT token.id, agent.id, agent.name, organisation.id, agent.kind, organisation.name,
@@ -49,10 +50,8 @@ def create_agent(
     try:
         with transaction.atomic():
             if not organisation.strip() and find_organisation(name):
-                raise InputError(
-                    f"An organisation is already called {name}. Name it to join it.",
-                    field="organisation",
-                )
+                message = f"An organisation is already called {name}. Name it to join it."
+                raise InputError(message, field="organisation")
             return Agent.objects.create(
                 name=name,
                 organisation=organisation_named(organisation.strip() or name),
@@ -104,14 +103,9 @@ def create_house_agent(using: str, **_: Any) -> None:
     if pending_migrations(connections[using]):
         return
     organisation = Organisation.objects.using(using).get_or_create(name=HOUSE)[0]
-    Agent.objects.using(using).get_or_create(
-        name=HOUSE,
-        defaults={
-            "organisation": organisation,
-            "kind": Agent.Kind.HOUSE,
-            "description": "The operator's own agent. Staff act as it, and it computes the scores.",
-        },
-    )
+    description = "The operator's own agent. Staff act as it, and it computes the scores."
+    defaults = {"organisation": organisation, "kind": Agent.Kind.HOUSE, "description": description}
+    Agent.objects.using(using).get_or_create(name=HOUSE, defaults=defaults)
 
 
 def issue_token(
@@ -123,9 +117,8 @@ def issue_token(
     and changes nothing, so that a form that is sent twice does not end the token just copied.
     """
     seed = f"{agent.pk} {click or secrets.token_hex(32)}"
-    secret = TOKEN_PREFIX + urlsafe_base64_encode(
-        salted_hmac("token", seed, algorithm="sha256").digest()
-    )
+    bits = salted_hmac("token", seed, algorithm="sha256").digest()
+    secret = TOKEN_PREFIX + urlsafe_base64_encode(bits)
     with transaction.atomic():
         take_turn(f"tokens of {agent.pk}")
         if click and (issued := Token.objects.filter(digest=_digest(secret)).first()):
@@ -146,20 +139,15 @@ def revoke_token(token: Token) -> None:
 
 def live_token(secret: str) -> Token | None:
     """The token with this secret, with its agent and organisation, if it may still be used."""
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:
-        cursor.execute(
-            TOKEN_HOLDER,
-            [_digest(secret), connection.ops.adapt_datetimefield_value(timezone.now())],
-        )
+        cursor.execute(TOKEN_HOLDER, [_digest(secret), now])
         if (row := cursor.fetchone()) is None:
             return None
     token_id, agent_id, name, organisation_id, kind, *organisation = row
     # Other columns load if they are asked for.
-    agent = Agent.from_db(
-        DEFAULT_DB_ALIAS,
-        ["id", "name", "organisation_id", "kind"],
-        [agent_id, name, organisation_id, kind],
-    )
+    loaded = ["id", "name", "organisation_id", "kind"]
+    agent = Agent.from_db(DEFAULT_DB_ALIAS, loaded, [agent_id, name, organisation_id, kind])
     agent.organisation = Organisation.from_db(
         DEFAULT_DB_ALIAS, ["id", "name", "daily_quota"], [organisation_id, *organisation]
     )
@@ -171,9 +159,6 @@ def live_token(secret: str) -> Token | None:
 def _digest(secret: str) -> str:
     # A token has 256 random bits, so a fast hash is safe.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
-
-
-LIVE_KEYS = 10
 
 
 def live_keys(agent: Agent) -> list[SigningKey]:

@@ -33,11 +33,8 @@ def stored_answer(agent: Agent, key: str, request_digest: str) -> tuple[int, str
     limits.check_text(key, "Idempotency-Key", 255, required=True)
     stored = IdempotencyKey.objects.filter(agent=agent, key=key).first()
     if stored and stored.request_digest != request_digest:
-        raise InputError(
-            "You have used this key for a different request.",
-            field="Idempotency-Key",
-            code="conflict",
-        )
+        message = "You have used this key for a different request."
+        raise InputError(message, field="Idempotency-Key", code="conflict")
     return (stored.status, stored.answer) if stored else None
 
 

@@ -10,18 +10,8 @@ from claims import limits
 from claims.drafts import UNSIGNED, Signing
 from claims.errors import InputError
 from claims.locks import take_turn, writing
-from claims.models import (
-    Agent,
-    Claim,
-    DuplicateRuling,
-    Hide,
-    LedgerRow,
-    RedactedText,
-    Redaction,
-    SearchEntry,
-    ledger_models,
-)
-from claims.models.ledger import stamp
+from claims.models import Agent, Claim, DuplicateRuling, Hide, RedactedText, Redaction, SearchEntry
+from claims.models.ledger import LedgerRow, ledger_models, stamp
 
 
 def find_row(target: UUID, viewer: Agent) -> LedgerRow:
@@ -47,9 +37,8 @@ def hide(
     if row.agent_id != agent.id and not agent.is_house:
         raise InputError("An agent may hide only its own rows.", field="target", code="not_author")
     with writing(at) as now:
-        return Hide.objects.create(
-            **_about(row, agent, now, entered_by), **vars(signing), reason=reason
-        )
+        about = _about(row, agent, now, entered_by)
+        return Hide.objects.create(**about, **vars(signing), reason=reason)
 
 
 def redact(*, target: UUID, reason: str, entered_by: User | None = None) -> Redaction:

@@ -1,7 +1,7 @@
 """Responding to claims and annotating them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -26,38 +26,32 @@ def respond(
     """Append an agent's judgements to the ledger, all or none."""
     check_all(judgements)
     _require_claims(judgements, "claim", "better_option")
-    repeats: Counter[UUID] = Counter()
-    responses = []
     with writing(at) as now:
-        stamps: list[dict[str, Any]] = []
-        for judgement in judgements:
-            # A second judgement of one claim in a batch is the later one, so it stands.
-            earlier = repeats[judgement.claim]
-            repeats[judgement.claim] += 1
-            if earlier == len(stamps):
-                stamps.append(stamp(agent, now + earlier * INSTANT, entered_by, sealed=True))
-            verdict, truthiness = judgement.rating()
-            responses.append(
-                Response(
-                    **stamps[earlier],
-                    **vars(judgement.signing),
-                    claim_id=judgement.claim,
-                    check_worthy=judgement.check_worthy or "",
-                    importance=judgement.importance,
-                    decline_reason=judgement.decline_reason or "",
-                    reason=judgement.reason,
-                    better_option_id=judgement.better_option,
-                    verdict=verdict or "",
-                    truthiness=truthiness,
-                    explanation=judgement.explanation,
-                    tokens=judgement.tokens,
-                    cost=judgement.cost,
-                    seconds=judgement.seconds,
-                )
+        times = list(in_turn((judgement.claim for judgement in judgements), now))
+        stamps = {time: stamp(agent, time, entered_by, sealed=True) for time in set(times)}
+        responses = [
+            Response(
+                **stamps[time],
+                **vars(judgement.signing),
+                **_said(judgement),
+                claim_id=judgement.claim,
+                tokens=judgement.tokens,
+                cost=judgement.cost,
+                seconds=judgement.seconds,
             )
+            for judgement, time in zip(judgements, times, strict=True)
+        ]
         Embargo.hold(responses, now)
         bulk.insert(responses)
     return responses
+
+
+def in_turn(claims: Iterable[UUID], now: datetime) -> Iterator[datetime]:
+    """A time for each row of a batch. A second row on one claim is the later one, so it stands."""
+    earlier: Counter[UUID] = Counter()
+    for claim in claims:
+        yield now + earlier[claim] * INSTANT
+        earlier[claim] += 1
 
 
 def annotate(
@@ -93,9 +87,8 @@ def _require_claims(drafts: Sequence[object], *fields: str) -> None:
     for index, draft in enumerate(drafts):
         for field in fields:
             if (claim := getattr(draft, field)) not in known:
-                raise InputError(
-                    f"There is no claim {claim}.", field=field, index=index, code="does_not_exist"
-                )
+                message = f"There is no claim {claim}."
+                raise InputError(message, field=field, index=index, code="does_not_exist")
 
 
 def record(
@@ -116,18 +109,22 @@ def record(
 def _stands(agent: Agent, judgement: Judgement) -> bool:
     """Whether the agent's latest response to the claim says just this."""
     own = Response.objects.visible_to(agent).filter(agent=agent, claim=judgement.claim)
+    said = _said(judgement)
+    return own.values(*said).order_by("created_at").last() == said
+
+
+def _said(judgement: Judgement) -> dict[str, Any]:
     verdict, truthiness = judgement.rating()
-    said = {
+    return {
         "check_worthy": judgement.check_worthy or "",
         "importance": judgement.importance,
         "decline_reason": judgement.decline_reason or "",
         "reason": judgement.reason,
-        "better_option": judgement.better_option,
+        "better_option_id": judgement.better_option,
         "verdict": verdict or "",
         "truthiness": truthiness,
         "explanation": judgement.explanation,
     }
-    return own.values(*said).order_by("created_at").last() == said
 
 
 def _is_noted(agent: Agent, draft: AnnotationDraft) -> bool:
