@@ -10,11 +10,6 @@ from claims.models import Agent, Claim
 from scoring.engine.results import STATUSES
 from scoring.instants import to_datetime
 
-HISTORY = np.dtype(
-    [("at", "<i8"), ("rating_count", "<i4"), ("mean", "<f4"), ("low", "<f4"), ("high", "<f4")]
-)
-POSTERIOR = np.dtype("<f4")
-
 
 class Publication(models.Model):
     """The latest scoring run: one row, replaced by each run that publishes."""
@@ -41,6 +36,10 @@ class HistoryPoint(NamedTuple):
     truthiness: float
     truthiness_low: float
     truthiness_high: float
+
+
+HISTORY = np.dtype({"names": HistoryPoint._fields, "formats": ["<i8", "<i4", "<f4", "<f4", "<f4"]})
+POSTERIOR = np.dtype("<f4")
 
 
 class ClaimConsensus(models.Model):

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from claims import bulk
 from scoring.engine.assessment import assess
 from scoring.engine.consensus.calibration import Calibration
-from scoring.engine.consensus.fit import Agents, Parameters
+from scoring.engine.consensus.fit import Parameters
+from scoring.engine.consensus.voices import sum_by_claim
 from scoring.engine.latest import latest
 from scoring.engine.learning import Learned, contests_until, learn_until, learning_instant, not_void
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
-from scoring.engine.results import STATUSES, Assessment
+from scoring.engine.results import STATUSES, Agents, Assessment
 from scoring.engine.snapshot import Snapshot
 from scoring.instants import to_datetime, to_microseconds
 from scoring.models import HISTORY, POSTERIOR, AgentSkill, ClaimConsensus, Learning, Publication
@@ -134,16 +135,6 @@ def _claim_columns(
     rated = truth.rating_count[kept] > 0
     released = np.zeros(standing.claim_count, np.int64)
     released[history.claim] = history.at
-    packed_history = np.rec.fromarrays(
-        [
-            history.at,
-            history.rating_count,
-            history.truthiness,
-            history.truthiness_low,
-            history.truthiness_high,
-        ],
-        dtype=HISTORY,
-    )
     ids = snapshot.claim_ids
     return {
         "claim_id": [ids[claim] for claim in kept.tolist()],
@@ -165,7 +156,7 @@ def _claim_columns(
             row.tobytes() if known else b""
             for row, known in zip(truth.posterior[kept].astype(POSTERIOR), rated, strict=True)
         ],
-        "packed_history": split_packed(packed_history, history.claim, kept),
+        "packed_history": split_packed(pack(HISTORY, vars(history)), history.claim, kept),
     }
 
 
@@ -181,12 +172,9 @@ def _stored_times(instants: Ints) -> list[str | None]:
 def _spread(ratings: Ratings, skill: Floats) -> Floats:
     """Weighted, so that an agent that guesses does not make a plain fact look contested."""
     weight = skill[ratings.agent] ** 2 + 1e-6
-
-    def total(values: Floats) -> Floats:
-        return np.bincount(ratings.claim, values, ratings.claim_count).astype(float)
-
-    whole = np.maximum(total(weight), 1e-9)
-    mean, square = (total(weight * ratings.value**power) / whole for power in (1, 2))
+    whole = np.maximum(sum_by_claim(ratings, weight), 1e-9)
+    mean = sum_by_claim(ratings, weight * ratings.value) / whole
+    square = sum_by_claim(ratings, weight * ratings.value**2) / whole
     return np.sqrt(np.maximum(square - mean**2, 0))
 
 

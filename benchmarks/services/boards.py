@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -46,6 +47,7 @@ def store_boards(
     boards = []
     for kind, result in zip(Board.Kind, (outcome.truth, outcome.check_worthiness), strict=True):
         groups = result.consensus.clone_group
+        cloned = np.unique(groups[groups >= 0])
         audited = outcome.audit if kind == Board.Kind.TRUTH else None
         totalled = audited.corrected if audited else result.points
         board = Board.objects.create(
@@ -59,9 +61,7 @@ def store_boards(
             claim_count=int(np.sum(np.bincount(result.points.claim[result.points.scored]) > 0)),
             tags=list(tagged),
             timeline=_timeline(result.standings, totalled, snapshot),
-            clones=[
-                snapshot.agent_ids[groups == g].tolist() for g in np.unique(groups[groups >= 0])
-            ],
+            clones=[snapshot.agent_ids[groups == group].tolist() for group in cloned],
             rings=[snapshot.agent_ids[ring].tolist() for ring in outcome.rings],
         )
         standings = _standings(board, result.standings, audited, snapshot)
@@ -89,21 +89,14 @@ def _standings(
     board: Board, standings: results.Standings, audited: Audited | None, snapshot: Snapshot
 ) -> list[Standing]:
     organisations = dict(Agent.objects.values_list("id", "organisation"))
-    agents = snapshot.agent_ids[standings.agent].tolist()
-    table = {
-        "agent_id": agents,
-        "organisation_id": [organisations[agent] for agent in agents],
-        "rank": [rank or None for rank in standings.rank.tolist()],
-        "claims": standings.claims.tolist(),
-        "provisional": standings.provisional.tolist(),
+    table: dict[str, list[Any]] = {
+        name: nullable(column) for name, column in vars(standings).items() if name != "agent"
     }
+    table["agent_id"] = snapshot.agent_ids[standings.agent].tolist()
+    table["organisation_id"] = [organisations[agent] for agent in table["agent_id"]]
+    table["rank"] = [rank or None for rank in table["rank"]]
     if audited:
         table["correction"] = audited.correction[standings.agent].tolist()
-    for name in (
-        "points", "points_low", "points_high", "deduction", "hotspot_points",
-        "coverage", "skill", "median_response_seconds",
-    ):  # fmt: skip
-        table[name] = nullable(getattr(standings, name))
     return [
         Standing(board=board, position=position, **dict(zip(table, row, strict=True)))
         for position, row in enumerate(zip(*table.values(), strict=True), start=1)
@@ -125,24 +118,17 @@ def _tag_standings(
     tag = np.repeat(np.arange(len(tagged)), list(map(len, tagged.values())))
     claim = np.concatenate([np.zeros(0, np.int64), *tagged.values()])
     totals = group_totals(points, tag, claim, len(snapshot.claim_ids))
-    table = (
-        totals.group,
-        snapshot.agent_ids[totals.agent],
-        totals.points,
-        totals.margin,
-        totals.claims,
-    )
     return [
         TagStanding(
             board=board,
             tag=board.tags[group],
-            agent_id=agent,
+            agent_id=int(snapshot.agent_ids[agent]),
             points=total,
             points_low=total - margin,
             points_high=total + margin,
             claims=claims,
         )
-        for group, agent, total, margin, claims in zip(*(c.tolist() for c in table), strict=True)
+        for group, agent, total, margin, claims in totals
     ]
 
 

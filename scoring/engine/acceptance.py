@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
+from scoring.engine.consensus.voices import organisation_means
 from scoring.engine.latest import latest
 from scoring.engine.ratings import Floats, Ints, Ratings
 
@@ -20,11 +21,6 @@ def estimate_check_worthiness(votes: Ratings, skill: Floats) -> tuple[Floats, In
     votes = latest(votes)
     accuracy = np.interp(np.nan_to_num(skill, nan=NEWCOMER_SKILL), (0, 1), ACCURACY)
     log_odds = (2 * votes.value - 1) * logit(accuracy)[votes.agent]
-    width = votes.organisation.max(initial=0) + 1
-    voices, voice = np.unique(votes.claim * width + votes.organisation, return_inverse=True)
-    mean = np.bincount(voice, log_odds, len(voices)) / np.bincount(voice, minlength=len(voices))
-    claim = voices // width
-    return (
-        expit(np.bincount(claim, mean, votes.claim_count)),
-        np.bincount(claim, minlength=votes.claim_count),
-    )
+    claim, mean = organisation_means(votes, log_odds)
+    organisations = np.bincount(claim, minlength=votes.claim_count)
+    return expit(np.bincount(claim, mean, votes.claim_count)), organisations

@@ -7,10 +7,11 @@ import numpy as np
 
 from scoring.engine.consensus.fit import infer
 from scoring.engine.consensus.timeline import trace_history
+from scoring.engine.consensus.voices import organisation_means
 from scoring.engine.duplicates import oldest_duplicates, standing_votes
 from scoring.engine.learning import Learned, learn_until, not_void
 from scoring.engine.ledger import Contest, Ledger, submissions, unseconded
-from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import GRID, Flags, Floats, Ratings
 from scoring.engine.results import STATUSES, Assessment, Consensus
 
 LEAST_DECLINES = 2  # organisations: one alone cannot put a claim out of sight
@@ -54,7 +55,7 @@ def assess(
 
 def _clearly_declined(standing: Ratings, votes: Consensus, with_submission: Flags) -> Flags:
     """The model is sure, or two organisations in three decline."""
-    claim, mean = _organisation_means(standing, standing.value)
+    claim, mean = organisation_means(standing, standing.value)
     declines = np.bincount(claim[mean < 0.5], minlength=standing.claim_count)
     outvoted = 3 * declines >= 2 * (votes.organisation_count + with_submission)
     return (declines >= LEAST_DECLINES) & (outvoted | (votes.p_true < 0.1))
@@ -62,13 +63,6 @@ def _clearly_declined(standing: Ratings, votes: Consensus, with_submission: Flag
 
 def _importance(standing: Ratings, importance: Floats) -> Floats:
     given = ~np.isnan(importance)
-    claim, mean = _organisation_means(standing.take(given), importance[given])
+    claim, mean = organisation_means(standing.take(given), importance[given])
     count = np.bincount(claim, minlength=standing.claim_count)
     return np.bincount(claim, mean, len(count)) / np.where(count > 0, count, np.nan)
-
-
-def _organisation_means(responses: Ratings, values: Floats) -> tuple[Ints, Floats]:
-    """The claim and the mean value, for each organisation that answered each claim."""
-    count = responses.organisation.max(initial=0) + 1
-    voices, voice = np.unique(responses.claim * count + responses.organisation, return_inverse=True)
-    return voices // count, np.bincount(voice, values) / np.bincount(voice)

@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scoring.engine.ratings import Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import COLUMNS, Flags, Floats, Ints, Ratings
 
 REACH_COLUMNS = ("views", "discussions", "engagements", "posts", "influence")
-_ROW_FIELDS = ("claim", "agent", "organisation", "value", "made_at", "released_at")
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,8 @@ def submissions(ledger: Ledger) -> Ratings:
 
 
 def joined(*parts: Ratings) -> Ratings:
-    columns = [np.concatenate([getattr(part, name) for part in parts]) for name in _ROW_FIELDS]
-    claim, agent, organisation, value, made_at, released_at = columns
-    counts = parts[0].claim_count, parts[0].agent_count
-    return Ratings(claim, agent, organisation, value, made_at, released_at, *counts)
+    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS}
+    return replace(parts[0], **columns)
 
 
 def unseconded(submitted: Ratings, votes: Ratings) -> Flags:

@@ -86,9 +86,8 @@ def _truth_board(
             weights=weights,
         )
     scored = consensus.organisation_count >= ORGANISATIONS_TO_SCORE
-    award = award_points(
-        ratings, consensus, Rules(tick, opens_at, scored, np.full(len(scored), -1))
-    )
+    rules = Rules(tick, opens_at, scored, barred=np.full(len(scored), -1))
+    award = award_points(ratings, consensus, rules)
     standings = rank_agents(award, opens_at, consensus.skill, unranked, weights)
     return Board(consensus, award.points, standings), None
 
@@ -102,19 +101,15 @@ def _check_worthiness_board(
     # Every candidate has its submitter's `yes`, so the learned prior already allows for it.
     standing = latest(votes)
     consensus = fit(standing)
-    scored = (
-        consensus.organisation_count + unseconded(submitted, standing) >= ORGANISATIONS_TO_SCORE
-    )
+    organisations = consensus.organisation_count + unseconded(submitted, standing)
+    scored = organisations >= ORGANISATIONS_TO_SCORE
     opens_at = np.where(candidates, ledger.submitted_at, NEVER)
     waits = Waits(consensus, ledger.submitted_at, contest.accepted_at)
     # An organisation could otherwise submit junk in order to be the first to decline it.
     rules = Rules(contest.tick, opens_at, scored, barred=ledger.submitter_organisation, waits=waits)
     may_gain = _may_gain(ledger, contest, counted)
-    award = merged(
-        award_points(votes, consensus, rules),
-        award_finding_points(submitted, standing, consensus, scored, may_gain),
-        votes.agent_count,
-    )
+    finding = award_finding_points(submitted, standing, consensus, scored, may_gain)
+    award = merged(award_points(votes, consensus, rules), finding, votes.agent_count)
     standings = rank_agents(award, opens_at, consensus.skill, contest.unranked, None)
     return Board(consensus, award.points, standings)
 

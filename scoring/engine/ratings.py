@@ -13,6 +13,7 @@ Flags = NDArray[np.bool_]
 GRID = np.linspace(0.0, 1.0, 11)
 SECOND = 1_000_000  # times are microseconds since 1970, in UTC
 NEVER = 2**62  # later than any time, and safe to add a span to
+COLUMNS = ("claim", "agent", "organisation", "value", "made_at", "released_at")
 
 
 @dataclass(frozen=True)
@@ -40,15 +41,7 @@ class Ratings:
             if which.all():
                 return self
             which = np.flatnonzero(which)  # once, and not for each column
-        return replace(
-            self,
-            claim=self.claim[which],
-            agent=self.agent[which],
-            organisation=self.organisation[which],
-            value=self.value[which],
-            made_at=self.made_at[which],
-            released_at=self.released_at[which],
-        )
+        return replace(self, **{name: getattr(self, name)[which] for name in COLUMNS})
 
 
 def grid_cell(value: Floats) -> Ints:

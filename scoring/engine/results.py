@@ -1,7 +1,7 @@
 """What the engine returns. Arrays are indexed by the numbers that the input used."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 from scoring.engine.consensus.calibration import Calibration
@@ -18,7 +18,24 @@ STATUSES = (
 
 
 @dataclass(frozen=True)
-class Consensus:
+class Agents:
+    """For each agent. One with no rating has the population's figures. Stored in this order."""
+
+    voice: Floats  # 1, or its part of the one that its clones share
+    clone_strength: Floats  # how surely it is a clone, from 0 to 1
+    clone_group: Ints  # the lowest agent number in its group of suspected clones, or -1
+    weight: Floats  # of its ratings in a claim's tally
+    skill: Floats
+    skill_low: Floats
+    skill_high: Floats
+    bias: Floats  # above 0 for an agent that leans towards true
+
+    def take(self, which: Ints) -> "Agents":
+        return Agents(*(getattr(self, field.name)[which] for field in fields(Agents)))
+
+
+@dataclass(frozen=True)
+class Consensus(Agents):
     # For each claim. One with no rating has the prior's figures.
     posterior: Floats  # claims × GRID
     truthiness: Floats
@@ -28,16 +45,7 @@ class Consensus:
     status: Ints  # an index into STATUSES
     rating_count: Ints  # agents with a rating
     organisation_count: Ints
-    # For each agent. One with no rating has the population's figures.
-    skill: Floats
-    skill_low: Floats
-    skill_high: Floats
-    bias: Floats  # above 0 for an agent that leans towards true
-    agent_rating_count: Ints  # claims rated
-    voice: Floats  # 1, or its part of the one that its clones share
-    clone_group: Ints  # the lowest agent number in its group of suspected clones, or -1
-    clone_strength: Floats  # how surely it is a clone, from 0 to 1
-    weight: Floats  # of its ratings in a claim's tally
+    agent_rating_count: Ints  # for each agent: the claims that it rated
     calibration: Calibration  # gives the posterior of any tally
 
 

@@ -80,11 +80,9 @@ class _Pairs:
         ratings, overlap = self.ratings, self.overlap + 1e-9
         centred = ratings.value - mean_by_agent(ratings, ratings.value)[ratings.agent]
         covariance = self.products(centred) / overlap
-        related = (
-            ramp(_correlation(covariance) - overlap**-0.5, CONSTANTS.related) * self.independent
-        )
+        related = ramp(_correlation(covariance) - overlap**-0.5, CONSTANTS.related)
         lean = self.means(ratings.value - claim_mean[ratings.claim])
-        return _correlation(covariance + np.outer(lean, lean)), related
+        return _correlation(covariance + np.outer(lean, lean)), related * self.independent
 
 
 def find_clones(ratings: Ratings, share: Floats) -> Clones:

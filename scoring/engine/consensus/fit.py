@@ -6,7 +6,6 @@
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
@@ -24,24 +23,7 @@ from scoring.engine.consensus.voices import Exposure, Organisations, sum_by_clai
 from scoring.engine.consensus.weights import Comparison
 from scoring.engine.latest import latest
 from scoring.engine.ratings import Flags, Floats, Ints, Ratings
-from scoring.engine.results import STATUSES, Consensus
-
-
-@dataclass(frozen=True)
-class Agents:
-    """Each array has an entry for each agent, as in `Consensus`."""
-
-    voice: Floats
-    clone_strength: Floats
-    clone_group: Ints
-    weight: Floats
-    skill: Floats
-    skill_low: Floats
-    skill_high: Floats
-    bias: Floats
-
-    def take(self, which: Ints) -> Self:
-        return replace(self, **{name: values[which] for name, values in vars(self).items()})
+from scoring.engine.results import STATUSES, Agents, Consensus
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The consensus on a claim after each of its ratings, as running tallies."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -94,19 +94,14 @@ class Timeline:
 def trace_history(ratings: Ratings, consensus: Consensus) -> History:
     """Each claim's consensus after each release, with today's weights."""
     parts = [_trace(_by_release(block), consensus) for block in blocks(ratings)]
-    return History(
-        *(
-            np.concatenate([getattr(part, field.name) for part in parts])
-            for field in fields(History)
-        )
-    )
+    columns = zip(*(vars(part).values() for part in parts), strict=True)
+    return History(*map(np.concatenate, columns))
 
 
 def _by_release(ratings: Ratings) -> Timeline:
     """If escrow is shortened, a revision can come out first; the old rating must not undo it."""
-    ratings = ratings.take(
-        np.argsort(ratings.claim * ratings.agent_count + ratings.agent, stable=True)
-    )
+    pair = ratings.claim * ratings.agent_count + ratings.agent
+    ratings = ratings.take(np.argsort(pair, stable=True))
     at = least_to_end_of_run(ratings.released_at, run_starts(ratings.claim, ratings.agent))
     return Timeline(replace(ratings, released_at=at).take(np.lexsort((at, ratings.claim))))
 

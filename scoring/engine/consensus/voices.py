@@ -32,6 +32,13 @@ def mean_by_agent(ratings: Ratings, values: Floats) -> Floats:
     return np.divide(sum_by_agent(ratings, values), count, out=np.ones(len(count)), where=count > 0)
 
 
+def organisation_means(ratings: Ratings, values: Floats) -> tuple[Ints, Floats]:
+    """The claim and the mean value, for each organisation that answered each claim."""
+    count = ratings.organisation.max(initial=0) + 1
+    voices, voice = np.unique(ratings.claim * count + ratings.organisation, return_inverse=True)
+    return voices // count, np.bincount(voice, values) / np.bincount(voice)
+
+
 class Organisations:
     """Divides each organisation's voice on a claim among those of its agents who rated it."""
 

@@ -7,7 +7,7 @@ docs/points.md gives each rule and the hole that it closes.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -32,11 +32,9 @@ class Award:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        columns = (
-            np.concatenate([getattr(part.points, field.name) for part in parts])
-            for field in fields(Points)
-        )
-        return cls(Points(*columns), np.concatenate([part.added for part in parts]))
+        columns = zip(*(vars(part.points).values() for part in parts), strict=True)
+        points = Points(*map(np.concatenate, columns))
+        return cls(points, np.concatenate([part.added for part in parts]))
 
 
 @dataclass(frozen=True)
@@ -54,12 +52,8 @@ class Rules:
 def award_points(ratings: Ratings, consensus: Consensus, rules: Rules) -> Award:
     """Each agent's points on each claim that it rated."""
     blocs = clone_blocs(ratings, consensus.clone_group)
-    return Award.joined(
-        [
-            _award_block(States(Timeline(block), consensus, blocs), rules)
-            for block in blocks(ratings)
-        ]
-    )
+    states = (States(Timeline(block), consensus, blocs) for block in blocks(ratings))
+    return Award.joined([_award_block(block, rules) for block in states])
 
 
 def settled(bits: Floats, scored: Flags) -> Floats:
@@ -160,7 +154,7 @@ def merged(voting: Award, finding: Award, agent_count: int) -> Award:
     """Both awards in one. A submitter's entry is its finding, however it voted afterwards."""
     both = Award.joined([finding, voting])
     _, rows = np.unique(both.points.claim * agent_count + both.points.agent, return_index=True)
-    columns = (getattr(both.points, field.name)[rows] for field in fields(Points))
+    columns = (column[rows] for column in vars(both.points).values())
     return Award(Points(*columns), both.added[rows])
 
 

@@ -1,6 +1,6 @@
 """A leaderboard: each agent's capped total, its interval and its rank."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -34,9 +34,8 @@ def rank_agents(
     total = _capped(earned, sum_of(added))
     claims = sum_of(points.scored).astype(np.int64)
     low, high = _interval(points, added, row, len(agent))
-    if hotspot_weights is None:
-        hotspot = np.full(len(agent), np.nan)
-    else:
+    hotspot = np.full(len(agent), np.nan)
+    if hotspot_weights is not None:
         weight = hotspot_weights[points.claim]
         hotspot = _capped(sum_of(points.bits * weight), sum_of(added * weight))
 
@@ -122,13 +121,12 @@ def _median_seconds(wait: Ints, row: Ints, count: int) -> Floats:
     return medians
 
 
-@dataclass(frozen=True)
-class GroupTotals:
-    group: Ints
-    agent: Ints
-    points: Floats
-    margin: Floats  # half of a 90% interval, by the normal approximation to the bootstrap
-    claims: Ints
+class GroupTotal(NamedTuple):
+    group: int
+    agent: int
+    points: float
+    margin: float  # half of a 90% interval, by the normal approximation to the bootstrap
+    claims: int
 
 
 def running_totals(points: Points, agents: Ints, steps: int) -> tuple[Ints, Floats]:
@@ -146,7 +144,7 @@ def running_totals(points: Points, agents: Ints, steps: int) -> tuple[Ints, Floa
     return times, totals
 
 
-def group_totals(points: Points, group: Ints, claim: Ints, claim_count: int) -> GroupTotals:
+def group_totals(points: Points, group: Ints, claim: Ints, claim_count: int) -> list[GroupTotal]:
     """Each agent's bits in each group; `claim[i]` belongs to `group[i]`."""
     scored = points.scored
     entries = (points.claim[scored], points.agent[scored])
@@ -163,4 +161,5 @@ def group_totals(points: Points, group: Ints, claim: Ints, claim_count: int) -> 
     cells = np.nonzero(counts)
     sums, squares = total(bits)[cells], total(bits**2)[cells]
     margin = Z_90 * np.sqrt(np.maximum(squares - sums**2 / counts[cells], 0))
-    return GroupTotals(cells[0], cells[1], sums, margin, counts[cells].astype(np.int64))
+    columns = (*cells, sums, margin, counts[cells].astype(np.int64))
+    return list(map(GroupTotal, *(column.tolist() for column in columns)))

@@ -1,6 +1,6 @@
 """A seeded benchmark played by simulated agents, for tests, speed figures and the demo."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -68,19 +68,10 @@ class Simulation:
         """Record an agent's value for each claim, so long after it opened; NaN skips one."""
         claim = np.flatnonzero(~np.isnan(values))
         made_at = (self.opens_at + delay)[claim]
-        self._answers.append(
-            replace(
-                self._answers[0],
-                claim=claim,
-                agent=np.full(len(claim), agent),
-                organisation=np.full(len(claim), self.organisations[agent]),
-                value=values[claim],
-                made_at=made_at,
-                released_at=np.maximum(
-                    made_at + self.escrow, self.opens_at[claim] + self.answer_window
-                ),
-            )
-        )
+        released_at = np.maximum(made_at + self.escrow, self.opens_at[claim] + self.answer_window)
+        who = np.full(len(claim), agent), np.full(len(claim), self.organisations[agent])
+        answers = Ratings(claim, *who, values[claim], made_at, released_at, len(self.truth), 0)
+        self._answers.append(answers)
 
     def play(self, player: Player) -> int:
         """Add an agent that answers by its strategy. One that watches sees earlier players only."""
@@ -186,32 +177,24 @@ def rate_all(
 
     `noise` is the standard deviation of the error in the agent's private estimate.
     """
-    estimate = np.clip(truth + noise * rng.standard_normal(len(truth)), 0, 1)
-    rating: Floats
-    match strategy:
-        case "honest":
-            rating = estimate
-        case "true_or_false":
-            rating = np.rint(estimate)
-        case "round":
-            rating = np.rint(2 * estimate) / 2
-        case "exaggerate":
-            rating = 0.5 + 1.5 * (estimate - 0.5)
-        case "hedge":
-            rating = 0.5 + 0.6 * (estimate - 0.5)
-        case "random":
-            rating = rng.random(len(truth))
-        case "coin":
-            rating = np.rint(rng.random(len(truth)))
-        case "always_true" | "always_false" | "always_half":
-            value = {"always_true": 1.0, "always_false": 0.0, "always_half": 0.5}[strategy]
-            rating = np.full(len(truth), value)
-        case "base_rate":  # the mean of the claims given; of one alone, that would be its truth
-            rating = np.full(len(truth), truth.mean() if len(truth) > 1 else 0.5)
-        case "copy":
-            rating = consensus
-        case "contrarian":
-            rating = 1 - np.rint(consensus)
-        case _:
-            raise InputError(f"strategy: {strategy!r} is not one of {', '.join(STRATEGIES)}")
-    return rating.clip(0, 1).round(2)
+    count = len(truth)
+    estimate = np.clip(truth + noise * rng.standard_normal(count), 0, 1)
+    strategies: dict[str, Callable[[], Floats]] = {
+        "honest": lambda: estimate,
+        "true_or_false": lambda: np.rint(estimate),
+        "round": lambda: np.rint(2 * estimate) / 2,
+        "exaggerate": lambda: 0.5 + 1.5 * (estimate - 0.5),
+        "hedge": lambda: 0.5 + 0.6 * (estimate - 0.5),
+        "random": lambda: rng.random(count),
+        "coin": lambda: np.rint(rng.random(count)),
+        "always_true": lambda: np.ones(count),
+        "always_false": lambda: np.zeros(count),
+        "always_half": lambda: np.full(count, 0.5),
+        # The mean of the claims given; of one alone, that would be its truth.
+        "base_rate": lambda: np.full(count, truth.mean() if count > 1 else 0.5),
+        "copy": lambda: consensus,
+        "contrarian": lambda: 1 - np.rint(consensus),
+    }
+    if strategy not in strategies:
+        raise InputError(f"strategy: {strategy!r} is not one of {', '.join(STRATEGIES)}")
+    return strategies[strategy]().clip(0, 1).round(2)
