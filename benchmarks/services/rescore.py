@@ -100,20 +100,17 @@ def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
         general = Updated(read_snapshot(news), last)
         concerned = _concerned(general.claim_ids, last.as_of, as_of)
         unfinished = [b for b in unfinished if b.pk in concerned or b in due]
-    boards = [
-        board
-        for benchmark in unfinished
-        for board in _new_boards(benchmark, as_of, always=rebuild or benchmark in due)
-    ]
+    boards = []
+    for benchmark in unfinished:
+        boards += _new_boards(benchmark, as_of, always=rebuild or benchmark in due)
 
     with transaction.atomic():
         skills = vote_skills()
         general.store()
         if vote_skills() != skills:
             Benchmark.objects.unfinished().filter(curated=False).update(swept=False)
-        if DuplicateRuling.objects.filter(
-            released_at__gt=Publication.objects.values("as_of")
-        ).exists():
+        last_published = Publication.objects.values("as_of")
+        if DuplicateRuling.objects.filter(released_at__gt=last_published).exists():
             # A group of duplicates may have split, and made room for a claim.
             Benchmark.objects.unfinished().update(swept=False)
         for board in boards:

@@ -77,9 +77,8 @@ def dismiss(leads: LeadQuerySet, user: User) -> int:
 
 def restore(leads: LeadQuerySet) -> int:
     """Undo a dismissal. A lead that was dropped from a schedule takes its old place there."""
-    state = Case(
-        When(schedule=None, then=Value(Lead.State.WAITING)), default=Value(Lead.State.SCHEDULED)
-    )
+    unscheduled = When(schedule=None, then=Value(Lead.State.WAITING))
+    state = Case(unscheduled, default=Value(Lead.State.SCHEDULED))
     dismissed = leads.filter(state=Lead.State.DISMISSED)
     return dismissed.update(state=state, decided_by=None, decided_at=None)
 

@@ -79,10 +79,8 @@ def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
         title = feed.title or read.title[:NAME] or discovery.host_of(feed.url)[:NAME]
         leads, reviews = discovery.from_feed(read, title, feed.url), None
     else:
-        title, reviews = (
-            feed.title or discovery.host_of(feed.url)[:NAME],
-            read_claims(reply.content),
-        )
+        reviews = read_claims(reply.content)
+        title = feed.title or discovery.host_of(feed.url)[:NAME]
         if reviews.format != CLAIM_REVIEW:
             raise InputError("This is JSON, but holds no ClaimReview.")
         leads = [discovery.from_found(review, title, reviewed=True) for review in reviews.claims]

@@ -208,15 +208,12 @@ class Job:
             return
         declined = voted_against(options.agent)
         wanted = [entry for entry in entries if entry.existing not in declined]
-        work = zip(
-            wanted, prepare_claims([entry.merged().draft() for entry in wanted]), strict=True
-        )
+        claims = prepare_claims([entry.merged().draft() for entry in wanted])
         with writing():
-            for batch in bulk.batches(work, BATCH):
-                ready = [claim for _, claim in batch]
+            for batch in bulk.batches(zip(wanted, claims, strict=True), BATCH):
                 submissions = submit_prepared(
                     agent=options.agent,
-                    claims=ready,
+                    claims=[claim for _, claim in batch],
                     only_for=options.benchmark,
                     as_corrected=True,
                     entered_by=user,
@@ -231,7 +228,8 @@ class Job:
                 rate(options.ratings_as, rated, user)
 
     def _schedule(self, entries: list[Entry], benchmark: Benchmark, rate: int, write: bool) -> None:
-        passed = {*nominated(entries, [benchmark]), *voted_against(self.options.agent)}
+        agent = self.options.agent
+        passed = {*nominated(entries, [benchmark]), *voted_against(agent)}
         made = [
             (entry, schedules.scheduled_lead(entry.merged(), self.name, benchmark))
             for entry in entries
@@ -241,12 +239,9 @@ class Job:
         keys = {lead.key for lead in leads}
         self.outcome.created = sum(not one.existing and lead.key in keys for one, lead in made)
         self.outcome.scheduled = len(leads)
-        self.outcome.notes += schedules.notes(
-            benchmark, self.options.agent, rate, adding=bool(leads)
-        )
-        days = math.ceil(
-            (benchmark.closes_at - max(timezone.now(), benchmark.opens_at)) / timedelta(1)
-        )
+        self.outcome.notes += schedules.notes(benchmark, agent, rate, adding=bool(leads))
+        time_left = benchmark.closes_at - max(timezone.now(), benchmark.opens_at)
+        days = math.ceil(time_left / timedelta(days=1))
         if len(leads) > days * rate:
             self.outcome.notes.append(
                 f"At {rate:,} a day, only {days * rate:,} go out before {benchmark.slug} closes. "
@@ -258,4 +253,4 @@ class Job:
                 take_turn("claim texts")  # before the schedule's row, as a release does
                 self._record_references()
                 if leads:
-                    schedules.hold(leads, benchmark, self.options.agent, rate, self.entered_by)
+                    schedules.hold(leads, benchmark, agent, rate, self.entered_by)

@@ -91,15 +91,13 @@ def rerank() -> None:
     if not (leads := list(stale.only("text", "outlets")[:AT_ONCE])):
         return
     rank(leads)
+    leads.sort(key=lambda lead: lead.pk)
     # bulk_update() builds a CASE for each column, and holds the write lock many times as long.
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.executemany(
             f"UPDATE {Lead._meta.db_table} SET worthiness = %s, priority = %s, ranked_by = %s "
             "WHERE id = %s",
-            sorted(
-                [(lead.worthiness, lead.priority, lead.ranked_by, lead.pk) for lead in leads],
-                key=lambda row: row[-1],
-            ),
+            [(lead.worthiness, lead.priority, lead.ranked_by, lead.pk) for lead in leads],
         )
 
 

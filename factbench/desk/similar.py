@@ -3,7 +3,6 @@
 import math
 import threading
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
@@ -22,8 +21,7 @@ from factbench.desk.wording import differences, terms
 # An inverted index in memory, which grows without being rebuilt. It holds hashes, not words.
 
 
-@dataclass(frozen=True)
-class Shelf:
+class Shelf(NamedTuple):
     terms: NDArray[np.uint32]  # sorted
     texts: NDArray[np.int32]  # the number of the text in which each occurs
 
@@ -53,10 +51,8 @@ class TermIndex:
         all_terms, all_texts = np.array(hashes, np.uint32), numbers.repeat(lengths)
         while self.shelves and len(self.shelves[-1].terms) <= 2 * len(all_terms):
             last = self.shelves.pop()
-            all_terms, all_texts = (
-                np.append(last.terms, all_terms),
-                np.append(last.texts, all_texts),
-            )
+            all_terms = np.append(last.terms, all_terms)
+            all_texts = np.append(last.texts, all_texts)
         self.shelves.append(Shelf.of(all_terms, all_texts))
         self.lengths = np.append(self.lengths, np.sqrt(np.maximum(lengths, 1)))
 
@@ -165,14 +161,9 @@ def similar_to_each(
             for id_ in ids
             if id_ in claims
         }
-        best = sorted(likeness, key=lambda id_: (-likeness[id_], id_))[:most]
-        results.append(
-            [
-                Match(claims[id_], likeness[id_], differences(text, claims[id_].text))
-                for id_ in best
-                if likeness[id_] >= least
-            ]
-        )
+        alike = [id_ for id_ in likeness if likeness[id_] >= least]
+        best = [claims[id_] for id_ in sorted(alike, key=lambda id_: (-likeness[id_], id_))[:most]]
+        results.append([Match(one, likeness[one.id], differences(text, one.text)) for one in best])
     return results
 
 

@@ -117,22 +117,14 @@ def warnings_for(text: str, *, dated: bool = False) -> list[Flaw]:
     """`dated` says that the claim has its day, which anchors words such as "last year"."""
     text = text.strip()
     pronoun = PRONOUN.search(text)
-    anchored = dated or YEAR.search(text)
+    unnamed = None if pronoun and _names_someone(text[: pronoun.start()]) else pronoun
+    undated = None if dated or YEAR.search(text) else RELATIVE_TIME.search(text)
     signs = [
         ("Question", QUESTION.search(text), "State what is being claimed."),
         ("Prediction", PREDICTION.search(text), "Evidence cannot settle the future."),
         ("Opinion", OPINION.search(text), "Keep only what evidence could refute."),
-        (
-            "Who?",
-            SPEAKER.search(text)
-            or (None if pronoun and _names_someone(text[: pronoun.start()]) else pronoun),
-            "Name who or what is meant.",
-        ),
-        (
-            "When?",
-            None if anchored else RELATIVE_TIME.search(text),
-            "Give the date in the text, or under Claimed on.",
-        ),
+        ("Who?", SPEAKER.search(text) or unnamed, "Name who or what is meant."),
+        ("When?", undated, "Give the date in the text, or under Claimed on."),
     ]
     flaws = [Flaw(kind, found[0], advice) for kind, found, advice in signs if found]
     if len(text) > LONG:
