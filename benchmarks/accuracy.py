@@ -120,7 +120,7 @@ def is_clear(difference: Figure) -> bool:
 
 def differences(board: AccuracyBoard, agent: Agent) -> list[Difference]:
     """The judged claims on which the agent and the referees differ, widest gap first."""
-    records = _marked(board.board, agent)
+    records = packed.read_part(board.board, marks_key(agent.pk), MARKS)
     gap = np.nan_to_num(np.abs(records["rating"] - records["reference"])).round(9)
     widest = np.argsort(-gap, stable=True)[: np.count_nonzero(gap)]
     return [Difference(UUID(bytes=claim), *rest) for claim, *rest, _ in records[widest].tolist()]
@@ -130,13 +130,8 @@ def _standings(board: AccuracyBoard) -> packed.Records:
     return np.frombuffer(board.packed_standings, STANDINGS)
 
 
-def _marked(board: Board, agent: Agent) -> packed.Records:
-    part = board.parts.filter(key=marks_key(agent.pk)).first()
-    return np.frombuffer(part.data if part else b"", MARKS)
-
-
 def _marks(board: Board, agent: Agent) -> Marks:
-    records = _marked(board, agent)
+    records = packed.read_part(board, marks_key(agent.pk), MARKS)
     return Marks(
         agent=np.full(len(records), agent.pk),
         claim=records["claim"].view("S16"),

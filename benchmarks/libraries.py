@@ -2,19 +2,16 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 from uuid import uuid4
 
 from django.conf import settings
 
+from benchmarks.models import Benchmark
+from benchmarks.testsets.models import TestSet
 from claims.errors import InputError
 from scoring.evidence.library import Library
 
-if TYPE_CHECKING:
-    from benchmarks.models import Benchmark
-    from benchmarks.testsets.models import TestSet
-
-Owner: TypeAlias = "Benchmark | TestSet"
+Owner = Benchmark | TestSet
 
 
 def library_of(owner: Owner) -> Library | None:

@@ -88,12 +88,12 @@ def point_columns(records: Records) -> dict[str, list[Any]]:
 
 def agent_points(board: Board, agent_id: int) -> Records:
     """In order of claim id."""
-    return _part(board, agent_key(agent_id), POINTS)
+    return read_part(board, agent_key(agent_id), POINTS)
 
 
 def claim_points(board: Board, claim_id: UUID) -> Records:
     """In order of agent id."""
-    records = _part(board, claims_key(claim_id.bytes[0]), POINTS)
+    records = read_part(board, claims_key(claim_id.bytes[0]), POINTS)
     return records[records["claim"] == np.void(claim_id.bytes)]
 
 
@@ -102,14 +102,14 @@ def all_points(board: Board, start: UUID | None = None) -> Iterator[Records]:
     keys = (claims_key(start.bytes[0] if start else 0), claims_key(255))
     parts = BoardPart.objects.filter(board=board, key__range=keys).order_by("key")
     for key in parts.values_list("key", flat=True):
-        yield _part(board, key, POINTS)
+        yield read_part(board, key, POINTS)
 
 
 def board_consensus(board: Board) -> Records:
     """The benchmark's own consensus on each of its rated claims, oldest claim first."""
-    return _part(board, CONSENSUS_KEY, CONSENSUS)
+    return read_part(board, CONSENSUS_KEY, CONSENSUS)
 
 
-def _part(board: Board, key: str, layout: np.dtype[Any]) -> Records:
+def read_part(board: Board, key: str, layout: np.dtype[Any]) -> Records:
     data = BoardPart.objects.filter(board=board, key=key).values_list("data", flat=True).first()
     return np.frombuffer(data or b"", layout)

@@ -1,6 +1,5 @@
 """Opening an audited claim's answer window, drawing it, and recording the referees' verdicts."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,9 +13,10 @@ from benchmarks.services.nominations import locked
 from claims import bulk, limits
 from claims.drafts import UNSIGNED, Judgement, Signing, check_all
 from claims.errors import InputError
-from claims.locks import INSTANT, writing
+from claims.locks import writing
 from claims.models import Agent, Embargo
 from claims.models.ledger import stamp
+from claims.services.responses import in_turn
 from scoring.engine.audit.draw import lot
 
 
@@ -85,27 +85,21 @@ def supply_references(
         _check_may_judge(locked(benchmark), house, now)
         accepted = _accepted(benchmark, drafts)
         _append(benchmark, house, [(d, entered_by) for d in drafts if d.claim in accepted], now)
-        bulk.insert(
-            [
-                WaitingReference(benchmark=benchmark, entered_by=entered_by, **_columns(draft))
-                for draft in drafts
-                if draft.claim not in accepted
-            ]
-        )
+        waiting = [_columns(draft) for draft in drafts if draft.claim not in accepted]
+        common = {"benchmark": benchmark, "entered_by": entered_by}
+        bulk.insert([WaitingReference(**common, **columns) for columns in waiting])
 
 
 def start_audit(benchmark: Benchmark, acceptances: Sequence[Acceptance], now: datetime) -> None:
     """In the transaction that accepts claims: embargo them, draw, and record waiting verdicts."""
     ends = {row.claim_id: row.answer_by for row in acceptances if row.answer_by}
-    lots = {claim: lot(benchmark.seed, claim) for claim in ends}
     bulk.insert([Embargo(claim_id=claim, until=end) for claim, end in ends.items()])
-    bulk.insert(
-        [
-            Draw(benchmark=benchmark, claim_id=claim, lot=drew, answer_by=ends[claim])
-            for claim, drew in lots.items()
-            if drew < benchmark.audit_rate
-        ]
-    )
+    draws = [
+        Draw(benchmark=benchmark, claim_id=claim, lot=drew, answer_by=end)
+        for claim, end in ends.items()
+        if (drew := lot(benchmark.seed, claim)) < benchmark.audit_rate
+    ]
+    bulk.insert(draws)
     house = Agent.objects.house()
     for claims in bulk.batches(row.claim_id for row in acceptances):
         waiting = WaitingReference.objects.filter(benchmark=benchmark, claim__in=claims)
@@ -127,11 +121,8 @@ def _check_may_judge(benchmark: Benchmark, agent: Agent, now: datetime) -> None:
 
 
 def _accepted(benchmark: Benchmark, drafts: Iterable[ReferenceDraft]) -> set[UUID]:
-    return {
-        claim
-        for claims in bulk.batches(draft.claim for draft in drafts)
-        for claim in benchmark.acceptances.filter(claim__in=claims).values_list("claim", flat=True)
-    }
+    accepted = benchmark.acceptances.values_list("claim", flat=True)
+    return set(bulk.among(accepted, "claim", [draft.claim for draft in drafts]))
 
 
 def _append(
@@ -140,21 +131,17 @@ def _append(
     authored: Sequence[tuple[ReferenceDraft, User | None]],
     now: datetime,
 ) -> list[Reference]:
-    repeats: Counter[UUID] = Counter()
-    references = []
-    for draft, entered_by in authored:
-        # A second verdict on one claim in a batch is the later one, so it stands.
-        made_at = now + repeats[draft.claim] * INSTANT
-        repeats[draft.claim] += 1
-        references.append(
-            Reference(
-                **stamp(agent, made_at, entered_by, sealed=True),
-                **vars(draft.signing),
-                **_columns(draft),
-                benchmark=benchmark,
-                drawn=lot(benchmark.seed, draft.claim) < benchmark.audit_rate,
-            )
+    times = in_turn((draft.claim for draft, _ in authored), now)
+    references = [
+        Reference(
+            **stamp(agent, time, entered_by, sealed=True),
+            **vars(draft.signing),
+            **_columns(draft),
+            benchmark=benchmark,
+            drawn=lot(benchmark.seed, draft.claim) < benchmark.audit_rate,
         )
+        for (draft, entered_by), time in zip(authored, times, strict=True)
+    ]
     Embargo.hold(references, now)
     bulk.insert(references)
     return references

@@ -24,7 +24,7 @@ from benchmarks.services.acceptance import vote_skills
 from benchmarks.services.boards import discard_old_boards, store_boards
 from benchmarks.services.nominations import locked
 from benchmarks.snapshot import INPUTS, Database, claims_with_news, digest_inputs, pairs_of
-from claims.bulk import batches
+from claims.bulk import among
 from claims.locks import exclusive, watermark
 from claims.models import DuplicateRuling, LedgerRow, Response, ledger_models
 from scoring.engine.learning import last_midnight, milestone
@@ -143,17 +143,13 @@ def _must_relearn(last: Publication, as_of: datetime) -> bool:
 
 def _concerned(claims: list[str], since: datetime, as_of: datetime) -> set[int]:
     """The benchmarks that have one of the claims, new rules, or an answer window just ended."""
-    queries = [
-        Benchmark.objects.filter(Q(changed_at__gt=since) | Q(boards=None)).values_list("pk"),
-        Acceptance.objects.filter(answer_by__gt=since, answer_by__lte=as_of).values_list(
-            "benchmark"
-        ),
-        *(
-            Nomination.objects.filter(Q(claim__in=ids)).values_list("benchmark")
-            for ids in batches(claims)
-        ),
-    ]
-    return {benchmark for query in queries for (benchmark,) in query}
+    changed = Benchmark.objects.filter(Q(changed_at__gt=since) | Q(boards=None))
+    ended = Acceptance.objects.filter(answer_by__gt=since, answer_by__lte=as_of)
+    return {
+        *changed.values_list("pk", flat=True),
+        *ended.values_list("benchmark", flat=True),
+        *among(Nomination.objects.values_list("benchmark", flat=True), "claim", claims),
+    }
 
 
 def _new_boards(benchmark: Benchmark, as_of: datetime, *, always: bool) -> list[Board]:

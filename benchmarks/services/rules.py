@@ -4,6 +4,7 @@ import re
 import secrets
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -18,6 +19,10 @@ from claims.models import Agent, Claim, Organisation
 from claims.models.ledger import stamp
 
 DEFAULT_LENGTH = timedelta(days=30)
+WHY_THEY_STAY = {
+    "referees": "A referee has seen the draw, and so stays. Void one to discard its verdicts.",
+    "invited": "Once a claim is accepted an invitation stays. Void an agent to take it out.",
+}
 
 
 def save_benchmark(
@@ -89,8 +94,11 @@ def check_benchmark(
                     "The rules are fixed once a claim is accepted; only an extension is allowed.",
                     field=name,
                 )
-        _check_referees_stay(stored, referees)
-        _check_invitations_stay(stored, invited)
+        named = {referee.agent for referee in stored.referees.all()}
+        if referees is not None:
+            _check_all_stay(stored, "referees", named, set(_or_the_house(stored, referees)))
+        if invited is not None:
+            _check_all_stay(stored, "invited", set(stored.invited.all()), set(invited))
 
 
 def _check_audit(benchmark: Benchmark, referees: Sequence[Agent] | None) -> None:
@@ -109,25 +117,11 @@ def _check_audit(benchmark: Benchmark, referees: Sequence[Agent] | None) -> None
         raise InputError(message, field="answer_window")
 
 
-def _check_referees_stay(stored: Benchmark, referees: Sequence[Agent] | None) -> None:
-    named = {referee.agent for referee in stored.referees.all()}
-    if referees is None or (wanted := set(_or_the_house(stored, referees))) == named:
-        return
-    if stored.finalised_at:
-        raise InputError(f"{stored.slug} is final, and cannot change.", field="referees")
-    if not named <= wanted:
-        message = "A referee has seen the draw, and so stays. Void one to discard its verdicts."
-        raise InputError(message, field="referees")
-
-
-def _check_invitations_stay(stored: Benchmark, invited: Collection[Organisation] | None) -> None:
-    if invited is None or set(invited) == (earlier := set(stored.invited.all())):
-        return
-    if stored.finalised_at:
-        raise InputError(f"{stored.slug} is final, and cannot change.", field="invited")
-    if not earlier <= set(invited):
-        message = "Once a claim is accepted an invitation stays. Void an agent to take it out."
-        raise InputError(message, field="invited")
+def _check_all_stay(stored: Benchmark, field: str, earlier: set[Any], wanted: set[Any]) -> None:
+    if stored.finalised_at and wanted != earlier:
+        raise InputError(f"{stored.slug} is final, and cannot change.", field=field)
+    if not earlier <= wanted:
+        raise InputError(WHY_THEY_STAY[field], field=field)
 
 
 def _name_referees(benchmark: Benchmark, referees: Sequence[Agent] | None) -> None:

@@ -122,10 +122,5 @@ def _copy_notes(correction: Claim, house: Agent, entered_by: User | None, now: d
     )
     for note in notes.order_by("created_at", "id"):
         draft = AnnotationDraft(correction.id, note.category, note.data)
-        annotate(
-            agent=house,
-            drafts=[draft],
-            entered_by=entered_by,
-            sealed=note.released_at > now,
-            at=now,
-        )
+        sealed = note.released_at > now
+        annotate(agent=house, drafts=[draft], entered_by=entered_by, sealed=sealed, at=now)

@@ -6,7 +6,6 @@ import json
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from datetime import datetime
 from importlib.metadata import version
 from typing import Any
 
@@ -117,12 +116,10 @@ def publish_package(test_set: TestSet, *, publisher: str, url: str) -> Package:
 
 
 def _rules(test_set: TestSet) -> dict[str, Any]:
-    def moment(at: datetime | None) -> str | None:
-        return at.isoformat() if at else None
-
     names = "slug", "title", "licence", "headline", "averitec", "ev2r", "judge", "bertscore"
-    times = {"opens_at": moment(test_set.opens_at), "ends_at": moment(test_set.ends_at)}
-    return {name: getattr(test_set, name) for name in names} | times
+    rules = {name: getattr(test_set, name) for name in names}
+    times = {"opens_at": test_set.opens_at, "ends_at": test_set.ends_at}
+    return rules | {name: at.isoformat() if at else None for name, at in times.items()}
 
 
 def _files(test_set: TestSet) -> Iterator[tuple[str, str]]:

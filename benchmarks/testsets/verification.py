@@ -9,6 +9,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,28 +33,27 @@ Json = dict[str, Any]
 
 def is_task_package(path: Path) -> bool:
     try:
-        return FORMAT in json.loads(_reader(path)(MANIFEST))
+        return FORMAT in json.loads(_read(path, MANIFEST))
     except (ValueError, TypeError, OSError, zipfile.BadZipFile):
         return False
 
 
 def verify_task(path: Path) -> Iterator[str]:
     """Yields each finding. The first disagreement raises InputError."""
-    read = _reader(path)
     try:
-        manifest = json.loads(read(MANIFEST))
+        manifest = json.loads(_read(path, MANIFEST))
         if manifest[FORMAT]["format"] != 1:
             raise InputError(f"This package needs factbench {manifest[FORMAT]['release']}.")
         files = {resource["path"]: resource["hash"] for resource in manifest["resources"]}
         for name, digest in files.items():
-            if f"sha256:{hashlib.sha256(read(name)).hexdigest()}" != digest:
+            if f"sha256:{hashlib.sha256(_read(path, name)).hexdigest()}" != digest:
                 raise InputError(f"{name} does not match its hash in {MANIFEST}.")
         yield f"Hashes: {len(files)} files match {MANIFEST}."
 
         def listed(name: str) -> bytes:
             if name not in files:
                 raise InputError(f"{MANIFEST} does not list {name}.")
-            return read(name)
+            return _read(path, name)
 
         for rules in manifest[FORMAT]["phases"]:
             yield from _verify_phase(listed, rules)
@@ -144,20 +144,14 @@ def _prediction(row: Json) -> Prediction:
     return Prediction(**row | nested)
 
 
-def _reader(path: Path) -> Callable[[str], bytes]:
-    """Reads a file of the package, from its folder or its ZIP file."""
-
-    def read(name: str) -> bytes:
-        try:
-            if path.is_dir():
-                if (file := (path / name).resolve()).is_relative_to(path.resolve()):
-                    return file.read_bytes()
-            else:
-                with zipfile.ZipFile(path) as archive:
-                    if archive.getinfo(name).file_size <= LARGEST_FILE:
-                        return archive.read(name)
-        except (OSError, KeyError, RuntimeError, EOFError, *_DAMAGED):
-            pass
-        raise InputError(f"{name} is missing, damaged or over 2 GiB.")
-
-    return read
+def _read(path: Path, name: str) -> bytes:
+    """A file of the package, from its folder or its ZIP file."""
+    with suppress(OSError, KeyError, RuntimeError, EOFError, *_DAMAGED):
+        if path.is_dir():
+            if (file := (path / name).resolve()).is_relative_to(path.resolve()):
+                return file.read_bytes()
+        else:
+            with zipfile.ZipFile(path) as archive:
+                if archive.getinfo(name).file_size <= LARGEST_FILE:
+                    return archive.read(name)
+    raise InputError(f"{name} is missing, damaged or over 2 GiB.")

@@ -49,12 +49,11 @@ def learning_instant(ledger: Ledger, contests: Sequence[Contest], as_of: int) ->
 
 def learn_until(ledger: Ledger, contests: Sequence[Contest], moment: int = NEVER - 1) -> Learned:
     earlier = contests_until(contests, moment)
-    return Learned(
-        *(
-            learn(rows.take(not_void(rows, earlier) & (rows.released_at <= moment)))
-            for rows in (ledger.truth, ledger.votes)
-        )
-    )
+
+    def learn_from(rows: Ratings) -> Parameters:
+        return learn(rows.take(not_void(rows, earlier) & (rows.released_at <= moment)))
+
+    return Learned(learn_from(ledger.truth), learn_from(ledger.votes))
 
 
 def contests_until(contests: Sequence[Contest], moment: int) -> list[Contest]:

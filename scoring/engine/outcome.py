@@ -76,15 +76,7 @@ def _truth_board(
     ratings = by_claim(ratings)
     consensus = fit(ratings)
     if sample:
-        return audited_board(
-            ratings,
-            consensus,
-            sample,
-            opens_at=opens_at,
-            tick=tick,
-            unranked=unranked,
-            weights=weights,
-        )
+        return audited_board(ratings, consensus, sample, opens_at, tick, unranked, weights)
     scored = consensus.organisation_count >= ORGANISATIONS_TO_SCORE
     rules = Rules(tick, opens_at, scored, barred=np.full(len(scored), -1))
     award = award_points(ratings, consensus, rules)

@@ -94,7 +94,6 @@ def audited_board(
     ratings: Ratings,
     consensus: Consensus,
     sample: Sample,
-    *,
     opens_at: Ints,
     tick: int,
     unranked: Flags,
