@@ -49,9 +49,7 @@ def from_feed(feed: feeds.Feed, origin: str, url: str = "") -> list[Lead]:
     leads = [
         _said(
             item.title[: limits.CLAIM_TEXT],
-            Source(
-                url=item.url if len(item.url) <= limits.URL else "", published_at=item.published_at
-            ),
+            Source(item.url if len(item.url) <= limits.URL else "", published_at=item.published_at),
             # An id that is no address is unique only within its own feed.
             key=key_of("item", "" if is_web_address(item.key) else url or feed.title, item.key),
             kind=Lead.Kind.FEED,

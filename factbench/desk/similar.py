@@ -85,6 +85,7 @@ def _hashes(terms: Collection[str]) -> NDArray[np.uint32]:
 
 LEAST_LIKENESS = 0.3
 CANDIDATES = 30
+SHOWN = 5
 
 
 class Match(NamedTuple):
@@ -132,13 +133,11 @@ class Catalogue:
 CATALOGUE = Catalogue()
 
 
-def similar_claims(text: str, *, most: int = 5) -> list[Match]:
-    return similar_to_each([text], most=most)[0]
+def similar_claims(text: str) -> list[Match]:
+    return similar_to_each([text])[0]
 
 
-def similar_to_each(
-    texts: Sequence[str], *, most: int = 5, least: float = LEAST_LIKENESS
-) -> list[list[Match]]:
+def similar_to_each(texts: Sequence[str], *, least: float = LEAST_LIKENESS) -> list[list[Match]]:
     """Best first, without hidden, replaced or redacted claims, in a fixed number of queries."""
     asked = [terms(text[:CLAIM_TEXT]) for text in texts]
     with CATALOGUE.lock:
@@ -162,7 +161,7 @@ def similar_to_each(
             if id_ in claims
         }
         alike = [id_ for id_ in likeness if likeness[id_] >= least]
-        best = [claims[id_] for id_ in sorted(alike, key=lambda id_: (-likeness[id_], id_))[:most]]
+        best = [claims[id_] for id_ in sorted(alike, key=lambda id_: (-likeness[id_], id_))[:SHOWN]]
         results.append([Match(one, likeness[one.id], differences(text, one.text)) for one in best])
     return results
 

@@ -1,6 +1,7 @@
 """The released ledger as arrays: what the server, `verify` and `practice` hand to the engine."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -65,7 +66,9 @@ def submissions(ledger: Ledger) -> Ratings:
 
 
 def joined(*parts: Ratings) -> Ratings:
-    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS}
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(part, name) for part in parts]) for name in COLUMNS
+    }
     return replace(parts[0], **columns)
 
 

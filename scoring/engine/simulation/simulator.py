@@ -14,6 +14,7 @@ from scoring.engine.runs import run_starts, sums_within_runs
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+ESCROW = DAY
 START = 20_000 * DAY
 HONEST = ("honest", "true_or_false")
 DISTORTED = ("round", "exaggerate", "hedge")
@@ -41,16 +42,13 @@ class Simulation:
         *,
         true_share: float = 0.3,
         partial_share: float = 0.25,
-        escrow: int = DAY,
         audit_rate: float = 0.0,
         answer_window: int = DAY,
     ) -> None:
         self.rng = np.random.default_rng(seed)
-        self.escrow = escrow
         kind, degree = self.rng.random((2, claim_count))
-        self.truth: Floats = np.where(
-            kind < partial_share, 0.2 + 0.6 * degree, kind > 1 - true_share
-        )
+        is_partial, is_true = kind < partial_share, kind > 1 - true_share
+        self.truth: Floats = np.where(is_partial, 0.2 + 0.6 * degree, is_true)
         self.opens_at: Ints = START + MINUTE * np.arange(claim_count)
         # With an audit, the house judges the drawn claims, and is always right.
         self.answer_window = answer_window if audit_rate else 0
@@ -68,7 +66,7 @@ class Simulation:
         """Record an agent's value for each claim, so long after it opened; NaN skips one."""
         claim = np.flatnonzero(~np.isnan(values))
         made_at = (self.opens_at + delay)[claim]
-        released_at = np.maximum(made_at + self.escrow, self.opens_at[claim] + self.answer_window)
+        released_at = np.maximum(made_at + ESCROW, self.opens_at[claim] + self.answer_window)
         who = np.full(len(claim), agent), np.full(len(claim), self.organisations[agent])
         answers = Ratings(claim, *who, values[claim], made_at, released_at, len(self.truth), 0)
         self._answers.append(answers)
@@ -97,7 +95,7 @@ class Simulation:
         consensus = fit(self.public_ratings(delay))
         return np.where(consensus.rating_count > 0, consensus.truthiness, np.nan)
 
-    def benchmark(self, *, as_votes: bool = False, tick: int = HOUR) -> tuple[Ledger, Contest]:
+    def benchmark(self, *, as_votes: bool = False) -> tuple[Ledger, Contest]:
         """The answers as truth ratings of accepted claims, or as votes on candidates.
 
         A further agent, the house, submits every claim.
@@ -120,7 +118,7 @@ class Simulation:
         )
         contest = Contest(
             closes_at=NEVER,
-            tick=tick,
+            tick=HOUR,
             nominated_at=self.opens_at,
             accepted_at=self.accepted_at() if as_votes else self.opens_at,
             void_claims=np.zeros(count, dtype=bool),
