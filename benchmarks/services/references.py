@@ -55,7 +55,6 @@ def judge(
     benchmark: Benchmark,
     agent: Agent,
     drafts: Sequence[ReferenceDraft],
-    entered_by: User | None = None,
     at: datetime | None = None,
 ) -> list[Reference]:
     """Append a referee's verdicts on accepted claims, drawn or not; all or none."""
@@ -67,21 +66,16 @@ def judge(
             if draft.claim not in accepted:
                 message = f"{benchmark.slug} has not accepted a claim {draft.claim}."
                 raise InputError(message, field="claim", index=index, code="does_not_exist")
-        authored = [(draft, entered_by) for draft in drafts]
-        return _append(benchmark, agent, authored, now)
+        return _append(benchmark, agent, [(draft, None) for draft in drafts], now)
 
 
 def supply_references(
-    *,
-    benchmark: Benchmark,
-    drafts: Sequence[ReferenceDraft],
-    entered_by: User | None = None,
-    at: datetime | None = None,
+    *, benchmark: Benchmark, drafts: Sequence[ReferenceDraft], entered_by: User | None = None
 ) -> None:
     """The house agent's verdicts from a file or a feed. Each waits until its claim is accepted."""
     check_all(drafts)
     house = Agent.objects.house()
-    with writing(at) as now:
+    with writing() as now:
         _check_may_judge(locked(benchmark), house, now)
         accepted = _accepted(benchmark, drafts)
         _append(benchmark, house, [(d, entered_by) for d in drafts if d.claim in accepted], now)

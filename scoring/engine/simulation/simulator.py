@@ -43,7 +43,6 @@ class Simulation:
         true_share: float = 0.3,
         partial_share: float = 0.25,
         audit_rate: float = 0.0,
-        answer_window: int = DAY,
     ) -> None:
         self.rng = np.random.default_rng(seed)
         kind, degree = self.rng.random((2, claim_count))
@@ -51,7 +50,7 @@ class Simulation:
         self.truth: Floats = np.where(is_partial, 0.2 + 0.6 * degree, is_true)
         self.opens_at: Ints = START + MINUTE * np.arange(claim_count)
         # With an audit, the house judges the drawn claims, and is always right.
-        self.answer_window = answer_window if audit_rate else 0
+        self.answer_window = DAY if audit_rate else 0
         self.drawn = np.random.default_rng([seed, 1]).random(claim_count) < audit_rate
         self.organisations: list[int] = []
         none = np.zeros(0, dtype=np.int64)
