@@ -13,7 +13,7 @@ from scoring.engine.simulation.simulator import DAY, Player
 from tests.scoring.engine.crowds import add_clones, crowd, each_kind, mixed, table
 
 FIELDS = [field.name for field in fields(Consensus) if field.name != "calibration"]
-FOR_CLAIMS = FIELDS[: FIELDS.index("skill")]
+FOR_CLAIMS = FIELDS[FIELDS.index("posterior") : FIELDS.index("agent_rating_count")]
 FOR_AGENTS = ["skill", "skill_low", "skill_high", "bias", "agent_rating_count", "weight"]
 
 AWKWARD = {
