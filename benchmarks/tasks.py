@@ -4,6 +4,7 @@ from celery import shared_task
 
 from benchmarks.services import acceptance
 from benchmarks.services import rescore as scoring
+from benchmarks.testsets import grading
 
 
 @shared_task
@@ -14,3 +15,8 @@ def accept_claims() -> None:
 @shared_task
 def rescore() -> None:
     scoring.rescore()
+
+
+@shared_task
+def score_runs() -> None:
+    grading.score_runs()

@@ -18,16 +18,16 @@ QUEUES = ("quick", "scoring", "slow")
 # Task, seconds between runs, queue. Quick work never waits behind a fit or an export.
 SCHEDULE = [
     ("benchmarks.tasks.accept_claims", 1, "quick"),
-    ("factbench.notifications.tasks.publish_events", 1, "quick"),
-    ("factbench.notifications.tasks.deliver_webhooks", 1, "quick"),
-    ("factbench.notifications.tasks.retry_webhooks", 2, "slow"),
+    ("factbench.notifications.events.publish_events", 1, "quick"),
+    ("factbench.notifications.webhooks.deliver_webhooks", 1, "quick"),
+    ("factbench.notifications.webhooks.retry_webhooks", 2, "slow"),
     ("benchmarks.tasks.rescore", 0.5, "scoring"),
-    ("benchmarks.testsets.tasks.score_runs", 2, "slow"),
+    ("benchmarks.tasks.score_runs", 2, "slow"),
     ("factbench.desk.tasks.poll_feeds", 30, "slow"),
     ("factbench.desk.tasks.tend_leads", 10, "slow"),
-    ("factbench.opendata.tasks.keep_exports", 10, "slow"),
-    ("claims.tasks.forget_idempotency_keys", 3_600, "slow"),
-    ("factbench.notifications.tasks.forget_old_deliveries", 3_600, "slow"),
+    ("factbench.opendata.services.keep_exports", 10, "slow"),
+    ("claims.services.idempotency.forget_old_keys", 3_600, "slow"),
+    ("factbench.notifications.webhooks.forget_old_deliveries", 3_600, "slow"),
 ]
 
 app = Celery("factbench", task_cls="factbench.runtime.periodic:Task")
@@ -36,6 +36,7 @@ app.conf.update(
     broker_transport_options={} if REDIS_URL else {"polling_interval": 0.1},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    imports={task.rpartition(".")[0] for task, _, _ in SCHEDULE},
     task_ignore_result=True,
     task_default_queue="quick",
     task_queues=[Queue(name) for name in QUEUES],
@@ -48,4 +49,3 @@ app.conf.update(
         for task, seconds, _ in SCHEDULE
     },
 )
-app.autodiscover_tasks()

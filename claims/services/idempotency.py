@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 
+from celery import shared_task
 from django.db import transaction
 from django.utils import timezone
 
@@ -38,5 +39,6 @@ def stored_answer(agent: Agent, key: str, request_digest: str) -> tuple[int, str
     return (stored.status, stored.answer) if stored else None
 
 
+@shared_task
 def forget_old_keys() -> None:
     IdempotencyKey.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()

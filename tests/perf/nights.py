@@ -22,7 +22,7 @@ def main(nights=365):
 
         from factbench.cli import main as factbench
         from factbench.opendata.models import Export, exports_folder
-        from factbench.opendata.tasks import keep_exports
+        from factbench.opendata.services import keep_exports
         from tests.world import Caller, house, join, open_benchmark, sweep
 
         settings.ALLOWED_HOSTS = ["testserver"]

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from benchmarks.testsets.tasks import score_runs
+from benchmarks.tasks import score_runs
 from factbench.cli import main
 from factbench.metrics import evaluate, read_gold, read_predictions
 from tests.factbench.admin.people import staff

@@ -2,10 +2,10 @@
 
 import pytest
 
+from benchmarks.tasks import score_runs
 from benchmarks.testsets import runs, uploads
 from benchmarks.testsets.loading import change_test_set
 from benchmarks.testsets.models import Run, UploadPart
-from benchmarks.testsets.tasks import score_runs
 from factbench.api import run_uploads
 from factbench.metrics import compare, evaluate, read_gold, read_predictions
 from tests.benchmarks.testsets.world import (

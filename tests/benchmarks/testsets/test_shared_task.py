@@ -12,11 +12,11 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from benchmarks.tasks import score_runs
 from benchmarks.testsets import uploads
 from benchmarks.testsets.loading import change_test_set, create_test_set, reveal_gold
 from benchmarks.testsets.models import Run, TestSet
 from benchmarks.testsets.package import publish_package
-from benchmarks.testsets.tasks import score_runs
 from claims.errors import InputError
 from factbench.cli import main
 from factbench.metrics import compare, evaluate, read_gold, read_predictions

@@ -8,9 +8,9 @@ import threading
 import pytest
 from django.db import connection
 
+from benchmarks.tasks import score_runs
 from benchmarks.testsets import grading, runs
 from benchmarks.testsets.models import Run
-from benchmarks.testsets.tasks import score_runs
 from tests.benchmarks.testsets.world import RUNS, answers, judge_endpoint, load, scored
 from tests.stack import ROOT, environment
 from tests.world import join
@@ -20,7 +20,7 @@ import sys, django
 from factbench import settings
 settings.DATABASES["default"]["NAME"] = sys.argv[1]
 django.setup()
-from benchmarks.testsets.tasks import score_runs
+from benchmarks.tasks import score_runs
 score_runs()
 """
 

@@ -7,9 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from benchmarks.tasks import score_runs
 from benchmarks.testsets.loading import create_test_set
 from benchmarks.testsets.models import TestSet
-from benchmarks.testsets.tasks import score_runs
 from factbench.metrics import read_gold
 
 CANARY = "canary"

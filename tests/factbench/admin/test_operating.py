@@ -5,7 +5,7 @@ from django.utils import timezone
 from factbench.notifications.models import Webhook
 from factbench.notifications.webhooks import subscribe
 from factbench.opendata.models import Export
-from factbench.opendata.tasks import keep_exports
+from factbench.opendata.services import keep_exports
 from tests.factbench.admin.people import send
 from tests.world import house, join
 

@@ -8,9 +8,9 @@ import pytest
 from mcp import Client as Assistant
 
 from benchmarks.services.acceptance import accept_claims
+from benchmarks.tasks import score_runs
 from benchmarks.testsets import models as testsets
 from benchmarks.testsets.loading import create_test_set
-from benchmarks.testsets.tasks import score_runs
 from claims.formats.evidence import Passage
 from claims.models import Annotation, Response
 from factbench.cli import main

@@ -4,7 +4,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import standardwebhooks
 
-from factbench.notifications import tasks
+from factbench.notifications.events import publish_events
+from factbench.notifications.webhooks import deliver_webhooks, forget_old_deliveries, retry_webhooks
 from tests.world import join, problem
 
 
@@ -39,9 +40,9 @@ def agent(db, clock):
 
 
 def run_tasks():
-    tasks.publish_events()
-    tasks.deliver_webhooks()
-    tasks.retry_webhooks()
+    publish_events()
+    deliver_webhooks()
+    retry_webhooks()
 
 
 def test_the_standardwebhooks_library_accepts_our_deliveries(agent, receiver, clock):
@@ -78,7 +79,7 @@ def test_failures_back_off_and_events_then_arrive_in_order(agent, receiver, cloc
     ]
     assert len({headers["webhook-id"] for _, headers in receiver.received[:3]}) == 1
     clock.advance(days=15)
-    tasks.forget_old_deliveries()
+    forget_old_deliveries()
     assert agent.all(f"webhooks/{hook['id']}/deliveries/") == []
 
 
@@ -87,11 +88,11 @@ def test_a_slow_receiver_leaves_the_quick_lane(agent, receiver, monkeypatch):
     agent.create("webhooks/", {"url": receiver.url})
     agent.submit("Made-up one.")
     agent.submit("Made-up two.")
-    tasks.publish_events()
+    publish_events()
     for _ in range(2):
-        tasks.deliver_webhooks()
+        deliver_webhooks()
     assert len(receiver.received) == 1
-    tasks.retry_webhooks()
+    retry_webhooks()
     assert len(receiver.received) == 2
 
 

@@ -13,7 +13,7 @@ from benchmarks.services.rules import void
 from claims.services.moderation import redact
 from factbench.cli import main
 from factbench.opendata.models import Export
-from factbench.opendata.tasks import keep_exports
+from factbench.opendata.services import keep_exports
 from tests.benchmarks.audited import Audit
 from tests.factbench.opendata.files import read_csv, read_jsonl
 from tests.world import house, join, sweep

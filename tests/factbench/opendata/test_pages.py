@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from factbench.opendata.models import Export
-from factbench.opendata.tasks import keep_exports
+from factbench.opendata.services import keep_exports
 from factbench.site import data as views
 from tests.factbench.opendata.story import Story
 from tests.world import join

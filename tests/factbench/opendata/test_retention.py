@@ -16,7 +16,7 @@ from factbench.cli import main
 from factbench.opendata import retention
 from factbench.opendata.models import Export, exports_folder
 from factbench.opendata.package.reader import Package
-from factbench.opendata.tasks import keep_exports
+from factbench.opendata.services import keep_exports
 from tests.factbench.opendata.files import contents, holders, read_csv
 from tests.factbench.opendata.story import Signer
 from tests.world import house, join

@@ -6,7 +6,7 @@ from factbench.opendata import services
 from factbench.opendata.extract import cut
 from factbench.opendata.models import Export, exports_folder
 from factbench.opendata.package import tables
-from factbench.opendata.tasks import keep_exports
+from factbench.opendata.services import keep_exports
 from tests.factbench.opendata.files import contents, copy_of, forging, holders, read_csv
 from tests.factbench.opendata.story import Signer
 from tests.world import join

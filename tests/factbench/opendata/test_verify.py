@@ -9,7 +9,7 @@ from factbench.opendata.extract import cut
 from factbench.opendata.extract import rows as scores
 from factbench.opendata.package.tables import TABLES
 from factbench.opendata.replay import read_replay
-from factbench.opendata.tasks import keep_exports
+from factbench.opendata.services import keep_exports
 from tests.factbench.opendata.files import copy_of, forging, manifest_of, rehash
 from tests.factbench.opendata.story import Signer
 
