@@ -1,14 +1,20 @@
-"""What an audited benchmark's referees have judged, and still have to."""
+"""What an audited benchmark's referees have judged and still have to, and who cites them."""
 
+import json
+import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+from uuid import UUID
 
 from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from benchmarks.models import Benchmark, Draw, Reference, Void
-from claims.models import Agent, Claim
+from claims.models import Agent, Annotation, Claim, Response
+from claims.text import is_web_address
 
 
 class Backlog(NamedTuple):
@@ -74,3 +80,35 @@ def _judged(now: datetime) -> Exists:
     void = Void.objects.filter(benchmark=OuterRef("benchmark"), void_agent=OuterRef("agent"))
     references = Reference.objects.public(now).filter(~Exists(void))
     return Exists(references.filter(benchmark=OuterRef("benchmark"), claim=OuterRef("claim")))
+
+
+REVIEW = "review"  # the type of the evidence that gives a verdict's own address
+
+
+def review_addresses(reference: Reference) -> list[str]:
+    """Where the verdict was first published, if it came from a fact-check."""
+    urls = (piece.get("url") for piece in reference.evidence if piece.get("type") == REVIEW)
+    return [url for url in urls if isinstance(url, str) and is_web_address(url)]
+
+
+def citing_the_referee(claim: Claim, answers: Iterable[Response]) -> set[UUID]:
+    """The answers whose explanation, or whose agent's evidence, names such a fact-check's site."""
+    sites = {
+        (urlsplit(url).hostname or "").removeprefix("www.")
+        for reference in Reference.objects.public().filter(claim=claim)
+        for url in review_addresses(reference)
+    }
+    if not sites:
+        return set()
+    names = "|".join(map(re.escape, sites))
+    cites = re.compile(rf"(?<![\w-])(?:{names})(?!\.?[\w-])", re.IGNORECASE).search
+    answers = list(answers)
+    evidence = Annotation.objects.public().filter(
+        claim=claim, category="veracity", agent__in={answer.agent_id for answer in answers}
+    )
+    agents = {
+        agent
+        for agent, data in evidence.values_list("agent", "data").iterator()
+        if cites(json.dumps(data, ensure_ascii=False))
+    }
+    return {one.id for one in answers if one.agent_id in agents or cites(one.explanation)}

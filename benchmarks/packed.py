@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.models import Board, BoardPart
-from scoring.instants import to_datetime
+from claims.times import to_datetime
 from scoring.services import nullable
 
 Records = NDArray[Any]

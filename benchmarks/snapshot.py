@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from benchmarks.models import Acceptance, Benchmark, Nomination, PackedLedger, Reference, Void
 from claims.bulk import Field, Hex, Instant, batches, raw_batches
 from claims.models import Agent, Claim, DuplicateRuling, LedgerRow, Organisation, Response
+from claims.times import MICROSECOND, to_microseconds
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.ratings import NEVER, Ints
 from scoring.engine.snapshot import Columns, Converter, Rules
 from scoring.engine.version import MODEL_VERSION
-from scoring.instants import MICROSECOND, to_microseconds
 
 Pair = tuple[str, str]
 

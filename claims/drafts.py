@@ -9,8 +9,8 @@ from uuid import UUID
 
 from claims import limits
 from claims.errors import InputError
-from claims.spans import iso
 from claims.text import fold
+from claims.times import iso
 
 KINDS = ("claim", "article")
 VOTES = ("yes", "decline", "better_option")

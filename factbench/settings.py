@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from claims.spans import parse_span
+from claims.times import parse_span
 from factbench.runtime import environment
 
 FACTBENCH_HOME = environment.home()

@@ -7,8 +7,8 @@ import numpy as np
 from django.db import models
 
 from claims.models import Agent, Claim
+from claims.times import to_datetime
 from scoring.engine.results import STATUSES
-from scoring.instants import to_datetime
 
 
 class Publication(models.Model):

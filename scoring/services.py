@@ -11,6 +11,7 @@ from django.db.models import Q
 from numpy.typing import NDArray
 
 from claims import bulk
+from claims.times import to_datetime, to_microseconds
 from scoring.engine.assessment import assess
 from scoring.engine.consensus.calibration import Calibration
 from scoring.engine.consensus.fit import Parameters
@@ -21,7 +22,6 @@ from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
 from scoring.engine.results import STATUSES, Agents, Assessment
 from scoring.engine.snapshot import Snapshot
-from scoring.instants import to_datetime, to_microseconds
 from scoring.models import HISTORY, POSTERIOR, AgentSkill, ClaimConsensus, Learning, Publication
 
 

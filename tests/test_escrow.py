@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from benchmarks.models import Draw, Reference, WaitingReference
-from benchmarks.services.nominations import nominate
+from benchmarks.services.submission import nominate
 from claims.models import Annotation, Claim, Hide, Response
 from factbench.celery import SCHEDULE, app
 from tests.benchmarks.audited import Audit

@@ -10,15 +10,15 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from benchmarks import queues
 from benchmarks.models import Acceptance, Benchmark, Heartbeat
-from benchmarks.services.nominations import locked
 from benchmarks.services.references import start_audit
+from benchmarks.services.submission import locked
 from claims import bulk
 from claims.locks import exclusive, watermark, writing
 from claims.models import Agent, Claim, DuplicateRuling, Response
 from claims.models.ledger import stamp
+from claims.times import to_microseconds
 from scoring.engine.acceptance import estimate_check_worthiness
 from scoring.engine.ratings import Ratings
-from scoring.instants import to_microseconds
 from scoring.models import AgentSkill, ClaimConsensus
 
 FROM_ONE_GROUP = 2  # the most claims that a benchmark takes from a group of duplicates

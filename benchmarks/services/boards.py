@@ -14,6 +14,7 @@ from benchmarks.models import Benchmark, Board, BoardPart, Standing, TagStanding
 from benchmarks.services.accuracy import accuracy_boards, mark_parts
 from claims import bulk
 from claims.models import Agent
+from claims.times import to_datetime
 from scoring.engine import results
 from scoring.engine.audit.truth import Audited
 from scoring.engine.ledger import Contest
@@ -23,7 +24,6 @@ from scoring.engine.ratings import NEVER, Ints
 from scoring.engine.runs import run_starts, stable_order
 from scoring.engine.snapshot import Snapshot
 from scoring.engine.version import MODEL_VERSION
-from scoring.instants import to_datetime
 from scoring.services import nullable, pack
 
 LEADERS = 5

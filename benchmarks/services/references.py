@@ -9,7 +9,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from benchmarks.models import Acceptance, Benchmark, Draw, Reference, WaitingReference
-from benchmarks.services.nominations import locked
+from benchmarks.services.submission import locked
 from claims import bulk, limits
 from claims.drafts import UNSIGNED, Judgement, Signing, check_all
 from claims.errors import InputError

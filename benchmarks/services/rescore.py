@@ -22,16 +22,16 @@ from benchmarks.models import (
 )
 from benchmarks.services.acceptance import vote_skills
 from benchmarks.services.boards import discard_old_boards, store_boards
-from benchmarks.services.nominations import locked
+from benchmarks.services.submission import locked
 from benchmarks.snapshot import INPUTS, Database, claims_with_news, digest_inputs, pairs_of
 from claims.bulk import among
 from claims.locks import exclusive, watermark
 from claims.models import DuplicateRuling, LedgerRow, Response, ledger_models
+from claims.times import to_datetime, to_microseconds
 from scoring.engine.learning import last_midnight, milestone
 from scoring.engine.outcome import score_benchmark
 from scoring.engine.snapshot import read_snapshot
 from scoring.engine.version import MODEL_VERSION
-from scoring.instants import to_datetime, to_microseconds
 from scoring.models import ClaimConsensus, Learning, Publication
 from scoring.services import Relearned, Updated
 

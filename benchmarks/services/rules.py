@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from benchmarks.models import Benchmark, Extension, Referee, Void
-from benchmarks.services.nominations import locked, nominate_earlier_claims
+from benchmarks.services.submission import locked, nominate_earlier_claims
 from claims import limits
 from claims.drafts import clean_tags
 from claims.errors import InputError

@@ -12,8 +12,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from benchmarks.testsets.models import ClaimResults, Run, TestSet
-from benchmarks.testsets.runs import WAITING
-from benchmarks.testsets.uploads import pack_results, read_answers, storable, stored_upload
+from benchmarks.testsets.runs import WAITING, pack_results, read_answers, storable, stored_upload
 from claims.errors import InputError
 from claims.locks import exclusive
 from scoring.metrics.chat import ChatError

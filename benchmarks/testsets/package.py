@@ -15,8 +15,13 @@ from django.utils import timezone
 from benchmarks.downloads import FORMATS, latex_text
 from benchmarks.testsets import standings
 from benchmarks.testsets.models import Package, TestSet
-from benchmarks.testsets.runs import WAITING, take_turn_on
-from benchmarks.testsets.uploads import read_answers, stored_results, stored_upload
+from benchmarks.testsets.runs import (
+    WAITING,
+    read_answers,
+    stored_results,
+    stored_upload,
+    take_turn_on,
+)
 from benchmarks.testsets.verification import FORMAT, MANIFEST
 from claims.errors import InputError
 

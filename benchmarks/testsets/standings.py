@@ -12,8 +12,7 @@ from redis import RedisError
 from benchmarks.downloads import Table
 from benchmarks.testsets.disclosure import Report, shown_comparison, shown_report
 from benchmarks.testsets.models import Run, TestSet
-from benchmarks.testsets.runs import official_among
-from benchmarks.testsets.uploads import stored_results
+from benchmarks.testsets.runs import official_among, stored_results
 from claims.errors import InputError
 from claims.locks import exclusive
 from claims.models import Agent

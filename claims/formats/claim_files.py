@@ -25,9 +25,8 @@ from claims.formats.cells import (
 )
 from claims.formats.claim_fields import CLAIM, DETAILS, FACT_CHECK, REACH, Details, read_reach
 from claims.formats.columns import STATUS, Field, Table, open_table
-from claims.formats.decoding import Text
 from claims.formats.evidence import read_rationale_verdict
-from claims.formats.files import Source, open_source
+from claims.formats.files import Source, Text, open_source
 from claims.formats.found import FoundClaim
 from claims.formats.problems import Problem, Problems, quoted, shorten, summarise
 from claims.formats.tables import SAMPLE_ROWS, Record

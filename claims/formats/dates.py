@@ -11,6 +11,7 @@ from dateutil import parser
 
 from claims.errors import InputError
 from claims.formats.problems import quoted
+from claims.times import EPOCH
 
 ORDERS = {"dmy": "day/month", "mdy": "month/day", "ymd": "year first"}
 NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d./])")
@@ -20,7 +21,6 @@ LANGUAGES = ["en", "es", "pt", "fr", "de", "it", "nl", "pl", "ru", "tr", "id", "
 # RFC 822 had the signs of its one-letter zones backwards, so RFC 5322 takes them all as UTC.
 MILITARY_ZONE = re.compile(r"(?<=:\d\d) [A-IK-Y]$")
 COMPACT = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d(?:[0-5]\d){1,2}")
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from claims.formats.decoding import LONGEST_LINE, Text
+from claims.formats.files import LONGEST_LINE, Text
 from claims.formats.problems import Report
 from claims.formats.tables import (
     LIAR_ID,

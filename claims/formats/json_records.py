@@ -7,7 +7,7 @@ from typing import Any
 
 from claims.errors import InputError
 from claims.formats.cells import as_list
-from claims.formats.decoding import Text
+from claims.formats.files import Text
 from claims.formats.problems import Report, quoted, refuse
 from claims.formats.tables import (
     SAMPLE_ROWS,

@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from w3lib.encoding import resolve_encoding
 
 from claims.errors import InputError
-from claims.formats.decoding import decode
+from claims.formats.files import decode
 from claims.limits import UNSTORABLE
 
 LARGEST_MARKUP = 10 * 2**20

@@ -5,7 +5,6 @@ import unicodedata
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -24,13 +23,14 @@ from claims.formats.cells import (
 )
 from claims.formats.claim_fields import holds_sentences
 from claims.formats.columns import STATUS, Cells, Field, Table, open_table
-from claims.formats.dates import EPOCH, read_time
+from claims.formats.dates import read_time
 from claims.formats.files import Source
 from claims.formats.free_text import is_rival_verdict
 from claims.formats.problems import Problems, quoted, summarise
 from claims.formats.tables import plain_name
 from claims.formats.verdicts import Meanings, holds_verdicts, is_six_step, read_verdict
 from claims.text import fold
+from claims.times import to_microseconds
 
 
 def _holds_values(cells: Cells) -> bool:
@@ -68,7 +68,6 @@ REFERENCE_COLUMNS = {
 RESPONSES = known.Format(
     "responses", "truthiness verdict", {"value": "value | truthiness label rating"}
 )
-MICROSECOND = timedelta(microseconds=1)
 CLOCK = re.compile(r"\d{1,2}:\d\d")
 ROUNDED_ID = re.compile(r"\d(?:\.\d+|,\d+)?(?:E\+1[1-9]|e\+1[5-9])")
 TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
@@ -353,4 +352,4 @@ def _microseconds(cell: str, order: str | None, advice: str) -> int:
             f"{quoted(cell)} would be a day in {moment.year}; if the column is not when the "
             "rating was made, add --column created_at="
         )
-    return (moment - EPOCH) // MICROSECOND
+    return to_microseconds(moment)

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from benchmarks.models import Benchmark
-from benchmarks.services import nominations, rules
+from benchmarks.services import rules, submission
 from benchmarks.services.submission import submit_claims
 from claims.drafts import AnnotationDraft, Judgement
 from claims.errors import InputError
@@ -90,7 +90,7 @@ class Nominate(InBenchmark):
         self.fields["reason"].required = False
 
     def act(self, **given: Any) -> HttpResponse:
-        nominations.nominate(claims=[self.item], entered_by=self.user, **given)
+        submission.nominate(claims=[self.item], entered_by=self.user, **given)
         return self.done(f"Nominated in {given['benchmark']}.")
 
 

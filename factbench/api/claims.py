@@ -12,12 +12,12 @@ from claims import limits
 from claims.drafts import KINDS, MEDIA_TYPES, ClaimDraft, Media, Source
 from claims.models import Agent, Claim
 from claims.models.claims import ClaimQuerySet
+from claims.times import to_microseconds
 from factbench.api import fields
 from factbench.api.fields import OPTIONAL
 from factbench.api.lists import MomentFilter, read_cursor
 from factbench.api.views import Lists, Shows, Writes
 from scoring.engine.results import STATUSES
-from scoring.instants import to_microseconds
 from scoring.models import ClaimConsensus
 
 

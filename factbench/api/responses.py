@@ -7,7 +7,7 @@ from claims import limits
 from claims.drafts import DECLINE_REASONS, VERDICTS, VOTES, Judgement
 from claims.models import Agent, Response
 from claims.services.responses import respond
-from claims.spans import iso
+from claims.times import iso
 from factbench.api import fields
 from factbench.api.fields import FRACTION, OPTIONAL
 from factbench.api.lists import ByClaimAndAgent

@@ -14,9 +14,9 @@ from rest_framework import exceptions, parsers, serializers
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 
-from benchmarks.testsets import runs, uploads
+from benchmarks.testsets import runs
 from benchmarks.testsets.models import TestSet
-from benchmarks.testsets.uploads import LARGEST_UPLOAD
+from benchmarks.testsets.runs import LARGEST_UPLOAD
 from claims.errors import InputError
 from claims.services import idempotency
 from factbench.api import fields
@@ -41,15 +41,15 @@ class BoundedFormParser(parsers.MultiPartParser):
     {"oneOf": [{"type": "array", "items": {}}, {"type": "string", "format": "binary"}]}
 )
 class Predictions(serializers.Field[Any, Any, Any, Any]):
-    def to_internal_value(self, data: Any) -> uploads.Upload:
+    def to_internal_value(self, data: Any) -> runs.Upload:
         if isinstance(data, UploadedFile):
             if (data.size or 0) > LARGEST_UPLOAD:
                 raise TooLarge(_TOO_LARGE)
-            return uploads.pack_upload(data.file or io.BytesIO(), data.name or "")
+            return runs.pack_upload(data.file or io.BytesIO(), data.name or "")
         if not isinstance(data, list):
             raise serializers.ValidationError("This must be a JSON list, or a file in a form.")
         try:
-            return uploads.pack_upload(io.BytesIO(json.dumps(data).encode()), ".json")
+            return runs.pack_upload(io.BytesIO(json.dumps(data).encode()), ".json")
         except RecursionError:
             raise serializers.ValidationError("This is nested too deeply.") from None
 
@@ -88,7 +88,7 @@ class TakesRuns(Writes):
         runs.check_entry(test_set, agent)
         given = validated(NewRunSerializer(data=_body(request.data)))
         upload = given.pop("predictions")
-        checks = uploads.check_upload(test_set, upload, partial=given.get("partial", False))
+        checks = runs.check_upload(test_set, upload, partial=given.get("partial", False))
         size = sum(map(len, upload.parts))
 
         def answer() -> tuple[int, str]:

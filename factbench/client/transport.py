@@ -19,7 +19,7 @@ from tenacity import (
     wait_random,
 )
 
-from claims.spans import retry_after
+from claims.times import retry_after
 from factbench.client import rehearsal
 from factbench.client.answers import Json
 from factbench.client.errors import ClientError, refusal

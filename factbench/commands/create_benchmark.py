@@ -8,7 +8,7 @@ from benchmarks.services.rules import DEFAULT_LENGTH, agents_named, save_benchma
 from claims.errors import InputError
 from claims.models import Organisation
 from claims.services.agents import find_organisation
-from claims.spans import format_span, parse_span
+from claims.times import format_span, parse_span
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -26,7 +26,7 @@ from claims.formats.ratings import (
     read_ratings,
     read_references,
 )
-from claims.spans import parse_span
+from claims.times import parse_span
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
 from scoring.engine.audit.accuracy import AccuracyBoard, Sample, in_words, rank_by_accuracy
 from scoring.engine.audit.estimates import expected_margin

@@ -129,7 +129,7 @@ def _start_demo(address: str) -> list[str]:
     from django.conf import settings
 
     from benchmarks.models import Benchmark
-    from claims.spans import format_span
+    from claims.times import format_span
     from factbench.demo import benchmark, test_set
 
     benchmark.seed()

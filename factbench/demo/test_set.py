@@ -10,8 +10,7 @@ from django.db import transaction
 from benchmarks.testsets.grading import score_runs
 from benchmarks.testsets.loading import create_test_set
 from benchmarks.testsets.models import TestSet
-from benchmarks.testsets.runs import submit_run
-from benchmarks.testsets.uploads import pack_upload
+from benchmarks.testsets.runs import pack_upload, submit_run
 from claims.formats.gold import read_gold
 from claims.formats.items import GoldItem
 from claims.models import Agent

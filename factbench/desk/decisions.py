@@ -10,8 +10,7 @@ from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 
 from benchmarks.models import Benchmark
-from benchmarks.services.nominations import nominate
-from benchmarks.services.submission import submit_prepared
+from benchmarks.services.submission import nominate, submit_prepared
 from claims.drafts import AnnotationDraft, ClaimDraft, Source
 from claims.errors import InputError
 from claims.locks import writing

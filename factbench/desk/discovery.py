@@ -18,8 +18,8 @@ from claims.errors import InputError
 from claims.formats import feeds, files
 from claims.formats.claim_files import CLAIM_REVIEW, ClaimFile, read_claims
 from claims.formats.columns import log
-from claims.formats.decoding import decode
 from claims.formats.feeds import read_feed
+from claims.formats.files import decode
 from claims.formats.found import FoundClaim
 from claims.formats.markup import LARGEST_MARKUP, is_feed, is_page, one_line
 from claims.formats.pages import read_page

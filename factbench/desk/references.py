@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from benchmarks.citations import REVIEW
+from benchmarks.audits import REVIEW
 from benchmarks.models import Benchmark, Reference, WaitingReference
 from benchmarks.services.references import ReferenceDraft, supply_references
 from claims import bulk

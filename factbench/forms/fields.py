@@ -18,7 +18,7 @@ from django.http import HttpRequest, QueryDict
 
 from claims.errors import InputError
 from claims.models import Claim
-from claims.spans import format_span, parse_span
+from claims.times import format_span, parse_span
 from factbench.runtime.counters import over_limit
 
 CLAIM_ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)

@@ -12,9 +12,8 @@ from benchmarks.models import Acceptance, Bulletin, Heartbeat
 from claims import bulk
 from claims.locks import exclusive, watermark
 from claims.models import Claim, LedgerRow, Response
-from claims.spans import iso
+from claims.times import EPOCH, iso
 from factbench.notifications.models import Event
-from scoring.instants import EPOCH
 
 AT_ONCE = 10_000  # rows of a kind, roughly, so that catching up holds no lock for long
 # Each kind of row, its event, and which of its columns fill the event's.

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from claims.drafts import VERDICTS
 from claims.errors import InputError
 from claims.formats.cells import escape_cell, unescape_cell
+from claims.times import to_microseconds
 from factbench.opendata.package import columns, tables
 from factbench.opendata.package.columns import numbered, numbers, texts, times
 from factbench.opendata.package.reader import Package, place
 from factbench.opendata.package.tables import Row
 from scoring.engine.ratings import NEVER, SECOND, Ints
 from scoring.engine.snapshot import Columns, Converter, Rules, Snapshot, read_snapshot
-from scoring.instants import to_microseconds
 
 _PLAIN: dict[columns.Kind, Converter] = {
     columns.ID: texts,

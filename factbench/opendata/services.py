@@ -20,6 +20,7 @@ from benchmarks.models import Benchmark
 from claims.errors import Busy, InputError
 from claims.locks import INSTANT, exclusive
 from claims.models import Redaction
+from claims.times import midnight_before
 from factbench.opendata.extract.cut import Cut, is_up_to_date, with_redactions, write_cut
 from factbench.opendata.extract.scope import Scope
 from factbench.opendata.models import Export, exports_folder
@@ -69,7 +70,7 @@ def publish(benchmark: Benchmark | None = None, *, progress: bool = False) -> Ex
 
 def ask_for_export() -> None:
     """Have the periodic task write one now, by making today's count as last night's."""
-    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    midnight = midnight_before(timezone.now())
     Export.objects.nightly().filter(checked_at__gte=midnight).update(checked_at=midnight - INSTANT)
 
 
@@ -205,7 +206,7 @@ def _due() -> Iterator[tuple[str, Callable[[], object]]]:
             yield f"reissue:{export.name}", partial(reissue, export)
     for benchmark in list(Benchmark.objects.exclude(finalised_at=None).filter(export=None)):
         yield f"package:{benchmark.slug}", partial(publish, benchmark)
-    midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    midnight = midnight_before(timezone.now())
     if not Export.objects.nightly().filter(checked_at__gte=midnight).exists():
         yield "nightly", publish
 

@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from benchmarks.testsets import runs, uploads
+from benchmarks.testsets import runs
 from benchmarks.testsets.models import Run, TestSet
 from benchmarks.testsets.standings import own_runs, titled_score
 from claims.errors import InputError
@@ -48,10 +48,10 @@ class RunForm(SystemForm):
     def folds(self) -> dict[str, list[str]]:
         return {"Describe your system": ["description", "paper_url", "code_url"]}
 
-    def clean_predictions(self) -> uploads.Upload:
-        if (file := self.cleaned_data["predictions"]).size > uploads.LARGEST_UPLOAD:
+    def clean_predictions(self) -> runs.Upload:
+        if (file := self.cleaned_data["predictions"]).size > runs.LARGEST_UPLOAD:
             raise forms.ValidationError("A run's upload is at most 200 MiB.")
-        return uploads.pack_upload(file, file.name)
+        return runs.pack_upload(file, file.name)
 
 
 @signed_in
@@ -92,7 +92,7 @@ def send(request: HttpRequest, agent: Agent, slug: str) -> HttpResponse:
 
 def _submit(test_set: TestSet, agent: Agent, given: dict[str, Any]) -> Run:
     upload = given.pop("predictions")
-    checks = uploads.check_upload(test_set, upload, partial=given["partial"])
+    checks = runs.check_upload(test_set, upload, partial=given["partial"])
     size = sum(map(len, upload.parts))
     quota.check(agent.organisation, size)
     run = runs.submit_run(test_set=test_set, agent=agent, upload=upload, checks=checks, **given)

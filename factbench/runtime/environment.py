@@ -12,8 +12,8 @@ import platformdirs
 from filelock import FileLock
 
 from claims.errors import InputError
-from claims.spans import UNIT_SECONDS
 from claims.text import is_web_address
+from claims.times import UNIT_SECONDS
 
 PERIODS = ("s", "sec", "second", "m", "min", "minute", "h", "hour", "day")
 

@@ -8,8 +8,7 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from benchmarks.audits import latest_references
-from benchmarks.citations import citing_the_referee
+from benchmarks.audits import citing_the_referee, latest_references
 from benchmarks.models import Acceptance, Board, Nomination, Void
 from claims.models import Annotation, Claim, Hide, LedgerRow, Redaction, Response
 from factbench.runtime.paging import PAGE_SIZE, paged

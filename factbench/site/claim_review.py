@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
-from benchmarks.citations import review_addresses
+from benchmarks.audits import review_addresses
 from benchmarks.models import Reference
 from claims.limits import CLAIM_TEXT
 from claims.models import Claim

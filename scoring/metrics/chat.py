@@ -11,7 +11,7 @@ import httpx
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from claims.errors import InputError
-from claims.spans import UNIT_SECONDS, retry_after
+from claims.times import UNIT_SECONDS, retry_after
 
 ATTEMPTS = 5
 ATTEMPTS_AT_A_429 = 8  # two minutes of waiting, which outlasts a limit on requests a minute

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from benchmarks.services.nominations import nominate
 from benchmarks.services.rescore import rescore
 from benchmarks.services.rules import save_benchmark, void
+from benchmarks.services.submission import nominate
 from claims.models import Claim
 from claims.services.moderation import rule_on_duplicate
 from tests.world import Caller, house, join, open_benchmark, sweep

@@ -9,9 +9,9 @@ from django.utils import timezone
 from pytest import approx
 
 from benchmarks.models import Benchmark, WaitingReference
-from benchmarks.services.nominations import nominate
 from benchmarks.services.references import ReferenceDraft, supply_references
 from benchmarks.services.rules import extend, save_benchmark, void
+from benchmarks.services.submission import nominate
 from claims.errors import InputError
 from claims.models import Claim
 from claims.services.moderation import redact

@@ -8,9 +8,9 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks import snapshot
 from benchmarks.models import Benchmark, PackedLedger, TagStanding
-from benchmarks.services.nominations import nominate
 from benchmarks.services.rescore import rescore
 from benchmarks.services.rules import void
+from benchmarks.services.submission import nominate
 from claims.models import Claim
 from claims.services.moderation import rule_on_duplicate
 from factbench.cli import main

@@ -6,13 +6,13 @@ from operator import itemgetter
 import numpy as np
 
 from claims.errors import InputError
+from claims.times import to_microseconds
 from factbench.opendata.package import tables
 from factbench.opendata.package.columns import flags, texts, times
 from factbench.opendata.package.manifest import spell_time
 from factbench.opendata.package.reader import Package, parse, place
 from factbench.opendata.package.tables import Row, Table
 from scoring.engine.ratings import Flags
-from scoring.instants import to_microseconds
 
 SIGNING = ("signature", "signed", "signing_key")
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.errors import InputError
+from claims.times import to_datetime, to_microseconds
 from factbench.opendata.checks.draw import is_drawn
 from factbench.opendata.package import columns, tables
 from factbench.opendata.package.columns import FLAG, INTEGER, NUMBER, TIME, Kind
@@ -26,7 +27,6 @@ from scoring.engine.results import STATUSES, Board
 from scoring.engine.runs import stable_order
 from scoring.engine.snapshot import Columns, Snapshot, read_snapshot
 from scoring.engine.version import MODEL_VERSION
-from scoring.instants import to_datetime, to_microseconds
 
 TOLERANCE = 1e-6
 BOARD_KINDS = ("truth", "check-worthiness")

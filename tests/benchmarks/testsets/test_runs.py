@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.tasks import score_runs
-from benchmarks.testsets import runs, uploads
+from benchmarks.testsets import runs
 from benchmarks.testsets.loading import change_test_set
 from benchmarks.testsets.models import Run, UploadPart
 from factbench.api import run_uploads
@@ -96,7 +96,7 @@ def test_a_bad_form_is_refused(ada, visitor):
 
 
 def test_the_worker_fails_a_large_bad_file_without_quoting_it(ada, monkeypatch):
-    monkeypatch.setattr(uploads, "CHECKED_AT_ONCE", 10)
+    monkeypatch.setattr(runs, "CHECKED_AT_ONCE", 10)
     run = scored(ada, [{"id": "private words", "verdict": "true"}])
     assert (run["status"], run["report"]) == ("failed", None)
     assert "record 1: the test set has no id […]" in run["reason"]

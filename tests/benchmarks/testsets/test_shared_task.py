@@ -13,7 +13,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from benchmarks.tasks import score_runs
-from benchmarks.testsets import uploads
+from benchmarks.testsets import runs
 from benchmarks.testsets.loading import change_test_set, create_test_set, reveal_gold
 from benchmarks.testsets.models import Run, TestSet
 from benchmarks.testsets.package import publish_package
@@ -132,7 +132,7 @@ def test_few_answers_must_say_that_they_are_partial(db, monkeypatch):
     for predictions in (few, blank):
         assert "5 of the 12" in problem(ada.post(RUNS, {"predictions": predictions}))[1]
     assert ada.create(RUNS, {"predictions": few, "partial": True})["checks"]["answered"] == 5
-    monkeypatch.setattr(uploads, "CHECKED_AT_ONCE", 10)
+    monkeypatch.setattr(runs, "CHECKED_AT_ONCE", 10)
     assert "5 of the 12" in scored(ada, few)["reason"]
 
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from benchmarks.services.nominations import nominate
+from benchmarks.services.submission import nominate
 from claims.models import Claim
 from factbench.opendata.models import Export
 from tests.benchmarks.audited import SEED, Audit

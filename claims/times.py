@@ -1,7 +1,10 @@
-"""Times as text. A span is `24h`, `90m`, `5s`, `2d` or a number of seconds."""
+"""Times as text and as the engine's whole microseconds.
+
+A span is `24h`, `90m`, `5s`, `2d` or a number of seconds.
+"""
 
 import re
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from claims.errors import InputError
@@ -41,3 +44,19 @@ def retry_after(header: str, now: float) -> float:
 def iso(moment: datetime) -> str:
     """A time in UTC as the API writes it."""
     return moment.isoformat().replace("+00:00", "Z")
+
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+
+def to_microseconds(moment: datetime) -> int:
+    return (moment - EPOCH) // MICROSECOND
+
+
+def to_datetime(microseconds: int) -> datetime:
+    return EPOCH + int(microseconds) * MICROSECOND
+
+
+def midnight_before(moment: datetime) -> datetime:
+    return moment.replace(hour=0, minute=0, second=0, microsecond=0)
