@@ -22,8 +22,8 @@ from claims.models import Agent, Claim, DuplicateRuling, LedgerRow, Organisation
 from claims.times import MICROSECOND, to_microseconds
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.ratings import NEVER, Ints
+from scoring.engine.results import MODEL_VERSION
 from scoring.engine.snapshot import Columns, Converter, Rules
-from scoring.engine.version import MODEL_VERSION
 
 Pair = tuple[str, str]
 

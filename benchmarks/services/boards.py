@@ -20,10 +20,9 @@ from scoring.engine.audit.truth import Audited
 from scoring.engine.ledger import Contest
 from scoring.engine.outcome import Outcome
 from scoring.engine.points.standings import group_totals, running_totals
-from scoring.engine.ratings import NEVER, Ints
-from scoring.engine.runs import run_starts, stable_order
+from scoring.engine.ratings import NEVER, Ints, run_starts, stable_order
+from scoring.engine.results import MODEL_VERSION
 from scoring.engine.snapshot import Snapshot
-from scoring.engine.version import MODEL_VERSION
 from scoring.services import nullable, pack
 
 LEADERS = 5

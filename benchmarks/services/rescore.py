@@ -30,8 +30,8 @@ from claims.models import DuplicateRuling, LedgerRow, Response, ledger_models
 from claims.times import to_datetime, to_microseconds
 from scoring.engine.learning import last_midnight, milestone
 from scoring.engine.outcome import score_benchmark
+from scoring.engine.results import MODEL_VERSION
 from scoring.engine.snapshot import read_snapshot
-from scoring.engine.version import MODEL_VERSION
 from scoring.models import ClaimConsensus, Learning, Publication
 from scoring.services import Relearned, Updated
 

@@ -17,8 +17,7 @@ from claims.errors import InputError
 from claims.locks import exclusive
 from scoring.metrics.chat import ChatError
 from scoring.metrics.evaluation import Evaluation, evaluate
-from scoring.metrics.grades import Judge
-from scoring.metrics.judges import EndpointJudge, LocalJudge
+from scoring.metrics.judges import EndpointJudge, Judge, LocalJudge
 
 ATTEMPTS = 3
 _QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")

@@ -17,7 +17,7 @@ from claims.errors import InputError
 from claims.locks import exclusive
 from claims.models import Agent
 from scoring.metrics.catalogue import AVERITEC, EV2R, METRICS, TITLES
-from scoring.metrics.comparison import compare
+from scoring.metrics.statistics import compare
 
 SECTIONS = ("Official runs", "Other runs", "After the close")
 _KEPT_FOR = 7 * 24 * 3_600

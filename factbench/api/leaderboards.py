@@ -10,7 +10,7 @@ from benchmarks.models import Board, Standing
 from claims.models import HOUSE
 from factbench.api.benchmarks import InBenchmark
 from factbench.api.lists import KeysetPagination
-from scoring.engine.version import MODEL_VERSION
+from scoring.engine.results import MODEL_VERSION
 
 
 class StandingSerializer(serializers.Serializer[Any]):

@@ -17,12 +17,11 @@ from factbench.client.journal import cache_folder
 from factbench.commands.agent_runs import add_endpoint_option, add_run_options, answer_gold
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
 from scoring.metrics.claim_results import RESULT_NAMES, Result
-from scoring.metrics.comparison import compare, compare_all
 from scoring.metrics.evaluation import Evaluation, columns_of, evaluate, group
-from scoring.metrics.grades import Judge
-from scoring.metrics.judges import EndpointJudge, LocalJudge
+from scoring.metrics.judges import EndpointJudge, Judge, LocalJudge
 from scoring.metrics.matching import doubts, fold_gold, fold_run, match
 from scoring.metrics.reports import comparison_table, report_page, report_table, summary
+from scoring.metrics.statistics import compare, compare_all
 from scoring.metrics.tables import field_tables, group_tables
 
 

@@ -4,8 +4,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from scoring.engine.consensus.voices import organisation_means
-from scoring.engine.latest import latest
-from scoring.engine.ratings import Floats, Ints, Ratings
+from scoring.engine.ratings import Floats, Ints, Ratings, latest
 
 NEWCOMER_SKILL = 0.4
 # How often a vote is right, at skill 0 and at skill 1. The floor keeps a benchmark moving while

@@ -5,8 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from scoring.engine.ledger import Ledger
-from scoring.engine.ratings import Flags, Ints
-from scoring.engine.runs import run_ends, run_starts
+from scoring.engine.ratings import Flags, Ints, run_ends, run_starts
 
 # Two, so that no one rival can cancel a finder's points; a share, so that two in a crowd cannot.
 LEAST_ORGANISATIONS = 2

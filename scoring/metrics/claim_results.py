@@ -21,8 +21,8 @@ from claims.formats.verdicts import (
 )
 from scoring.metrics import averitec
 from scoring.metrics.catalogue import METRICS
-from scoring.metrics.grades import Case, Judge
 from scoring.metrics.hotspot import hotspot_weights
+from scoring.metrics.judges import Case, Judge
 from scoring.metrics.local_models import bert_scores, model_for
 from scoring.metrics.meteor import Meteor
 from scoring.metrics.overlap import text_overlap, variants_for

@@ -22,7 +22,7 @@ from scoring.metrics.catalogue import (
 )
 from scoring.metrics.claim_results import Result, Sheet
 from scoring.metrics.effort import calibration, effort
-from scoring.metrics.grades import Judge
+from scoring.metrics.judges import Judge
 from scoring.metrics.matching import match
 from scoring.metrics.statistics import ClaimResult, Scores, interval, resamples
 

@@ -1,4 +1,4 @@
-"""The two judges of explanations: a chat endpoint, and a local entailment model."""
+"""What a judge of explanations is asked, and the two judges: a chat endpoint and a local model."""
 
 import hashlib
 import json
@@ -6,18 +6,41 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Event, Lock
-from typing import Any, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from claims.errors import InputError
 from claims.formats.free_text import final_answer
 from claims.formats.items import read_grade
 from scoring.metrics.chat import ChatClient, ChatError, Refused
-from scoring.metrics.grades import Case
 from scoring.metrics.local_models import DEFAULT_MODEL, EntailmentModel
 from scoring.metrics.overlap import text_overlap
 from scoring.metrics.progress import progress
+
+
+@dataclass(frozen=True)
+class Case:
+    """An explanation to grade against the gold one, or against the system's own reasoning."""
+
+    against: Literal["gold", "reasoning"]
+    claim: str
+    reference: str
+    explanation: str
+    verdict: str = ""
+    gold_verdict: str = ""
+    reasoning: str = ""
+
+
+class Judge(Protocol):
+    @property
+    def name(self) -> str:
+        """Scores are comparable only between runs whose judges have the same name."""
+
+    def grade(self, cases: Sequence[Case]) -> Sequence[int | None]:
+        """A grade from 1 to 5 for each case, in order; None where it could give none."""
+
 
 Grade = TypeVar("Grade")
 Prompt = tuple[str, Mapping[str, Any]]  # the instructions, and the material to grade

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from factbench.cli import COMMANDS, main
-from scoring.engine.version import MODEL_VERSION
+from scoring.engine.results import MODEL_VERSION
 from tests import stack
 from tests.releases.surface import MODULES, surface
 

@@ -22,11 +22,9 @@ from scoring.engine.audit.truth import Audited
 from scoring.engine.learning import learn_until, learning_instant
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.outcome import score_benchmark
-from scoring.engine.ratings import Flags, Ints
-from scoring.engine.results import STATUSES, Board
-from scoring.engine.runs import stable_order
+from scoring.engine.ratings import Flags, Ints, stable_order
+from scoring.engine.results import MODEL_VERSION, STATUSES, Board
 from scoring.engine.snapshot import Columns, Snapshot, read_snapshot
-from scoring.engine.version import MODEL_VERSION
 
 TOLERANCE = 1e-6
 BOARD_KINDS = ("truth", "check-worthiness")

@@ -38,7 +38,7 @@ from factbench.opendata.package.manifest import About, Digest
 from factbench.opendata.package.reader import Package
 from factbench.opendata.package.tables import Table
 from factbench.opendata.package.writer import write_package
-from scoring.engine.version import MODEL_VERSION
+from scoring.engine.results import MODEL_VERSION
 
 Spool = Callable[[Iterable[Any]], Iterator[Any]]
 Copied = dict[Table, Iterable[Values]]

@@ -25,8 +25,7 @@ from factbench.opendata.package.columns import DATE, ID, LIST, OBJECT, TIME, WOR
 from factbench.opendata.package.formats import BATCH, Values
 from factbench.opendata.package.manifest import spell_time
 from factbench.opendata.package.tables import Table
-from scoring.engine.results import STATUSES
-from scoring.engine.version import MODEL_VERSION
+from scoring.engine.results import MODEL_VERSION, STATUSES
 
 # Where the database has a key, an export has a name.
 NAMES = {name: f"{name}__name" for name in ("agent", "void_agent", "organisation")}

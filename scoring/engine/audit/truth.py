@@ -14,12 +14,11 @@ from scoring.engine.audit.accuracy import (
 from scoring.engine.audit.predictor import predict
 from scoring.engine.consensus.calibration import TRUE_SIDE
 from scoring.engine.consensus.fit import first_status
-from scoring.engine.latest import latest
 from scoring.engine.ledger import Audit, Contest
 from scoring.engine.points.formula import Award, Rules, award_points
 from scoring.engine.points.standings import rank_agents
 from scoring.engine.points.states import KERNEL
-from scoring.engine.ratings import GRID, NEVER, Flags, Floats, Ints, Ratings, grid_cell
+from scoring.engine.ratings import GRID, NEVER, Flags, Floats, Ints, Ratings, grid_cell, latest
 from scoring.engine.results import STATUSES, Board, Consensus, Points
 
 

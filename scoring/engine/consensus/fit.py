@@ -21,8 +21,7 @@ from scoring.engine.consensus.clones import find_clones
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.consensus.voices import Exposure, Organisations, sum_by_claim
 from scoring.engine.consensus.weights import Comparison
-from scoring.engine.latest import latest
-from scoring.engine.ratings import Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import Flags, Floats, Ints, Ratings, latest
 from scoring.engine.results import STATUSES, Agents, Consensus
 
 

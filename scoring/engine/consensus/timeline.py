@@ -6,18 +6,23 @@ from dataclasses import replace
 import numpy as np
 
 from scoring.engine.consensus.calibration import interval, terms
-from scoring.engine.latest import averaged, by_claim
-from scoring.engine.ratings import Flags, Floats, Ints, Ratings, grid_cell
-from scoring.engine.results import Consensus, History
-from scoring.engine.runs import (
+from scoring.engine.ratings import (
+    Flags,
+    Floats,
+    Ints,
+    Ratings,
+    averaged,
+    by_claim,
     exact,
     first_of_run,
+    grid_cell,
     least_to_end_of_run,
     run_ends,
     run_starts,
     stable_order,
     sums_within_runs,
 )
+from scoring.engine.results import Consensus, History
 
 BLOCK = 32768  # ratings at a time: memory stays flat, and the work stays in the processor's cache
 MOST_POINTS = 50  # in one claim's history

@@ -7,8 +7,16 @@ import numpy as np
 from scipy.special import ndtr
 
 from scoring.engine.consensus.constants import CONSTANTS, Ramp
-from scoring.engine.ratings import Floats, Ints, Ratings
-from scoring.engine.runs import exact, prefix_sums, run_ends, run_starts, stable_order
+from scoring.engine.ratings import (
+    Floats,
+    Ints,
+    Ratings,
+    exact,
+    prefix_sums,
+    run_ends,
+    run_starts,
+    stable_order,
+)
 
 _HONEST_HIT = 3**-0.5  # the mean of exp(−z²), for a standard normal z
 

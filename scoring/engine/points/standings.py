@@ -7,9 +7,8 @@ from scipy import sparse
 
 from scoring.engine.consensus.weights import Z_90
 from scoring.engine.points.formula import Award
-from scoring.engine.ratings import NEVER, SECOND, Flags, Floats, Ints
+from scoring.engine.ratings import NEVER, SECOND, Flags, Floats, Ints, run_starts
 from scoring.engine.results import Points, Standings
-from scoring.engine.runs import run_starts
 
 PROVISIONAL_BELOW = 30  # scored claims
 RESAMPLES = 400

@@ -8,8 +8,15 @@ import numpy as np
 from claims.errors import InputError
 from scoring.engine.consensus.fit import fit
 from scoring.engine.ledger import REACH_COLUMNS, Audit, Contest, Ledger, joined
-from scoring.engine.ratings import NEVER, SECOND, Floats, Ints, Ratings
-from scoring.engine.runs import run_starts, sums_within_runs
+from scoring.engine.ratings import (
+    NEVER,
+    SECOND,
+    Floats,
+    Ints,
+    Ratings,
+    run_starts,
+    sums_within_runs,
+)
 
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE

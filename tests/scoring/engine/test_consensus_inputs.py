@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from scoring.engine.consensus.fit import fit
-from scoring.engine.latest import latest
-from scoring.engine.ratings import GRID
+from scoring.engine.ratings import GRID, latest
 from scoring.engine.results import STATUSES, Consensus
 from scoring.engine.simulation.simulator import DAY, Player
 from tests.scoring.engine.crowds import add_clones, crowd, each_kind, mixed, table

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factbench.metrics import text_overlap
-from scoring.metrics.overlap import variants_for
-from scoring.metrics.segmentation import _jieba, segment
+from scoring.metrics.overlap import _jieba, segment, variants_for
 
 PIECES = [
     *"研究生命起源的了和是在岚汐禾，。. \n5%-a",

@@ -7,7 +7,7 @@ import pytest
 
 from claims.formats.free_text import read_free_verdict
 from factbench.metrics import GoldItem, compare, evaluate, read_gold, read_predictions, text_overlap
-from scoring.metrics.segmentation import segment
+from scoring.metrics.overlap import segment
 from tests.shared import shared
 
 
