@@ -1,10 +1,13 @@
-"""What staff do from a claim's page, as the house agent."""
+"""What staff do to claims as the house agent, from a claim's page or the list of duplicates."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html
 
@@ -18,9 +21,10 @@ from claims.services.claims import Submission, prepare_claims
 from claims.services.moderation import rule_on_duplicate
 from claims.services.responses import record
 from factbench.admin.ledger import HideRow, RedactRow
-from factbench.admin.pages import Action, InBenchmark, page_of
+from factbench.admin.pages import Action, InBenchmark, page_of, show, staff_member
+from factbench.desk.similar import unruled_pairs
 from factbench.forms.claims import ClaimForm, warn_of_a_future_date
-from factbench.forms.fields import ClaimReference
+from factbench.forms.fields import ClaimReference, posted, reported
 from factbench.forms.judging import AnnotationForm, JudgementForm
 
 
@@ -159,3 +163,38 @@ ACTIONS: dict[str, type[Action]] = {
     "hide": HideClaim,
     "redact": RedactClaim,
 }
+
+
+CLAIMS_A_PAGE = 100
+
+
+class RulingForm(forms.Form):
+    claim = ClaimReference()
+    other = ClaimReference()
+    ruling = forms.ChoiceField(choices=[("same", "same"), ("different", "different")])
+
+
+def duplicates(request: HttpRequest) -> HttpResponse:
+    """For the latest claims, a page at a time, or for the one that `?claim=` names."""
+    user = staff_member(request, "claims.add_duplicateruling")
+    form = RulingForm(posted(request))
+    if form.is_valid():
+        with reported(form):
+            given = form.cleaned_data
+            pair, same = (given["claim"], given["other"]), given["ruling"] == "same"
+            rule_on_duplicate(claims=pair, duplicate=same, entered_by=user)
+            messages.success(request, "Ruled duplicates." if same else "Ruled different.")
+            return redirect(request.get_full_path())
+
+    claims = Claim.objects.public().listed().current().filter(redacted=False)
+    if asked := request.GET.get("claim"):
+        try:
+            claims = claims.filter(id=asked)
+        except forms.ValidationError:
+            claims = claims.none()
+    latest = claims.order_by("-created_at", "-id").only("text", "claimed_on")
+    page = Paginator(latest, CLAIMS_A_PAGE).get_page(request.GET.get("page"))
+    pairs = unruled_pairs(list(page))
+    return show(
+        request, "desk/duplicates", title="Likely duplicates", form=form, page=page, pairs=pairs
+    )

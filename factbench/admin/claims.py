@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse
 
 from benchmarks.models import Benchmark
 from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide, Redaction, Response
-from factbench.admin.attention import SHORTAGES
 from factbench.admin.claim_actions import ACTIONS, Submit
 from factbench.admin.ledger import LedgerAdmin
 from factbench.admin.pages import show
+from factbench.admin.site import SHORTAGES
 from factbench.forms.judging import JudgementForm
 from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus

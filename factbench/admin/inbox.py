@@ -16,8 +16,8 @@ from django.utils.text import Truncator
 from claims.errors import InputError
 from claims.text import fold
 from factbench.admin import phrasing
+from factbench.admin.claim_actions import duplicates
 from factbench.admin.discovery import add_leads
-from factbench.admin.duplicates import duplicates
 from factbench.admin.pages import Screen, show, staff_member
 from factbench.desk import decisions
 from factbench.desk.models import Lead

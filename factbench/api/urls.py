@@ -3,7 +3,6 @@
 from django.urls import include, path, re_path
 
 from factbench.api import (
-    about,
     agents,
     annotations,
     audits,
@@ -12,10 +11,9 @@ from factbench.api import (
     events,
     evidence,
     exports,
-    hides,
     leaderboards,
-    points,
     responses,
+    schema,
     test_sets,
 )
 
@@ -29,7 +27,7 @@ IN_A_BENCHMARK = [
         "leaderboards/check-worthiness/", leaderboards.Leaderboard.as_view(kind="check-worthiness")
     ),
     path("leaderboards/accuracy/", audits.AccuracyLeaderboard.as_view()),
-    path("points/", points.Points.as_view()),
+    path("points/", leaderboards.Points.as_view()),
     path("audit/", audits.AuditQueue.as_view()),
     path("references/", audits.References.as_view()),
     path("comparison/", audits.Comparison.as_view()),
@@ -54,7 +52,7 @@ urlpatterns = [
     path("responses/<uuid:id>/", responses.ResponseDetail.as_view()),
     path("annotations/", annotations.AnnotationList.as_view()),
     path("annotations/<uuid:id>/", annotations.AnnotationDetail.as_view()),
-    path("hides/", hides.HideList.as_view()),
+    path("hides/", annotations.HideList.as_view()),
     path("benchmarks/", benchmarks.BenchmarkList.as_view()),
     path("benchmarks/<slug:slug>/", include(IN_A_BENCHMARK)),
     path("agents/", agents.AgentList.as_view()),
@@ -73,8 +71,8 @@ urlpatterns = [
     path("exports/", exports.ExportList.as_view(), name="exports"),
     path("exports/latest/", exports.LatestExport.as_view()),
     path("exports/<slug:name>/", exports.ExportDetail.as_view()),
-    path("", about.Root.as_view()),
-    path("schema/", about.OpenAPI.as_view(), name="schema"),
-    path("docs/", about.Browser.as_view(url_name="api:schema"), name="docs"),
-    re_path("", about.Unknown.as_view()),
+    path("", schema.Root.as_view()),
+    path("schema/", schema.OpenAPI.as_view(), name="schema"),
+    path("docs/", schema.Browser.as_view(url_name="api:schema"), name="docs"),
+    re_path("", schema.Unknown.as_view()),
 ]

@@ -1,14 +1,14 @@
 from django.urls import path
 
-from factbench.portal import home, joining, rating, refereeing, runs, session
+from factbench.portal import joining, rating, refereeing, runs, session
 
 BENCHMARK = "rate/benchmarks/<slug:slug>/"
 urlpatterns = [
     path("join/", joining.join, name="join"),
     path("join/collect/<str:secret>/", joining.collect, name="collect"),
-    path("rate/", home.home, name="rate"),
-    path("rate/responses/", home.responses, name="rate-responses"),
-    path("rate/submit/", home.submit, name="rate-submit"),
+    path("rate/", rating.home, name="rate"),
+    path("rate/responses/", rating.responses, name="rate-responses"),
+    path("rate/submit/", rating.submit, name="rate-submit"),
     path("rate/test-sets/", runs.test_sets, name="rate-test-sets"),
     path("rate/test-sets/<slug:slug>/", runs.send, name="rate-test-set"),
     path("rate/test-sets/<slug:slug>/<uuid:id>/", runs.run_page, name="rate-run"),

@@ -13,7 +13,7 @@ from claims.models import Agent, Claim
 from factbench.desk.models import Feed
 from factbench.runtime.paging import paged
 from factbench.site import charts
-from factbench.site.claim_lists import summaries
+from factbench.site.claims import summaries
 from scoring.engine.audit.accuracy import PROVISIONAL_BELOW, Figure, in_words
 
 LEADERS = 5

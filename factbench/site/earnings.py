@@ -13,7 +13,7 @@ from benchmarks import packed
 from benchmarks.models import Benchmark, Board, BoardPart, Void
 from claims.models import Claim, Response
 from claims.models.ledger import LedgerQuerySet
-from factbench.site.points import why
+from factbench.site.agents import why
 from scoring.engine.results import STATUSES
 
 Times = dict[str, datetime | None]

@@ -14,7 +14,7 @@ from claims.models import Claim
 from factbench.branding.models import Branding
 from factbench.site import charts
 from factbench.site.benchmarks import with_leads
-from factbench.site.claim_lists import ORDERS, first_few
+from factbench.site.claims import ORDERS, first_few
 from factbench.site.test_sets import tasks
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.points.standings import PROVISIONAL_BELOW

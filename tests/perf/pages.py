@@ -19,7 +19,7 @@ REPEATS = 5
 
 def addresses():
     from claims.models import Claim
-    from factbench.site.claim_lists import ORDERS
+    from factbench.site.claims import ORDERS
 
     claim = Claim.objects.latest("created_at", "id").id
     yield from ("/", "/benchmarks/", "/how-it-works/", f"/claims/{claim}/")

@@ -11,7 +11,7 @@ from benchmarks.models import Standing
 from benchmarks.services.rules import void
 from benchmarks.services.submission import submit_claims
 from claims.drafts import ClaimDraft
-from factbench.site import claim_lists
+from factbench.site import claims
 from factbench.site.benchmarks import Lead
 from tests.factbench.site.season import CLAIMS, play
 from tests.world import house, join, open_benchmark, sweep
@@ -126,9 +126,9 @@ def test_users_text_stays_text(season):
     assert not any("<img" in summary.text for summary in feed.iter(f"{ATOM}summary"))
 
 
-@pytest.mark.parametrize("few", [0, claim_lists.FEW])
+@pytest.mark.parametrize("few", [0, claims.FEW])
 def test_claims_can_be_searched_and_filtered(season, monkeypatch, few):
-    monkeypatch.setattr(claim_lists, "FEW", few)
+    monkeypatch.setattr(claims, "FEW", few)
     for query, names in {
         "search=BRIDGE+harbour": {"plain", "unrated"},
         "search=图书馆": {"chinese"},
