@@ -22,17 +22,15 @@ from factbench.desk import ranking, references, schedules
 from factbench.desk.import_entries import (
     Entry,
     entries_of,
+    find_rater,
     held_back,
     licence_notes,
-    nominated,
-    voted_against,
-)
-from factbench.desk.import_ratings import (
-    find_rater,
     new_verdicts,
+    nominated,
     rate,
     refuse_an_answer_key,
     unknown_words,
+    voted_against,
 )
 from factbench.desk.models import HeldVerdict
 from factbench.desk.wording import is_in_the_future

@@ -22,7 +22,7 @@ from claims.locks import INSTANT, exclusive
 from claims.models import Redaction
 from claims.times import midnight_before
 from factbench.opendata.extract.cut import Cut, is_up_to_date, with_redactions, write_cut
-from factbench.opendata.extract.scope import Scope
+from factbench.opendata.extract.rows import Scope
 from factbench.opendata.models import Export, exports_folder
 from factbench.opendata.package.manifest import ARCHIVE, CARD, FILES, MANIFEST, PARQUET, Digest
 from factbench.opendata.package.reader import Package

@@ -22,6 +22,7 @@ from claims.errors import Busy
 from claims.locks import watermark
 from claims.models import Redaction
 from factbench.opendata.extract.rows import (
+    Scope,
     ledger_rows,
     packed_points,
     points,
@@ -30,7 +31,6 @@ from factbench.opendata.extract.rows import (
     small_tables,
     streaming,
 )
-from factbench.opendata.extract.scope import Scope
 from factbench.opendata.models import Export, data_page_url
 from factbench.opendata.package import tables
 from factbench.opendata.package.formats import Values, batches, csv_header, in_batches

@@ -1,9 +1,11 @@
-"""Streams the database's rows as an export's tables."""
+"""Which of the database's rows an export holds, streamed as its tables."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 from itertools import chain, repeat
 from typing import Any
@@ -11,14 +13,36 @@ from uuid import UUID
 
 import numpy as np
 from django.db import connection, transaction
-from django.db.models import Exists, FloatField, OuterRef, QuerySet, Value
+from django.db.models import Exists, FloatField, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Cast, Coalesce
 
 from benchmarks import accuracy, packed
-from benchmarks.models import AccuracyBoard, Benchmark, Board, Standing
+from benchmarks.models import (
+    Acceptance,
+    AccuracyBoard,
+    Benchmark,
+    Board,
+    Extension,
+    Nomination,
+    Reference,
+    Standing,
+    Void,
+)
 from claims.bulk import Hex, Instant
-from claims.models import Agent, Claim, Hide, Organisation, SigningKey, ledger_models
-from factbench.opendata.extract.scope import Scope
+from claims.models import (
+    HOUSE,
+    Agent,
+    Annotation,
+    Claim,
+    DuplicateRuling,
+    Hide,
+    LedgerRow,
+    Organisation,
+    Redaction,
+    Response,
+    SigningKey,
+    ledger_models,
+)
 from factbench.opendata.models import Export
 from factbench.opendata.package import tables
 from factbench.opendata.package.columns import DATE, ID, LIST, OBJECT, TIME, WORD, Kind
@@ -26,6 +50,99 @@ from factbench.opendata.package.formats import BATCH, Values
 from factbench.opendata.package.manifest import spell_time
 from factbench.opendata.package.tables import Table
 from scoring.engine.results import MODEL_VERSION, STATUSES
+
+
+@dataclass(frozen=True)
+class Scope:
+    """All that was public at `as_of`, or a benchmark's part of it, and its later redactions."""
+
+    as_of: datetime
+    redacted_through: datetime
+    benchmark: Benchmark | None = None
+
+    def rows(self, model: type[LedgerRow]) -> QuerySet[Any]:
+        if model is Redaction or (model is Hide and self.benchmark):
+            return self._about_rows_held(model, self._chained)
+        rows: QuerySet[Any] = model.objects.public(self.as_of)
+        if self.benchmark is None:
+            return rows
+        if model in (Nomination, Acceptance, Void, Extension):
+            return rows.filter(benchmark=self.benchmark)
+        if model is Claim:
+            return rows.filter(self._named_claims() | Q(id__in=self._corrected))
+        if model is Response:
+            rows = rows.filter(created_at__lt=self.benchmark.closes_at)
+        # Another benchmark's reference matters too: ratings made once it is public earn nothing.
+        assert model in (Response, Annotation, DuplicateRuling, Reference), model
+        return rows.filter(claim__in=self._candidates())
+
+    def agents(self) -> QuerySet[Agent]:
+        if self.benchmark is None:
+            return Agent.objects.all()
+        named = Q(name=HOUSE) | Q(id__in=self.rows(Void).values("void_agent"))
+        named |= Q(id__in=self.benchmark.referees.values("agent"))
+        for model in ledger_models():
+            named |= Q(id__in=self.rows(model).values("agent"))
+        return Agent.objects.filter(named)
+
+    def redacted_since(self, moment: datetime) -> bool:
+        later = Q(released_at__gt=moment)
+        anywhere = Redaction.objects.public(self.redacted_through).filter(later)
+        return anywhere.exists() and self.rows(Redaction).filter(later).exists()
+
+    def _candidates(self) -> QuerySet[Any]:
+        return self.rows(Nomination).values("claim")
+
+    def _named_claims(self) -> Q:
+        """The candidates, their corrections, and the claims that they may be duplicates of."""
+        return (
+            Q(id__in=self._candidates())
+            | Q(replaces__in=self._candidates())
+            | Q(id__in=self.rows(Response).exclude(better_option=None).values("better_option"))
+            | Q(id__in=self.rows(DuplicateRuling).values("original"))
+        )
+
+    @cached_property
+    def _corrected(self) -> list[UUID]:
+        """The earlier wordings of those claims, so that no `replaces` leads out of the package."""
+        corrections = Claim.objects.public(self.as_of).exclude(replaces=None)
+        older = dict(corrections.values_list("id", "replaces"))
+        found = []
+        for claim in corrections.filter(self._named_claims()).values_list("id", flat=True):
+            while claim in older:
+                claim = older.pop(claim)
+                found.append(claim)
+        return found
+
+    def _public(self, model: type[LedgerRow]) -> QuerySet[Any]:
+        return model.objects.public(self.redacted_through if model is Redaction else self.as_of)
+
+    def _about_rows_held(self, model: type[LedgerRow], chained: list[UUID]) -> QuerySet[Any]:
+        held = Q(id__in=chained)
+        for other in ledger_models():
+            if other is not Redaction and (other is not Hide or self.benchmark is None):
+                target = self.rows(other).filter(id=OuterRef("target"))
+                held |= Q(Exists(target), target_type=other._meta.model_name)
+        return self._public(model).filter(held)
+
+    @cached_property
+    def _chained(self) -> list[UUID]:
+        """The hides and redactions that belong here because their target is one that does."""
+        models: list[type[LedgerRow]] = [Hide, Redaction] if self.benchmark else [Redaction]
+        types = [model._meta.model_name for model in models]
+        chains = [self._public(model).filter(target_type__in=types) for model in models]
+        links = [link for rows in chains for link in rows.values_list("id", "target")]
+        if not links:
+            return []
+        held = {
+            row
+            for model in models
+            for row in self._about_rows_held(model, []).values_list("id", flat=True)
+        }
+        while more := {row for row, target in links if target in held} - held:
+            held |= more
+        return [row for row, _ in links if row in held]
+
 
 # Where the database has a key, an export has a name.
 NAMES = {name: f"{name}__name" for name in ("agent", "void_agent", "organisation")}
