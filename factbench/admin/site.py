@@ -195,8 +195,8 @@ class StaffSite(admin.AdminSite):
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         user = cast(User, request.user)
-        shortages = shortages() if user.has_perm("claims.view_claim") else []
-        return super().index(request, {"tiles": list(tiles(user)), "shortages": shortages})
+        short = shortages() if user.has_perm("claims.view_claim") else []
+        return super().index(request, {"tiles": list(tiles(user)), "shortages": short})
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         kept = unsent.peek(request, request.GET.get("next", "").partition("?")[0])

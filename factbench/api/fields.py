@@ -15,7 +15,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.parsers import BaseParser
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
-FRACTION = OPTIONAL | {"min_value": 0, "max_value": 1}
+FRACTION: dict[str, Any] = OPTIONAL | {"min_value": 0, "max_value": 1}
 
 
 class BoundedJSONParser(BaseParser):

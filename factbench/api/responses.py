@@ -28,7 +28,7 @@ class Count(serializers.IntegerField):
         return super().to_internal_value(data)
 
 
-EFFORT = OPTIONAL | {"min_value": 0, "max_value": limits.EFFORT}
+EFFORT: dict[str, Any] = OPTIONAL | {"min_value": 0, "max_value": limits.EFFORT}
 
 
 class JudgementSerializer(fields.Signable):

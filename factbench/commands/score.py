@@ -19,14 +19,13 @@ from claims.errors import InputError
 from claims.formats.cells import escape_cell, read_number
 from claims.formats.problems import quoted
 from claims.formats.ratings import (
-    MICROSECOND,
     RATING_COLUMNS,
     REFERENCE_COLUMNS,
     RatingTable,
     read_ratings,
     read_references,
 )
-from claims.times import parse_span
+from claims.times import MICROSECOND, parse_span
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
 from scoring.engine.audit.accuracy import AccuracyBoard, Sample, in_words, rank_by_accuracy
 from scoring.engine.audit.estimates import expected_margin

@@ -1,4 +1,4 @@
-"""BLEU-4 and ROUGE-1, -2 and -L of an explanation against the gold one, and the words they count."""
+"""BLEU-4 and ROUGE-1, -2 and -L of an explanation against the gold one, and cutting its words."""
 
 import math
 import re

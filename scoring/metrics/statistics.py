@@ -1,4 +1,4 @@
-"""Every metric of a run, for many resamples at once, and whether runs differ by more than chance."""
+"""Every metric of a run, for many resamples at once, and whether two runs really differ."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
