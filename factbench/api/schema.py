@@ -1,22 +1,14 @@
-"""The routes that describe the API, and what `factbench.api.views` adds to its OpenAPI schema."""
+"""The OpenAPI schema: what `factbench.api.views` adds to each route."""
 
 from http import HTTPStatus
 from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
-from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer, extend_schema
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from drf_spectacular.utils import OpenApiParameter, PolymorphicProxySerializer
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound
-from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.settings import APISettings
-from rest_framework.views import APIView
 
 from factbench.api.access import AgentsOnly
-from factbench.runtime.middleware import API_ROOT, POLICY
 
 
 class Problem(serializers.Serializer[Any]):
@@ -92,35 +84,3 @@ class Schema(AutoSchema):
         for status in map(HTTPStatus, sorted([400, 401, 403, 404, 429, 503, *of_a_body])):
             bodies.setdefault(str(status.value), {"content": error, "description": status.phrase})
         return bodies
-
-
-class ByFormatParameter(DefaultContentNegotiation):
-    settings: Any = APISettings({"URL_FORMAT_OVERRIDE": "format"})
-
-
-class OpenAPI(SpectacularAPIView):
-    content_negotiation_class = ByFormatParameter
-
-
-class Browser(SpectacularSwaggerSplitView):
-    @extend_schema(exclude=True)
-    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        response = super().get(request, *args, **kwargs)
-        # Swagger UI styles itself inline. It shows only our own schema.
-        response["Content-Security-Policy"] = POLICY.replace(
-            "style-src 'self'", "style-src 'self' 'unsafe-inline'"
-        )
-        return response
-
-
-@extend_schema(exclude=True)
-class Root(APIView):
-    def get(self, request: Request) -> Response:
-        names = ("docs", "schema", "benchmarks", "claims", "responses", "agents", "me")
-        return Response({name: request.build_absolute_uri(f"{API_ROOT}{name}/") for name in names})
-
-
-@extend_schema(exclude=True)
-class Unknown(APIView):
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        raise NotFound

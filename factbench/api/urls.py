@@ -1,6 +1,16 @@
-"""The routes under /api/v1/."""
+"""The routes under /api/v1/, and the views that describe them."""
+
+from typing import Any
 
 from django.urls import include, path, re_path
+from drf_spectacular.utils import extend_schema
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.exceptions import NotFound
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.settings import APISettings
+from rest_framework.views import APIView
 
 from factbench.api import (
     agents,
@@ -13,9 +23,42 @@ from factbench.api import (
     exports,
     leaderboards,
     responses,
-    schema,
     test_sets,
 )
+from factbench.runtime.middleware import API_ROOT, POLICY
+
+
+class ByFormatParameter(DefaultContentNegotiation):
+    settings: Any = APISettings({"URL_FORMAT_OVERRIDE": "format"})
+
+
+class OpenAPI(SpectacularAPIView):
+    content_negotiation_class = ByFormatParameter
+
+
+class Browser(SpectacularSwaggerSplitView):
+    @extend_schema(exclude=True)
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        response = super().get(request, *args, **kwargs)
+        # Swagger UI styles itself inline. It shows only our own schema.
+        response["Content-Security-Policy"] = POLICY.replace(
+            "style-src 'self'", "style-src 'self' 'unsafe-inline'"
+        )
+        return response
+
+
+@extend_schema(exclude=True)
+class Root(APIView):
+    def get(self, request: Request) -> Response:
+        names = ("docs", "schema", "benchmarks", "claims", "responses", "agents", "me")
+        return Response({name: request.build_absolute_uri(f"{API_ROOT}{name}/") for name in names})
+
+
+@extend_schema(exclude=True)
+class Unknown(APIView):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        raise NotFound
+
 
 IN_A_BENCHMARK = [
     path("", benchmarks.BenchmarkDetail.as_view()),
@@ -71,8 +114,8 @@ urlpatterns = [
     path("exports/", exports.ExportList.as_view(), name="exports"),
     path("exports/latest/", exports.LatestExport.as_view()),
     path("exports/<slug:name>/", exports.ExportDetail.as_view()),
-    path("", schema.Root.as_view()),
-    path("schema/", schema.OpenAPI.as_view(), name="schema"),
-    path("docs/", schema.Browser.as_view(url_name="api:schema"), name="docs"),
-    re_path("", schema.Unknown.as_view()),
+    path("", Root.as_view()),
+    path("schema/", OpenAPI.as_view(), name="schema"),
+    path("docs/", Browser.as_view(url_name="api:schema"), name="docs"),
+    re_path("", Unknown.as_view()),
 ]
