@@ -265,10 +265,8 @@ def _cut_by_commas(records: Sequence[Record], table: Table, source: Source) -> s
     if not (following := dict(pairwise(table.present)).get(column)):
         return set()
     figures = [cell[0].isdecimal() for cell in table.cells(following) if cell]
-    is_figures = sum(figures) > max(1, len(figures) / 2)
-    is_figures |= following in map(
-        table.columns.get, (*REACH, "claimed_on", "verdict", "truthiness")
-    )
+    of_figures = map(table.columns.get, (*REACH, "claimed_on", "verdict", "truthiness"))
+    is_figures = following in of_figures or sum(figures) > max(1, len(figures) / 2)
     texts = {record.where: str(record.fields[column]) for record in records}
     cut, spaced = set(), set()
     with open_source(source) as file:

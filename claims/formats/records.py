@@ -51,10 +51,10 @@ def file_records(
         if start.startswith(signature):
             raise InputError(f"this file is {kind}")
     if start.startswith(b"PAR1\x15"):
-        return "Parquet", parquet_records(file, report)
+        return "Parquet", _parquet_records(file, report)
     if start.startswith(b"PK\x03\x04"):
         kind = "zip" if extension == ".eval" else "xlsx"
-        return kind, archive_records(file, expected, report)
+        return kind, _archive_records(file, expected, report)
     if is_feed(start):
         raise InputError("this is a news feed; `factbench discover` makes leads of its items")
     if is_page(start):
@@ -74,7 +74,7 @@ MOST_COMPRESSION = 100  # real workbooks unpack to 5 to 30 times their size
 ALWAYS_UNPACKED = 16 * 2**20
 
 
-def parquet_records(file: BinaryIO, report: Report) -> Iterator[Record]:
+def _parquet_records(file: BinaryIO, report: Report) -> Iterator[Record]:
     try:
         import pyarrow.parquet
     except ImportError:
@@ -94,7 +94,7 @@ def parquet_records(file: BinaryIO, report: Report) -> Iterator[Record]:
         raise InputError(f"the Parquet file is damaged: {str(error).strip()[:200]!r}") from None
 
 
-def archive_records(file: BinaryIO, expected: Collection[str], report: Report) -> Iterator[Record]:
+def _archive_records(file: BinaryIO, expected: Collection[str], report: Report) -> Iterator[Record]:
     try:
         with zipfile.ZipFile(file) as archive:
             _check_archive(archive, packed=file.seek(0, 2))

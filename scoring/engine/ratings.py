@@ -12,6 +12,7 @@ Flags = NDArray[np.bool_]
 
 GRID = np.linspace(0.0, 1.0, 11)
 SECOND = 1_000_000  # times are microseconds since 1970, in UTC
+QUANTUM = 2.0**-30  # see `exact`
 NEVER = 2**62  # later than any time, and safe to add a span to
 COLUMNS = ("claim", "agent", "organisation", "value", "made_at", "released_at")
 
@@ -83,9 +84,6 @@ def averaged(ratings: Ratings, starts: Ints) -> Ratings:
         organisation=np.maximum.reduceat(ratings.organisation, starts),
         released_at=np.maximum.reduceat(ratings.released_at, starts),
     )
-
-
-QUANTUM = 2.0**-30
 
 
 # Runs of equal keys in sorted arrays stand in for loops over groups.

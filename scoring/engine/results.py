@@ -10,7 +10,6 @@ from scoring.engine.ratings import Flags, Floats, Ints
 # Stored with every published result. It changes whenever the same ledger would score otherwise.
 MODEL_VERSION = "2.0"
 
-
 STATUSES = (
     "not_yet_evaluated",
     "not_check_worthy",
