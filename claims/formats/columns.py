@@ -66,6 +66,9 @@ class Field:
     is_key: bool = False  # two columns that group the rows alike are as good as each other
     is_list: bool = False
 
+    def allows(self, column: str, prefix: str) -> bool:
+        return column.startswith(prefix) and not re.match(self.never, column, re.IGNORECASE)
+
 
 # Rows count unless their `skip` cell says yes or "rejected", or their `keep` cell does not say yes.
 STATUS = {"skip": Field(), "keep": Field()}
@@ -94,9 +97,8 @@ class Table:
         self._rest = iter(self.format.rows(chain(first, records)))
         self.sample = [self._respelled(record) for record in islice(self._rest, SAMPLE)]
 
-    def name_columns(self, chosen: Mapping[str, str], fields: Iterable[str]) -> None:
+    def name_columns(self, chosen: Mapping[str, str], fields: Mapping[str, Field]) -> None:
         """Take the user's `FIELD=COLUMN` choices. An empty COLUMN says that there is none."""
-        fields = list(fields)
         for given, column in chosen.items():
             same = next((names for names in SYNONYMS if given in names), ())
             name = next((name for name in (given, *same) if name in fields), None)
@@ -256,8 +258,7 @@ class Table:
                 return found
         prefix = self.format.answers if field.is_answer else self.format.inputs
         prefix = prefix if any(column.startswith(prefix) for column in self.present) else ""
-        pool = [column for column in self.unused() if column.startswith(prefix)]
-        pool = [column for column in pool if not re.match(field.never, column, re.IGNORECASE)]
+        pool = [column for column in self.unused() if field.allows(column, prefix)]
 
         def fitting(columns: list[str]) -> list[str]:
             return [column for column in columns if field.fits(self.cells(column))]
@@ -269,9 +270,7 @@ class Table:
                 is_loose = number > field.names.count("|")
                 if field.rival and (is_loose or (field.by_content and _is_constant(cells))):
                     unused = self.unused() if field.by_content else self.unused_paths()
-                    others = (c for c in unused if c.startswith(prefix))
-                    others = (c for c in others if not re.match(field.never, c, re.IGNORECASE))
-                    others = (c for c in others if c not in found)
+                    others = (c for c in unused if field.allows(c, prefix) and c not in found)
                     found = [*found, *(c for c in others if field.rival(c, self.cells(c), cells))]
                 return found
         if prefix and field.is_answer:

@@ -27,6 +27,10 @@ DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 # In prose a space follows a comma, unless it is inside a number or a quotation.
 CELL_BREAK = re.compile(r"""\0(?![\s"”’'\u2e80-\uffff]|(?<=\d\0)\d)|[a-z]{3}\.\0""")
 R_TABLE = re.compile(r'(?:"[\w.]+"[\t ,;]?)+\r?\n"\d+"([\t ,;])')
+LONG_CELL = f"a cell is longer than the limit of {LONGEST_LINE:,} characters"
+OPEN_CELL = (
+    'a quotation mark opens a cell and does not close it; inside a quoted cell, write " as ""'
+)
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
@@ -126,15 +130,7 @@ def _quoted_rows(lines: Iterable[str], separator: str, report: Report) -> Iterat
         except StopIteration:
             return
         except csv.Error as error:
-            report(f"line {number}", _explain(error))
-
-
-def _explain(error: csv.Error) -> str:
-    if "field limit" in str(error):
-        return f"a cell is longer than the limit of {LONGEST_LINE:,} characters"
-    return (
-        'a quotation mark opens a cell and does not close it; inside a quoted cell, write " as ""'
-    )
+            report(f"line {number}", LONG_CELL if "field limit" in str(error) else OPEN_CELL)
 
 
 def _is_quoted(text: Text, separator: str = "\t") -> bool:

@@ -233,16 +233,14 @@ class Passage:
     published_on: date | None = None
 
 
-def read_passages(
-    source: Source, *, name: str = "", columns: Mapping[str, str] | None = None
-) -> Iterator[Passage]:
+def read_passages(source: Source, *, columns: Mapping[str, str] | None = None) -> Iterator[Passage]:
     """Stream a table of passages, or the evidence inside a test set such as Climate-FEVER.
 
     A row with no text is kept, so that rows keep their numbers. An unclear date is left out.
     """
     nested = Format("a test set's evidence", "claim evidence | claim evidences", rows=_inner)
-    opened = open_table(source, name, PASSAGE_COLUMNS, columns, [nested])
-    with naming(file_name(source, name, "the passages")), opened as table:
+    opened = open_table(source, "", PASSAGE_COLUMNS, columns, [nested])
+    with naming(file_name(source, "", "the passages")), opened as table:
         if not table.sample:
             raise InputError("it holds no records")
         table.choose(PASSAGE_COLUMNS, "text")

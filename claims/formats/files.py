@@ -34,7 +34,10 @@ def open_source(source: Source) -> Iterator[BinaryIO]:
             # An upload stays packed, or it could slip past the lower limits on uploads.
             if peek(file, 2) == GZIP and not isinstance(source, bytes):
                 packed, file = file, stack.enter_context(TemporaryFile())
-                _unpack(packed, file)
+                try:
+                    _copy_within_limit(stack.enter_context(gzip.open(packed)), file)
+                except (gzip.BadGzipFile, EOFError, zlib.error):
+                    raise InputError("the gzip file is damaged or cut short") from None
             file.seek(0)
             yield file
     except MemoryError:
@@ -72,14 +75,6 @@ def _open(source: Source) -> BinaryIO:
         copy = io.BytesIO()
         _copy_within_limit(file, copy)
         return copy
-
-
-def _unpack(packed: BinaryIO, copy: BinaryIO) -> None:
-    with gzip.open(packed) as file:
-        try:
-            _copy_within_limit(file, copy)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise InputError("the gzip file is damaged or cut short") from None
 
 
 def _copy_within_limit(file: io.BufferedIOBase, copy: BinaryIO) -> None:

@@ -60,7 +60,8 @@ def unwrap(document: Any, expected: Collection[str], depth: int = 0) -> list[Any
         return _from_columns(document)
     if not is_named and all(isinstance(value, dict) for value in values):
         return [{"id": key, **item} for key, item in document.items()]
-    if not is_named and _is_texts_by_id(document):
+    has_ids = not is_named and all(any(map(str.isdigit, key)) for key in document)
+    if has_ids and all(isinstance(value, str | None) for value in values):
         return [{"id": key, "text": text} for key, text in document.items()]
     return [document]
 
@@ -85,7 +86,8 @@ def _wrapped(document: dict[str, Any], expected: Collection[str]) -> str | None:
             fits = False
         if fits:
             merits[key] = (bool(value), name in WRAPPERS, inner, isinstance(value, list))
-    if not merits or (named - merits.keys() and not has_fields and _are_columns(document)):
+    are_columns = not has_fields and len({(type(x), len(x)) for x in document.values()}) == 1
+    if not merits or (named - merits.keys() and are_columns):
         return None
     highest = max(merits.values())
     best = [key for key, merit in merits.items() if merit == highest]
@@ -100,10 +102,6 @@ def _wrapped(document: dict[str, Any], expected: Collection[str]) -> str | None:
 def _sign(fields: dict[str, Any], expected: Collection[str]) -> int:
     names = (plain_name(key) for key, value in fields.items() if not isinstance(value, list | dict))
     return max((SIGNS.get(name, SURE_SIGN) for name in names if name in expected), default=NO_SIGN)
-
-
-def _are_columns(document: dict[str, Any]) -> bool:
-    return len({(type(value), len(value)) for value in document.values()}) == 1
 
 
 def _from_columns(columns: dict[str, Any]) -> list[Any]:
@@ -129,13 +127,6 @@ def _counts_rows(index: Iterable[Any]) -> bool:
     return all(str(name) == str(number) for number, name in enumerate(index))
 
 
-def _is_texts_by_id(document: dict[str, Any]) -> bool:
-    return all(
-        any(map(str.isdigit, key)) and isinstance(text, str | None)
-        for key, text in document.items()
-    )
-
-
 DEEPEST = 64
 TOO_DEEP = f"the JSON is nested deeper than the limit of {DEEPEST} levels"
 NOTE_MARKS = ("#", "//", "```")  # comment lines, and the fences around text copied from a chat
@@ -143,11 +134,13 @@ SPACE = re.compile(rf"(?:\s++|(?:{'|'.join(NOTE_MARKS)})[^\r\n]*+)*+")
 JSON_START = re.compile(
     SPACE.pattern + r'(?:\{\s*["}]|\[\s*(?:[\[{"\]]|(?:[\d.]+|true|false|null)\s*(?:,|\]\s*$)))'
 )
+# An object starts the file, and another starts the next line.
+JSON_LINES = re.compile(SPACE.pattern + r"\{[^\r\n]*+(?<!\[)[\r\n]\s*\{")
 DECODER = json.JSONDecoder(strict=False)  # people type real line breaks inside strings
 
 
 def json_records(text: Text, expected: Collection[str], report: Report) -> Iterator[Record]:
-    if _is_json_lines(text.start(2**20)):
+    if JSON_LINES.match(text.start(2**20)):
         return _line_records(text, report)
     documents = list(_documents(text.whole()))
     items = unwrap(documents[0], expected) if len(documents) == 1 else documents
@@ -205,11 +198,6 @@ def json_fault(value: Any, depth: int = 1) -> str:
             if fault := json_fault(item, depth + 1):
                 return fault
     return ""
-
-
-def _is_json_lines(start: str) -> bool:
-    """Whether an object starts the file, and another starts the next line."""
-    return bool(re.match(SPACE.pattern + r"\{[^\r\n]*+(?<!\[)[\r\n]\s*\{", start))
 
 
 def _line_records(text: Text, report: Report) -> Iterator[Record]:

@@ -280,9 +280,9 @@ def _read_columns(table: Table, problems: Problems) -> tuple[list[str], dict[str
     stands_in = verdict and verdict in table.unused() and not table.format.answers
     for record in table.records("agent", *([] if stands_in else ["value"])):
         fields = record.fields
-        if verdict and stands_in and _is_empty(fields.get(names["value"])):
+        if verdict and stands_in and is_missing(fields.get(names["value"])):
             # A response needs no truthiness beside its verdict, and no verdict beside its vote.
-            if vote and _is_empty(fields.get(verdict)) and not _is_empty(fields.get(vote)):
+            if vote and is_missing(fields.get(verdict)) and not is_missing(fields.get(vote)):
                 table.left_out["with only a vote"] += 1
                 continue
             fields[names["value"]] = fields.get(verdict)
@@ -297,10 +297,6 @@ def _read_columns(table: Table, problems: Problems) -> tuple[list[str], dict[str
     if not places:
         raise InputError(summarise(problems) if problems else "the file has no ratings")
     return places, columns
-
-
-def _is_empty(cell: Any) -> bool:
-    return cell is None or is_missing(str(cell).strip())
 
 
 def _day_and_time(day: Any, time: Any) -> Any:

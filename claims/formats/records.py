@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from claims.errors import InputError
-from claims.formats.delimited import delimited_records
+from claims.formats.delimited import LONG_CELL, delimited_records
 from claims.formats.files import GZIP, LARGEST_FILE, LONGEST_LINE, Text, peek
 from claims.formats.json_records import JSON_START, item_records, json_records
 from claims.formats.markup import LARGEST_MARKUP, is_feed, is_page
@@ -158,7 +158,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
             refuse(where, f"past the limit of {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns")
         cells = list(map(_cell, values))
         if any(isinstance(cell, str) and len(cell) > LONGEST_LINE for cell in cells):
-            refuse(where, f"a cell is longer than the limit of {LONGEST_LINE:,} characters")
+            refuse(where, LONG_CELL)
         if filled(cells):
             yield number, cells
 
