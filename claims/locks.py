@@ -7,7 +7,7 @@ an instant. Every row stamped up to the reader's watermark has then committed.
 
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -60,24 +60,21 @@ def is_lock_timeout(error: Exception) -> bool:
     return getattr(error.__cause__, "sqlstate", "") == "55P03" or "is locked" in str(error)
 
 
-@contextmanager
-def exclusive(name: str, *, wait: bool = False) -> Iterator[None]:
+def exclusive(name: str, *, wait: bool = False) -> AbstractContextManager[None]:
     """Be the only one doing `name`, in any process; the lock dies with its holder.
 
     Unless told to wait, raises Busy while another holds it.
     """
     hold = _hold_advisory_lock if connection.vendor == "postgresql" else _hold_file_lock
-    with hold(name, wait):
-        yield
+    return hold(name, wait)
 
 
 @contextmanager
 def _hold_advisory_lock(name: str, wait: bool) -> Iterator[None]:
     """In a transaction on a connection of its own: a pooler would leak a session's lock."""
-    try:
+    holder = None
+    with suppress(IndexError):
         holder = _idle_holders.pop()
-    except IndexError:
-        holder = None
     try:
         with connection.wrap_database_errors:
             holder = holder or connection.get_new_connection(connection.get_connection_params())
@@ -105,13 +102,11 @@ def _release(holder: Any) -> None:
 def _hold_file_lock(name: str, wait: bool) -> Iterator[None]:
     lock = FileLock(settings.FACTBENCH_HOME / "locks" / f"{name}.lock")
     try:
-        lock.acquire(timeout=-1 if wait else 0)
+        held = lock.acquire(timeout=-1 if wait else 0)
     except Timeout as error:
         raise Busy(f"Another process is busy with {name}.") from error
-    try:
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def _advisory(function: str, name: str) -> None:

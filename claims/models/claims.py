@@ -63,15 +63,8 @@ class Claim(SignedRow):
     folded = models.TextField(editable=False)
     fingerprint = models.CharField(max_length=32, editable=False)
 
-    WORDS = SignedRow.WORDS | {
-        "text": "",
-        "sources": [],
-        "media": [],
-        "origin": "",
-        "licence": "",
-        "folded": "",
-        "fingerprint": "",
-    }
+    WORDS = SignedRow.WORDS | {"text": "", "sources": [], "media": []}
+    WORDS |= dict.fromkeys(("origin", "licence", "folded", "fingerprint"), "")
 
     objects: ClassVar[ClaimQuerySet] = ClaimQuerySet.as_manager()  # type: ignore[assignment]
 

@@ -88,10 +88,8 @@ def find_organisation(name: str) -> Organisation | None:
     A database from release 1.0.0 may hold two such names. The exact one wins, and else the older.
     """
     name, organisations = " ".join(name.split()), Organisation.objects.order_by("pk")
-    alike = [
-        pk for pk, known in organisations.values_list("pk", "name") if fold(known) == fold(name)
-    ]
-    twins = list(organisations.filter(pk__in=alike))
+    names = organisations.values_list("pk", "name")
+    twins = organisations.filter(pk__in=[pk for pk, known in names if fold(known) == fold(name)])
     return min(twins, key=lambda twin: twin.name != name, default=None)
 
 

@@ -74,12 +74,9 @@ def rule_on_duplicate(
     if duplicate and claim.replaces_id == original.id:
         raise InputError("A correction is no duplicate of what it replaces.", field="original")
     with writing(at) as now:
-        return DuplicateRuling.objects.create(
-            **stamp(Agent.objects.house(), now, entered_by),
-            claim=claim,
-            original=original,
-            duplicate=duplicate,
-        )
+        ruling = {"claim": claim, "original": original, "duplicate": duplicate}
+        by_house = stamp(Agent.objects.house(), now, entered_by)
+        return DuplicateRuling.objects.create(**by_house, **ruling)
 
 
 def _about(row: LedgerRow, agent: Agent, now: datetime, entered_by: User | None) -> dict[str, Any]:
