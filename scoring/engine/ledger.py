@@ -7,8 +7,6 @@ import numpy as np
 
 from scoring.engine.ratings import COLUMNS, Flags, Floats, Ints, Ratings
 
-REACH_COLUMNS = ("views", "discussions", "engagements", "posts", "influence")
-
 
 @dataclass(frozen=True)
 class Ledger:
@@ -20,7 +18,7 @@ class Ledger:
     submitter_organisation: Ints
     submitted_at: Ints
     replaces: Ints  # the claim that it corrects, or -1
-    reach: Floats  # claims × REACH_COLUMNS; NaN where unknown
+    reach: Floats  # claims × `claims.drafts.REACH`; NaN where unknown
     rulings: Ints  # staff's, oldest first: rows of (claim, older claim, 1 if duplicates else 0)
 
 

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from claims.drafts import VOTES
-from scoring.engine.ledger import REACH_COLUMNS, Audit, Contest, Ledger, joined, submissions
+from claims.drafts import REACH, VOTES
+from scoring.engine.ledger import Audit, Contest, Ledger, joined, submissions
 from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
 
 Columns = dict[str, NDArray[Any]]
@@ -250,11 +250,11 @@ def _looked_up_in(numbers: Mapping[Any, int]) -> Converter:
 
 
 def _reach(cells: Sequence[str]) -> Floats:
-    reach = np.full((len(cells), len(REACH_COLUMNS)), np.nan)
+    reach = np.full((len(cells), len(REACH)), np.nan)
     for row, cell in enumerate(cells):
         if cell != "{}":
             counts = json.loads(cell)
             if not all(0 <= value <= LARGEST_REACH for value in counts.values()):
                 raise ValueError("an impossible reach")
-            reach[row] = [counts.get(name, np.nan) for name in REACH_COLUMNS]
+            reach[row] = [counts.get(name, np.nan) for name in REACH]
     return reach

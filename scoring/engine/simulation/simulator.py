@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from claims.drafts import REACH
 from claims.errors import InputError
 from scoring.engine.consensus.fit import fit
-from scoring.engine.ledger import REACH_COLUMNS, Audit, Contest, Ledger, joined
+from scoring.engine.ledger import Audit, Contest, Ledger, joined
 from scoring.engine.ratings import (
     NEVER,
     SECOND,
@@ -119,7 +120,7 @@ class Simulation:
             submitter_organisation=np.full(count, house),
             submitted_at=self.opens_at,
             replaces=np.full(count, -1),
-            reach=np.full((count, len(REACH_COLUMNS)), np.nan),
+            reach=np.full((count, len(REACH)), np.nan),
             rulings=np.zeros((0, 3), dtype=np.int64),
         )
         contest = Contest(
