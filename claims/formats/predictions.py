@@ -179,6 +179,7 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
     has = table.columns
     with naming(record.where):
         response = table.read(record, "response", read_prose)
+        thinking = response.rpartition("</think>")[0].replace("<think>", "").strip()
         answer = final_answer(response)
         if (parsed := record.fields.get("llm_response_parse", answer)) is not answer:
             answer = parsed if isinstance(parsed, str) else read_text(parsed)
@@ -193,7 +194,7 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
             claim=unescape_cell(table.read(record, "claim", read_text)),
             verdict=verdict and meanings.of(verdict),
             explanation=table.read(record, "explanation", read_prose) or answer,
-            reasoning=table.read(record, "reasoning", _joined) or _thinking(response),
+            reasoning=table.read(record, "reasoning", _joined) or thinking,
             evidence=evidence,
             questions=table.read(record, "evidence", read_questions)
             + table.read(record, "questions", partial(read_questions, texts=True)),
@@ -211,10 +212,6 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
 
 def _joined(steps: Any) -> str:
     return "\n".join(map(str, steps)) if isinstance(steps, list) else read_filled(steps)
-
-
-def _thinking(response: str) -> str:
-    return response.rpartition("</think>")[0].replace("<think>", "").strip()
 
 
 def _tokens(value: Any) -> float | None:

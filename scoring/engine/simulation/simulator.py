@@ -24,11 +24,9 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 ESCROW = DAY
 START = 20_000 * DAY
-HONEST = ("honest", "true_or_false")
-DISTORTED = ("round", "exaggerate", "hedge")
 BLIND = ("random", "coin", "always_true", "always_false", "always_half", "base_rate")
 WATCHING = ("copy", "contrarian")  # these wait for a public consensus
-STRATEGIES = HONEST + DISTORTED + BLIND + WATCHING
+STRATEGIES = ("honest", "true_or_false", "round", "exaggerate", "hedge", *BLIND, *WATCHING)
 
 
 @dataclass(frozen=True)
