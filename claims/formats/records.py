@@ -75,6 +75,7 @@ def file_records(
 
 
 # CSV and TSV: working out the separator, and whether quotation marks quote.
+
 SEPARATORS = "\t,;|，"
 FENCE = re.compile(r"```\w*")
 DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
@@ -208,6 +209,7 @@ def single_column(text: Text) -> Iterator[Row]:
 
 
 # Tables that are not text: Parquet, and two kinds of zip archive, xlsx and Inspect's logs.
+
 MOST_ROWS = 2**20  # Excel's own limit
 MOST_COMPRESSION = 100  # real workbooks unpack to 5 to 30 times their size
 ALWAYS_UNPACKED = 16 * 2**20
