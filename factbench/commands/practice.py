@@ -6,8 +6,8 @@ from pathlib import Path
 
 from claims.errors import InputError
 from claims.formats.claim_files import CLAIM_COLUMNS
-from factbench.client.answers import Json
-from factbench.client.calls import Caller
+from factbench.client.answers import Json, read_rating, read_vote
+from factbench.client.calls import Caller, Job
 from factbench.client.errors import one_line
 from factbench.client.journal import Journal
 from factbench.client.rehearsal import Agent
@@ -23,7 +23,7 @@ from factbench.practice.replays import (
     is_an_export,
     labelled_file,
 )
-from factbench.practice.scores import ask, report
+from factbench.practice.scores import report
 from scoring.engine.audit.accuracy import in_words
 from scoring.metrics.effort import effort_line
 
@@ -54,7 +54,8 @@ def run(options: Namespace) -> None:
             for board, function in {TRUTH: agent.check, CHECK_WORTHINESS: agent.vote}.items():
                 if function and (race := replay.race(board, limits.limit)):
                     journals.append(Journal.cached(*identity, board))
-                    calls = ask(caller, function, race, board, journals[-1])
+                    job = Job(function, read_rating if board == TRUTH else read_vote, journals[-1])
+                    calls = caller.answer(job, list(race.claims.values()))
                     boards[board] = report(calls, race, board, name)
         if not any(result["failed"] or result["not_asked"] for result in boards.values()):
             for journal in journals:

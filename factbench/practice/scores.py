@@ -1,14 +1,12 @@
-"""Asks an agent about a race's claims, and scores it with the server's own engine."""
+"""Scores an agent's calls on a race's claims with the server's own engine."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from factbench.client.answers import Claim, Json, judgement, read_rating, read_vote
-from factbench.client.calls import Caller, Job
-from factbench.client.journal import Journal, is_answer
+from factbench.client.answers import Json, judgement
+from factbench.client.journal import is_answer
 from factbench.practice.replays import TRUTH, Race
 from scoring.engine.audit.accuracy import AccuracyBoard
 from scoring.engine.ledger import joined
@@ -19,13 +17,6 @@ from scoring.engine.simulation.simulator import DAY
 from scoring.metrics.effort import effort
 
 COSTLIEST = 5
-
-
-def ask(
-    caller: Caller, function: Callable[[Claim], object], race: Race, board: str, journal: Journal
-) -> list[Json]:
-    job = Job(function, read_rating if board == TRUTH else read_vote, journal)
-    return caller.answer(job, list(race.claims.values()))
 
 
 def report(calls: list[Json], race: Race, board: str, name: str) -> Json:
