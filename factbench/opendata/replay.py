@@ -19,12 +19,7 @@ from factbench.opendata.package.tables import Row
 from scoring.engine.ratings import NEVER, SECOND, Ints
 from scoring.engine.snapshot import Columns, Converter, Rules, Snapshot, read_snapshot
 
-_PLAIN: dict[columns.Kind, Converter] = {
-    columns.ID: texts,
-    columns.TIME: times,
-    columns.NUMBER: columns.fractions,
-    columns.FLAG: columns.flags,
-}
+_PLAIN = columns.CONVERTERS | {columns.ID: texts, columns.NUMBER: columns.fractions}
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from claims.errors import InputError
 from claims.times import to_datetime, to_microseconds
 from factbench.opendata.checks.draw import is_drawn
-from factbench.opendata.package import columns, tables
-from factbench.opendata.package.columns import FLAG, INTEGER, NUMBER, TIME, Kind
+from factbench.opendata.package import tables
+from factbench.opendata.package.columns import CONVERTERS, FLAG, TIME, numbered
 from factbench.opendata.package.manifest import spell_time
-from factbench.opendata.package.reader import Converter, Package, place
+from factbench.opendata.package.reader import Package, place
 from factbench.opendata.package.tables import SKILL, Row, Table
 from factbench.opendata.replay import Files
 from scoring.engine.assessment import assess
@@ -28,12 +28,6 @@ from scoring.engine.snapshot import Columns, Snapshot, read_snapshot
 
 TOLERANCE = 1e-6
 BOARD_KINDS = ("truth", "check-worthiness")
-_READERS: dict[Kind, Converter] = {
-    NUMBER: columns.numbers,
-    INTEGER: columns.numbers,
-    FLAG: columns.flags,
-    TIME: columns.times,
-}
 
 
 class Published:
@@ -52,9 +46,9 @@ class Published:
             "name": snapshot.agents,
             "status": STATUSES,
         }
-        converters = {name: _READERS[kind] for name, kind in self.kinds.items() if kind in _READERS}
+        converters = {c.name: CONVERTERS[c.kind] for c in table.columns if c.kind in CONVERTERS}
         for name in self.kinds.keys() & self.labels:
-            converters[name] = columns.numbered(self.labels[name], optional=name not in table.key)
+            converters[name] = numbered(self.labels[name], optional=name not in table.key)
         self.columns = package.arrays(table, **dict(sorted(converters.items())))
 
     def compare(self, expected: Columns, **part: int) -> int:

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from claims.formats.cells import escape_cell, unescape_cell
 from scoring.engine.ratings import Flags, Floats, Ints
-
-Converter = Callable[[Sequence[str]], NDArray[Any]]
+from scoring.engine.snapshot import Converter
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +115,9 @@ def times(cells: Sequence[str]) -> Ints:
         raise ValueError("not a time in UTC")
     bare = rows[:, :-2].copy().view(f"S{TIME_WIDTH - 1}").ravel()
     return bare.astype("datetime64[us]").astype(np.int64)
+
+
+CONVERTERS: dict[Kind, Converter] = {NUMBER: numbers, INTEGER: numbers, FLAG: flags, TIME: times}
 
 
 def numbered(names: Iterable[str], *, optional: bool = False) -> Converter:

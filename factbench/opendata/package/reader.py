@@ -21,9 +21,9 @@ from numpy.typing import NDArray
 
 from claims.errors import InputError
 from factbench.opendata.package import manifest
-from factbench.opendata.package.columns import Converter
 from factbench.opendata.package.manifest import ARCHIVE, COPIES, FORMAT_VERSION, MANIFEST, Digest
 from factbench.opendata.package.tables import SOURCES, Row, Table
+from scoring.engine.snapshot import Converter
 
 BLOCK = 1 << 16  # characters read at a time
 LONGEST_CELL = 2**27
