@@ -29,7 +29,7 @@ class ExportQuerySet(models.QuerySet["Export"]):
         return self.kept().filter(benchmark=None)
 
     def latest_nightly(self) -> "Export | None":
-        return self.nightly().order_by("-created_at", "-id").first()
+        return self.nightly().first()
 
 
 class Export(models.Model):

@@ -13,7 +13,7 @@ from uuid import uuid4
 from celery import shared_task
 from django.core.cache import cache
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from benchmarks.models import Benchmark
@@ -92,11 +92,6 @@ def write_to(folder: Path, *, progress: bool = False) -> Cut:
         for name in sorted(cut.digests, key=lambda name: name == MANIFEST):
             (cut.folder / name).replace(folder / name)
     return cut._replace(folder=folder)
-
-
-def unchecked_for_redactions() -> QuerySet[Export]:
-    later = Redaction.objects.public().filter(released_at__gt=OuterRef("redacted_through"))
-    return Export.objects.kept().filter(Exists(later))
 
 
 def holds_redacted_words(export: Export) -> bool:
@@ -201,7 +196,8 @@ def keep_exports() -> None:
 
 
 def _due() -> Iterator[tuple[str, Callable[[], object]]]:
-    for export in list(unchecked_for_redactions()):
+    unchecked = Redaction.objects.public().filter(released_at__gt=OuterRef("redacted_through"))
+    for export in list(Export.objects.kept().filter(Exists(unchecked))):
         if export.folder.exists():  # an operator may have moved an old one away
             yield f"reissue:{export.name}", partial(reissue, export)
     for benchmark in list(Benchmark.objects.exclude(finalised_at=None).filter(export=None)):
@@ -224,9 +220,8 @@ def _attempt(name: str, job: Callable[[], object]) -> None:
 
     rest()  # beforehand too, for a worker that is killed by the attempt
     try:
-        job()
-    except Busy:
-        cache.delete(key)
+        with suppress(Busy):
+            job()
     except Exception:
         logger.exception("The export job %s failed, and will be tried again in %d s.", name, pause)
         rest()
