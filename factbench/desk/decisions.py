@@ -37,13 +37,14 @@ class Phrasing:
         draft = lead.draft()
         return cls(lead, replace(draft, sources=draft.sources or [Source(quote=lead.text)]))
 
-    def annotation(self) -> dict[str, Any]:
+    def note_on(self, claim: Claim) -> AnnotationDraft:
         """Public at once. It holds none of the lead's words, so a redaction need not find it."""
-        return {
+        data = {
             "checklist": list(self.checklist),
             "model_score": round(self.lead.worthiness, 2),
             "outlets": self.lead.outlets,
         }
+        return AnnotationDraft(claim.id, "check_worthiness", data)
 
 
 def submit_leads(phrasings: Sequence[Phrasing], user: User) -> list[Submission]:
@@ -56,16 +57,18 @@ def submit_leads(phrasings: Sequence[Phrasing], user: User) -> list[Submission]:
         submissions = submit_prepared(
             agent=house, claims=claims, as_corrected=True, entered_by=user
         )
-        notes = []
-        for phrasing, (claim, _) in zip(phrasings, submissions, strict=True):
+        notes: dict[bool, list[AnnotationDraft]] = {True: [], False: []}  # by whether it is new
+        for phrasing, (claim, created) in zip(phrasings, submissions, strict=True):
             Lead.objects.filter(pk=phrasing.lead.pk, claim=None).update(claim=claim)
-            notes.append(AnnotationDraft(claim.id, "check_worthiness", phrasing.annotation()))
+            notes[created].append(phrasing.note_on(claim))
             for benchmark in phrasing.benchmarks:
                 nominate(benchmark=benchmark, claims=[claim], entered_by=user)
             for other, duplicate in phrasing.rulings.items():
                 if other != claim:
                     rule_on_duplicate(claims=(claim, other), duplicate=duplicate, entered_by=user)
-        _annotate(house, notes, submissions, user)
+        # On a claim that was already there, a public note would give the sealed `yes` away.
+        for created, drafts in notes.items():
+            annotate(agent=house, drafts=drafts, entered_by=user, sealed=not created)
     return submissions
 
 
@@ -120,12 +123,3 @@ def _take(phrasing: Phrasing, user: User, now: datetime) -> None:
     if not (taken or phrasing.insists):
         message = f"{phrasing.lead} is no longer waiting, so nothing was submitted."
         raise InputError(message, code="decided")
-
-
-def _annotate(
-    house: Agent, notes: list[AnnotationDraft], submissions: list[Submission], user: User
-) -> None:
-    # On a claim that was already there, a public note would give the sealed `yes` away.
-    for created in (True, False):
-        drafts = [n for n, one in zip(notes, submissions, strict=True) if one.created == created]
-        annotate(agent=house, drafts=drafts, entered_by=user, sealed=not created)

@@ -31,11 +31,6 @@ AT_ONCE = 16
 logger = logging.getLogger(__name__)
 
 
-def poll_due_feeds() -> None:
-    due = Feed.objects.filter(active=True, due_at__lte=timezone.now())
-    poll(list(due.order_by("due_at")[:AT_ONCE]))
-
-
 def poll(feeds: Sequence[Feed]) -> int:
     """Record how each feed fared, and say how many leads or claims they added."""
     with ThreadPoolExecutor(AT_ONCE) as pool:

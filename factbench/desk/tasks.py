@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from claims.locks import exclusive
 from factbench.desk import decisions, feeds, ranking, schedules
-from factbench.desk.models import Import
+from factbench.desk.models import Feed, Import
 
 UPLOAD_KEPT = timedelta(days=1)
 
@@ -13,7 +13,8 @@ UPLOAD_KEPT = timedelta(days=1)
 @shared_task
 def poll_feeds() -> None:
     with exclusive("feeds"):
-        feeds.poll_due_feeds()
+        due = Feed.objects.filter(active=True, due_at__lte=timezone.now())
+        feeds.poll(list(due.order_by("due_at")[: feeds.AT_ONCE]))
 
 
 @shared_task
