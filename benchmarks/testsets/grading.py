@@ -64,10 +64,7 @@ def _score(run: Run) -> None:
         logger.error("Run %s raised %s:\n%s", run.pk, type(error).__name__, frames)
         _fail(run, "The server could not score this run. The fault is in its log.")
     else:
-        data = pack_results(results)
-        with transaction.atomic():
-            if _finish(run, status=Run.Status.DONE, full_report=report):
-                ClaimResults.objects.update_or_create(run=run, defaults={"data": data})
+        _finish(run, pack_results(results), status=Run.Status.DONE, full_report=report)
 
 
 def _evaluate(run: Run) -> Evaluation:
@@ -101,17 +98,18 @@ def _judge(test_set: TestSet) -> Judge | None:
 
 
 def _fail(run: Run, reason: str) -> None:
-    with transaction.atomic():
-        _finish(run, status=Run.Status.FAILED, reason=reason)
+    _finish(run, None, status=Run.Status.FAILED, reason=reason)
 
 
-def _finish(run: Run, **outcome: Any) -> bool:
-    """False if the run was deleted or queued afresh meanwhile."""
+@transaction.atomic
+def _finish(run: Run, results: bytes | None, **outcome: Any) -> None:
     ours = Run.objects.filter(pk=run.pk, status=run.status, started_at=run.started_at)
-    finished = bool(ours.update(finished_at=timezone.now(), **outcome))
-    if finished and run.test_set.benchmark_id:
+    if not ours.update(finished_at=timezone.now(), **outcome):
+        return  # it was deleted or queued afresh meanwhile
+    if run.test_set.benchmark_id:
         run.upload.all().delete()  # it may repeat words that are later redacted
-    return finished
+    if results:
+        ClaimResults.objects.update_or_create(run=run, defaults={"data": results})
 
 
 def _unquoted(error: InputError) -> str:
