@@ -1,5 +1,5 @@
 import argparse
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
@@ -46,8 +46,7 @@ def run(options: argparse.Namespace) -> None:
             total = sum(model._base_manager.count() for model in tables)
             with tqdm(total=total, unit=" rows", disable=None, leave=False) as progress:
                 for model in tables:
-                    for copied in _copy(model):
-                        progress.update(copied)
+                    _copy(model, progress.update)
             if sum(model._base_manager.using(TARGET).count() for model in tables) != total:
                 raise InputError("The copy came out incomplete, so nothing was kept.")
             for statement in target.ops.sequence_reset_sql(no_style(), tables):
@@ -74,7 +73,7 @@ def _connected(url: str) -> Iterator[None]:
         del connections[TARGET], connections.settings[TARGET]
 
 
-def _copy(model: type[models.Model]) -> Iterator[int]:
+def _copy(model: type[models.Model], progress: Callable[[int], object]) -> None:
     fields, target = model._meta.local_concrete_fields, connections[TARGET]
     # A few at a time where a row may hold a whole upload or a board's packed points.
     size = 50 if any(isinstance(field, models.BinaryField) for field in fields) else ROWS_AT_ONCE
@@ -85,4 +84,4 @@ def _copy(model: type[models.Model]) -> Iterator[int]:
             for row in batch
         ]
         bulk.insert_values(model._meta.db_table, [str(f.column) for f in fields], values, TARGET)
-        yield len(batch)
+        progress(len(batch))
