@@ -17,7 +17,7 @@ from benchmarks.services.submission import submit_claims
 from claims.drafts import AnnotationDraft, Judgement
 from claims.errors import InputError
 from claims.models import Agent, Claim
-from claims.services.claims import Submission, prepare_claims
+from claims.services.claims import Submission
 from claims.services.moderation import rule_on_duplicate
 from claims.services.responses import record
 from factbench.admin.ledger import HideRow, RedactRow
@@ -58,9 +58,13 @@ class Correct(Submit):
         super().__init__(request, claim, replaces=claim)
 
     def act(self, **_: Any) -> HttpResponse:
-        [typed] = prepare_claims([self.draft()])
+        draft = self.draft()
+        typed = vars(draft) | {
+            "sources": [source.as_json() for source in draft.sources],
+            "media": [link.as_json() for link in draft.media],
+        }
         names = (*ClaimForm.base_fields, "sources", "media", "reach")
-        if all(getattr(typed, name) == getattr(self.item, name) for name in names):
+        if all(typed[name] == getattr(self.item, name) for name in names):
             raise InputError("Nothing has been changed.")
         return self.done("Corrected.", self.submit().claim)
 
