@@ -182,7 +182,8 @@ class Decide(Action):
             )
         if Agent.objects.filter(name__iexact=(name := self.item.name)).exists():
             yield f"An agent is already called {name}. Give this one another name."
-        if Application.objects.waiting().filter(name__iexact=name).exclude(pk=self.item.pk):
+        others = Application.objects.waiting().exclude(pk=self.item.pk)
+        if others.filter(name__iexact=name).exists():
             yield f"Another waiting application also asks for the name {name}."
 
     def act(self, **names: Any) -> HttpResponse:

@@ -66,7 +66,7 @@ class Leaderboard(InBenchmark):
 
     serializer_class = StandingSerializer
     pagination_class = BoardPagination
-    queryset = Standing.objects.select_related("agent", "organisation")
+    queryset = Standing.objects.none()
     keyset = ("position",)
     kind = ""
 
@@ -76,7 +76,8 @@ class Leaderboard(InBenchmark):
         return boards.filter(benchmark=self.benchmark, kind=self.kind).first()
 
     def get_queryset(self) -> QuerySet[Standing]:
-        return self.queryset.filter(board=self.board)
+        standings = self.board.standings if self.board else self.queryset
+        return standings.select_related("agent", "organisation")
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return Response(provenance(self.board) | super().list(request).data)
