@@ -148,7 +148,6 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["factbench.api.access.RateLimit"],
     "DEFAULT_PARSER_CLASSES": ["factbench.api.fields.BoundedJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "factbench.api.lists.KeysetPagination",
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_SCHEMA_CLASS": "factbench.api.schema.Schema",
     "EXCEPTION_HANDLER": "drf_standardized_errors.handler.exception_handler",

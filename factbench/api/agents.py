@@ -16,8 +16,9 @@ from claims.models import Agent, SigningKey, Token
 from claims.services import agents
 from factbench.api import fields
 from factbench.api.access import AgentsOnly, caller, viewer
+from factbench.api.lists import Lists
 from factbench.api.test_sets import OwnRunSerializer
-from factbench.api.views import Lists, Own, Shows, Writes
+from factbench.api.views import Own, Shows, Writes
 
 
 class AgentSerializer(serializers.Serializer[Any]):

@@ -14,8 +14,8 @@ from claims.models import Agent, Annotation, Hide
 from claims.services.moderation import hide
 from claims.services.responses import annotate
 from factbench.api import fields
-from factbench.api.lists import ByClaimAndAgent
-from factbench.api.views import Lists, Shows, Writes
+from factbench.api.lists import ByClaimAndAgent, Lists
+from factbench.api.views import Shows, Writes
 
 
 @extend_schema_field(OpenApiTypes.OBJECT)

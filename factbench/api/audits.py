@@ -114,7 +114,6 @@ class AuditQueue(InBenchmark):
     serializer_class = DrawnClaimSerializer
     permission_classes = [AgentsOnly]
     keyset = ("lot", "claim_id")
-
     queryset = Draw.objects.none()
 
     def get_queryset(self) -> QuerySet[Draw]:
@@ -129,7 +128,6 @@ class References(InBenchmark, Writes):
     written_class = NewReferenceSerializer
     filterset_class = ByClaimAndAgent
     takes_lists = True
-
     queryset = Reference.objects.all()
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
@@ -169,7 +167,6 @@ class Comparison(BenchmarkView):
 
     serializer_class = PairedDifferenceSerializer
     query_class = Pair
-    filter_backends = ()
 
     def get(self, request: Request, **_: Any) -> Response:
         board, pair = accuracy.published(_audited(self.benchmark)), self.read_query()

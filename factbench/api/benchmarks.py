@@ -14,8 +14,8 @@ from claims.models.claims import ClaimQuerySet
 from factbench.api import fields
 from factbench.api.access import caller
 from factbench.api.claims import ClaimFilter, ClaimSerializer, readable
-from factbench.api.lists import Switch
-from factbench.api.views import Lists, Shows, View
+from factbench.api.lists import Lists, Switch
+from factbench.api.views import Shows, View
 
 
 class Seconds(serializers.FloatField):

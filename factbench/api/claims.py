@@ -15,8 +15,8 @@ from claims.models.claims import ClaimQuerySet
 from claims.times import to_microseconds
 from factbench.api import fields
 from factbench.api.fields import OPTIONAL
-from factbench.api.lists import MomentFilter, read_cursor
-from factbench.api.views import Lists, Shows, Writes
+from factbench.api.lists import Lists, MomentFilter, read_cursor
+from factbench.api.views import Shows, Writes
 from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus
 
@@ -161,7 +161,6 @@ class ClaimHistory(Lists):
     """The consensus after each release, with today's skills: at most 50 points."""
 
     serializer_class = HistoryPointSerializer
-    filter_backends = ()
 
     def get_queryset(self) -> QuerySet[Claim]:
         return Claim.objects.public().select_related("consensus")

@@ -14,7 +14,8 @@ from claims import limits
 from claims.models import Agent
 from factbench.api import fields
 from factbench.api.access import AgentsOnly, viewer
-from factbench.api.views import Lists, Own, Shows, Writes
+from factbench.api.lists import Lists
+from factbench.api.views import Own, Shows, Writes
 from factbench.notifications import webhooks
 from factbench.notifications.events import as_json
 from factbench.notifications.models import Delivery, Event, Webhook
@@ -117,7 +118,6 @@ class DeliveryList(Lists):
 
     serializer_class = DeliverySerializer
     permission_classes = [AgentsOnly]
-
     queryset = Delivery.objects.all()
 
     def get_queryset(self) -> QuerySet[Delivery]:

@@ -5,7 +5,8 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
 
-from factbench.api.views import Lists, Shows
+from factbench.api.lists import Lists
+from factbench.api.views import Shows
 from factbench.opendata.models import Export
 
 

@@ -5,7 +5,8 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any, ClassVar
 
 import django_filters
 from django import forms
@@ -14,16 +15,17 @@ from django.db import models
 from django.db.models import QuerySet
 from django.db.models.lookups import GreaterThan
 from django_filters.fields import IsoDateTimeField
+from rest_framework import generics
 from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.utils.encoders import JSONEncoder
 from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
 
 from claims.errors import InputError
 from claims.limits import UNSTORABLE
-
-if TYPE_CHECKING:
-    from rest_framework.views import APIView
+from factbench.api.views import View
 
 PAGE_SIZE = 100
 LARGEST_PAGE = 1_000
@@ -64,46 +66,8 @@ class RowValue(models.Func):
     output_field = models.Field()
 
 
-def rows_after_cursor(
-    rows: QuerySet[Any], keyset: Sequence[str], request: Request
-) -> Iterator[Any]:
-    """In the order of `keyset`: fields that are, together, unique."""
-    fields = [rows.query.resolve_ref(name).output_field for name in keyset]
-    after = read_cursor(request, [_converter(field) for field in fields])
-    count = min(page_size(request), READ_AT_ONCE) + 1
-    while True:
-        later = rows.order_by(*keyset)
-        if after:
-            values = [models.Value(*pair) for pair in zip(after, fields, strict=True)]
-            later = later.filter(GreaterThan(RowValue(*keyset), RowValue(*values)))
-        batch = list(later[:count])
-        yield from batch
-        if len(batch) < count:
-            return
-        after = [getattr(batch[-1], name) for name in keyset]
-
-
-def page(
-    rows: Iterable[Any],
-    represent: Callable[[Any], Any],
-    key: Callable[[Any], Sequence[Any]],
-    request: Request,
-) -> dict[str, Any]:
-    """As many rows as were asked for, or fewer if they are large, and the next page's address."""
-    results: list[Any] = []
-    most, size, last = page_size(request), 0, None
-    for row in rows:
-        if len(results) == most or size >= PAGE_BYTES:
-            cursor = base64.urlsafe_b64encode(json.dumps(list(map(str, key(last)))).encode())
-            following = replace_query_param(request.build_absolute_uri(), "cursor", cursor.decode())
-            return {"next": following, "results": results}
-        results.append(represent(last := row))
-        size += len(_ENCODER.encode(results[-1]).encode())
-    return {"next": None, "results": results}
-
-
 class KeysetPagination(BasePagination):
-    """Describes `page` to the OpenAPI schema."""
+    """Describes `Lists.page_of` to the OpenAPI schema."""
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -112,13 +76,52 @@ class KeysetPagination(BasePagination):
             "properties": {"next": {"type": "string", "nullable": True}, "results": schema},
         }
 
-    def get_schema_operation_parameters(self, view: "APIView") -> list[dict[str, Any]]:
+    def get_schema_operation_parameters(self, view: APIView) -> list[dict[str, Any]]:
         size = {"type": "integer", "minimum": 1, "maximum": LARGEST_PAGE, "default": PAGE_SIZE}
         cursor = {"description": "From `next`.", "schema": {"type": "string"}}
         return [
             {"name": "cursor", "in": "query", **cursor},
             {"name": "page_size", "in": "query", "schema": size},
         ]
+
+
+class Lists(View, generics.ListAPIView[Any]):
+    pagination_class = KeysetPagination
+    keyset: ClassVar[Sequence[str]] = ("created_at", "id")  # the order; together they are unique
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        rows = self._after_cursor(self.filter_queryset(self.get_queryset()))
+        return self.page_of(rows, lambda row: [getattr(row, name) for name in self.keyset])
+
+    def page_of(self, rows: Iterable[Any], key: Callable[[Any], Sequence[Any]]) -> Response:
+        """As many rows as were asked for, or fewer if they are large. `key` gives a row's place."""
+        represent = self.get_serializer().to_representation
+        results: list[Any] = []
+        most, size, last = page_size(self.request), 0, None
+        for row in rows:
+            if len(results) == most or size >= PAGE_BYTES:
+                cursor = base64.urlsafe_b64encode(json.dumps(list(map(str, key(last)))).encode())
+                url = self.request.build_absolute_uri()
+                following = replace_query_param(url, "cursor", cursor.decode())
+                return Response({"next": following, "results": results})
+            results.append(represent(last := row))
+            size += len(_ENCODER.encode(results[-1]).encode())
+        return Response({"next": None, "results": results})
+
+    def _after_cursor(self, rows: QuerySet[Any]) -> Iterator[Any]:
+        fields = [rows.query.resolve_ref(name).output_field for name in self.keyset]
+        after = read_cursor(self.request, [partial(_value_of, field) for field in fields])
+        count = min(page_size(self.request), READ_AT_ONCE) + 1
+        while True:
+            later = rows.order_by(*self.keyset)
+            if after:
+                values = [models.Value(*pair) for pair in zip(after, fields, strict=True)]
+                later = later.filter(GreaterThan(RowValue(*self.keyset), RowValue(*values)))
+            batch = list(later[:count])
+            yield from batch
+            if len(batch) < count:
+                return
+            after = [getattr(batch[-1], name) for name in self.keyset]
 
 
 def page_size(request: Request) -> int:
@@ -140,12 +143,9 @@ def read_cursor(request: Request, converters: Sequence[Callable[[str], Any]]) ->
         raise InputError("This is not a cursor from this list's `next`.", field="cursor") from error
 
 
-def _converter(field: "models.Field[Any, Any]") -> Callable[[str], Any]:
-    def convert(text: str) -> Any:
-        value = field.to_python(text)
-        if isinstance(field, models.DateTimeField) and value.utcoffset() != timedelta(0):
-            raise ValueError(text)
-        field.run_validators(value)
-        return value
-
-    return convert
+def _value_of(field: "models.Field[Any, Any]", text: str) -> Any:
+    value = field.to_python(text)
+    if isinstance(field, models.DateTimeField) and value.utcoffset() != timedelta(0):
+        raise ValueError(text)
+    field.run_validators(value)
+    return value

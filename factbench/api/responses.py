@@ -10,8 +10,8 @@ from claims.services.responses import respond
 from claims.times import iso
 from factbench.api import fields
 from factbench.api.fields import FRACTION, OPTIONAL
-from factbench.api.lists import ByClaimAndAgent
-from factbench.api.views import Lists, Shows, Writes
+from factbench.api.lists import ByClaimAndAgent, Lists
+from factbench.api.views import Shows, Writes
 
 
 @extend_schema_field({"oneOf": [{"type": "string", "enum": list(VERDICTS)}, {"type": "boolean"}]})

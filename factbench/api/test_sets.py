@@ -13,9 +13,9 @@ from benchmarks.testsets import runs, standings
 from benchmarks.testsets.disclosure import shown_gold, shown_report
 from benchmarks.testsets.models import Item, Run, TestSet
 from factbench.api.access import caller, viewer
-from factbench.api.lists import read_cursor
+from factbench.api.lists import Lists, read_cursor
 from factbench.api.run_uploads import RunChangeSerializer, TakesRuns
-from factbench.api.views import Lists, Shows, View, validated
+from factbench.api.views import Shows, View, validated
 from scoring.metrics.catalogue import METRICS
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
 from django.db import transaction
@@ -12,7 +11,6 @@ from rest_framework import generics, serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from claims import limits
 from claims.errors import InputError
@@ -20,7 +18,6 @@ from claims.models import Agent, LedgerRow
 from claims.services import agents, idempotency
 from factbench.api.access import AgentsOnly, caller, viewer
 from factbench.api.fields import Row, Signable, printable
-from factbench.api.lists import page, rows_after_cursor
 from factbench.runtime import quota
 
 Json = dict[str, Any]
@@ -58,23 +55,11 @@ class View(generics.GenericAPIView[Any]):
             return ["dry_run"] if isinstance(self, Writes) else []
         own = list(self.query_class._declared_fields)
         filters = getattr(getattr(self, "filterset_class", None), "base_filters", ())
-        return [*filters, *own, "cursor", "page_size"] if isinstance(self, Lists) else own
-
-
-class Lists(View, generics.ListAPIView[Any]):
-    keyset: ClassVar[Sequence[str]] = ("created_at", "id")
-
-    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        rows = rows_after_cursor(self.filter_queryset(self.get_queryset()), self.keyset, request)
-        return self.page_of(rows, lambda row: [getattr(row, name) for name in self.keyset])
-
-    def page_of(self, rows: Iterable[Any], key: Callable[[Any], Sequence[Any]]) -> Response:
-        """A page from the rows after the cursor. `key` gives a row's place, for the next one."""
-        return Response(page(rows, self.get_serializer().to_representation, key, self.request))
+        return [*filters, *own, "cursor", "page_size"] if hasattr(self, "list") else own
 
 
 class Shows(View, generics.RetrieveAPIView[Any]):
-    filter_backends = ()
+    pass
 
 
 class Own(View):
