@@ -19,16 +19,13 @@ from factbench.api.views import Shows, Writes
 
 
 @extend_schema_field(OpenApiTypes.OBJECT)
-class Data(serializers.Field[Any, Any, Any, Any]):
+class Data(serializers.JSONField):
     def to_internal_value(self, data: Any) -> Any:
         try:
             limits.check_data(data)
         except InputError as error:
             raise serializers.ValidationError(error.message, error.code) from error
         return data
-
-    def to_representation(self, value: Any) -> Any:
-        return value
 
 
 class NewAnnotationSerializer(fields.Signable):

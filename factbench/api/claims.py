@@ -1,7 +1,7 @@
 from typing import Any
 
-import django_filters
 from django.db.models import Prefetch, QuerySet
+from django_filters import CharFilter, ChoiceFilter, FilterSet
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -99,25 +99,20 @@ class HistoryPointSerializer(serializers.Serializer[Any]):
     truthiness_high = serializers.FloatField()
 
 
-class ClaimFilter(django_filters.FilterSet):
-    status = django_filters.ChoiceFilter(choices=[(s, s) for s in STATUSES], method="by_status")
-    tag = django_filters.CharFilter(method="by_tag")
-    agent = django_filters.CharFilter(field_name="agent__name")
-    language = django_filters.CharFilter(method="by_language", help_text="zh also finds zh-Hant.")
-    search = django_filters.CharFilter(method="by_words", help_text="All of these words.")
+class ClaimFilter(FilterSet):
+    status = ChoiceFilter(choices=[(s, s) for s in STATUSES], method="by_status")
+    tag = CharFilter("tagged", method="by_method")
+    agent = CharFilter(field_name="agent__name")
+    language = CharFilter("in_language", method="by_method", help_text="zh also finds zh-Hant.")
+    search = CharFilter("search", method="by_method", help_text="All of these words.")
     created_after = MomentFilter(field_name="created_at", lookup_expr="gt")
 
     def by_status(self, claims: ClaimQuerySet, name: str, status: str) -> ClaimQuerySet:
         return claims.filter(ClaimConsensus.having_status(status))
 
-    def by_tag(self, claims: ClaimQuerySet, name: str, tag: str) -> ClaimQuerySet:
-        return claims.tagged(tag)
-
-    def by_language(self, claims: ClaimQuerySet, name: str, tag: str) -> ClaimQuerySet:
-        return claims.in_language(tag)
-
-    def by_words(self, claims: ClaimQuerySet, name: str, words: str) -> ClaimQuerySet:
-        return claims.search(words)
+    def by_method(self, claims: ClaimQuerySet, method: str, text: str) -> ClaimQuerySet:
+        """For a filter that names a method of ClaimQuerySet in place of a field."""
+        return getattr(claims, method)(text)
 
 
 def readable(claims: ClaimQuerySet) -> QuerySet[Claim]:
