@@ -70,11 +70,12 @@ class ClaimAdmin(LedgerAdmin):
     list_filter = [ShortageFilter, StatusFilter, BenchmarkFilter, "agent"]
     ordering = ["-created_at"]
     search_help_text = "Words of the claim, in any order, or its id."
-    joined = ("consensus",)
-    ids = ()
     forbidden = ("change", "delete")
     add_action = Submit
     row_actions = ACTIONS
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Claim]:
+        return super().get_queryset(request).select_related("consensus")
 
     def search(self, rows: Any, words: str) -> QuerySet[Claim]:
         return rows.search(words)

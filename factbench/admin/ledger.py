@@ -32,7 +32,9 @@ from factbench.admin.pages import Action, ReasonedAction, Screen
 from factbench.forms.fields import CLAIM_ID
 
 MOST_COUNTED = 10_000
+IDS = ("id", "claim", "original", "target")  # the columns that a search for an id looks in
 VOTE = ("check_worthy", "importance", "decline_reason", "reason", "better_option")
+RATING = ("verdict", "truthiness", "explanation")
 
 
 class NewestPaginator(Paginator):
@@ -109,12 +111,11 @@ class LedgerAdmin(Screen):
     sortable_by = ()
 
     details: tuple[str, ...] = ()  # on a row's page, above what every row has
-    joined: tuple[str, ...] = ()
-    ids: tuple[str, ...] = ("claim",)  # the columns that a search for an id looks in
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows = self.model.objects.visible_to(Agent.objects.house()).with_hidden()
-        return rows.select_related("agent", "entered_by", *self.joined)
+        relations = {field.name for field in self.opts.fields if field.is_relation}
+        return rows.select_related("agent", "entered_by", *sorted(relations & {*self.list_display}))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         if (row := super().get_object(request, object_id)) is None:
@@ -126,7 +127,7 @@ class LedgerAdmin(Screen):
 
     def get_search_results(self, request: HttpRequest, rows: Any, words: str) -> tuple[Any, bool]:
         if id_ := CLAIM_ID.search(words):
-            columns = [(column, UUID(id_[0])) for column in ("id", *self.ids)]
+            columns = [(name, UUID(id_[0])) for name in IDS if hasattr(self.model, name)]
             return rows.filter(Q(*columns, _connector=Q.OR)), False
         return self.search(rows, words.strip()) if words.strip() else rows, False
 
@@ -166,8 +167,7 @@ class ResponseAdmin(LedgerAdmin):
     list_display = ["when", "claim", "author", "check_worthy", "verdict", "truthiness", "marks"]
     list_filter = ["agent"]
     ordering = ["-created_at"]
-    joined = ("claim",)
-    details = ("claim", *VOTE, "verdict", "truthiness", "explanation", "signature")
+    details = ("claim", *VOTE, *RATING, "signature")
 
 
 @admin.register(Annotation)
@@ -175,7 +175,6 @@ class AnnotationAdmin(LedgerAdmin):
     list_display = ["when", "claim", "author", "category", "start_of_data", "marks"]
     list_filter = ["category", "agent"]
     ordering = ["-created_at"]
-    joined = ("claim",)
     details = ("claim", "category", "data", "signature")
 
     @admin.display(description="data")
@@ -187,7 +186,6 @@ class AnnotationAdmin(LedgerAdmin):
 class RowAboutRowAdmin(LedgerAdmin):
     list_display = ["when", "about", "author", short_reason, "marks"]
     details = ("about", "reason")
-    ids = ("target",)
 
     def about(self, row: Hide | Redaction) -> str:
         apps = {model._meta.model_name: model._meta.app_label for model in ledger_models()}
@@ -202,7 +200,6 @@ class RowAboutRowAdmin(LedgerAdmin):
 @admin.register(DuplicateRuling)
 class DuplicateRulingAdmin(LedgerAdmin):
     list_display = ["when", "claim", "original", "duplicate", "author", "marks"]
-    joined = ids = ("claim", "original")
     details = ("claim", "original", "duplicate")
 
 
@@ -210,7 +207,6 @@ class DuplicateRulingAdmin(LedgerAdmin):
 class NominationAdmin(LedgerAdmin):
     list_display = ["when", "claim", "benchmark", "author", short_reason, "marks"]
     list_filter = ["benchmark"]
-    joined = ("claim", "benchmark")
     details = ("claim", "benchmark", "reason")
 
 
@@ -218,28 +214,24 @@ class NominationAdmin(LedgerAdmin):
 class AcceptanceAdmin(LedgerAdmin):
     list_display = ["when", "claim", "benchmark", "marks"]
     list_filter = ["benchmark"]
-    joined = details = ("claim", "benchmark")
+    details = ("claim", "benchmark")
 
 
 @admin.register(Reference)
 class ReferenceAdmin(LedgerAdmin):
     list_display = ["when", "claim", "benchmark", "author", "verdict", "truthiness", "marks"]
     list_filter = ["benchmark"]
-    joined = ("claim", "benchmark")
-    details = (*joined, "verdict", "truthiness", "explanation", "evidence", "drawn", "signature")
+    details = ("claim", "benchmark", *RATING, "evidence", "drawn", "signature")
 
 
 @admin.register(Void)
 class VoidAdmin(LedgerAdmin):
     list_display = ["when", "benchmark", "claim", "void_agent", "author", short_reason, "marks"]
     list_filter = ["benchmark"]
-    joined = ("benchmark", "claim", "void_agent")
-    details = (*joined, "reason")
+    details = ("benchmark", "claim", "void_agent", "reason")
 
 
 @admin.register(Extension)
 class ExtensionAdmin(LedgerAdmin):
     list_display = ["when", "benchmark", "closes_at", "author", short_reason, "marks"]
-    joined = ("benchmark",)
     details = ("benchmark", "previous_closes_at", "closes_at", "reason")
-    ids = ()
