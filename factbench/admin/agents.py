@@ -99,12 +99,6 @@ class AgentAdmin(Screen):
         fixed = ["name", "kind", "created_at"]
         return [*fixed, "organisation", "active"] if obj and obj.is_house else fixed
 
-    def render_change_form(
-        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
-    ) -> Any:
-        context["tokens"] = context["original"].tokens.live().order_by("-created_at")
-        return super().render_change_form(request, context, *args, **kwargs)
-
     @admin.action(description="Deactivate the selected agents", permissions=["change"])
     def deactivate(self, request: HttpRequest, queryset: QuerySet[Agent]) -> None:
         chosen = list(queryset.filter(active=True).exclude(kind=Agent.Kind.HOUSE))

@@ -27,16 +27,13 @@ def grant_permissions(
         return
     own = permissions.filter(content_type__app_label=app_config.label)
     if app_config.label == "auth":
-        operators, curators = own.filter(content_type__model="user"), own.none()
-    elif app_config.name.partition(".")[0] in PRODUCT:
-        operators, curators = own, own.none()
-        if app_config.label == "desk":
-            curators = own
-        elif app_config.label in ("claims", "benchmarks"):
-            curators = own.filter(codename__in=CURATORS)
-    else:
+        own = own.filter(content_type__model="user")
+    elif app_config.name.partition(".")[0] not in PRODUCT:
         return
-    for name, granted in (("operators", operators), ("curators", curators)):
+    curators = own if app_config.label == "desk" else own.none()
+    if app_config.label in ("claims", "benchmarks"):
+        curators = own.filter(codename__in=CURATORS)
+    for name, granted in (("operators", own), ("curators", curators)):
         groups.get_or_create(name=name)[0].permissions.add(*granted)
 
 

@@ -87,7 +87,7 @@ class InBenchmark(ReasonedAction):
 
 
 class Screen(admin.ModelAdmin):
-    forbidden: tuple[str, ...] = ()  # any of add, change and delete, whoever asks
+    forbidden: tuple[str, ...] = ()  # any of add, change, edit and delete, whoever asks
     row_actions: dict[str, type[Action]] = {}  # by their routes under a row's address
     add_action: type[Action] | None = None  # in place of Django's form
 
@@ -95,7 +95,9 @@ class Screen(admin.ModelAdmin):
         return "add" not in self.forbidden and super().has_add_permission(request)
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return "change" not in self.forbidden and super().has_change_permission(request, obj)
+        """Forbidding "edit" makes a row's page read-only, and leaves the list its actions."""
+        refused = "change" in self.forbidden or (obj is not None and "edit" in self.forbidden)
+        return not refused and super().has_change_permission(request, obj)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return "delete" not in self.forbidden and super().has_delete_permission(request, obj)

@@ -211,7 +211,7 @@ class TestSetAdmin(DeletesBriefly):
 
 @admin.register(Run)
 class RunAdmin(DeletesBriefly):
-    forbidden = ("add",)
+    forbidden = ("add", "edit")
     list_display = ["__str__", "test_set", "agent", "status", "withdrawn", "score", "created_at"]
     list_filter = ["status", "test_set"]
     list_select_related = ["test_set", "agent"]
@@ -222,9 +222,6 @@ class RunAdmin(DeletesBriefly):
         *("attempts", "created_at", "finished_at"),
     )
     actions = ["score_again"]
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return obj is None and super().has_change_permission(request)
 
     @admin.display(description="Headline score")
     def score(self, run: Run) -> str | None:

@@ -1,7 +1,5 @@
 """Agents' webhooks: how each is faring, and pausing one. Its secret is never shown."""
 
-from typing import Any
-
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -16,8 +14,8 @@ LATEST = 10  # deliveries on a webhook's page
 
 @admin.register(Webhook)
 class WebhookAdmin(Screen):
-    # an agent registers its own, and is the only one to see the secret
-    forbidden = ("add", "delete")
+    # An agent registers its own, and is the only one to see the secret.
+    forbidden = ("add", "edit", "delete")
     actions = ["pause", "resume"]
     fields = readonly_fields = ("agent", "url", "events", "health", "created_at", "attempts")
     list_display = ["url", "agent", "health", "created_at"]
@@ -25,9 +23,6 @@ class WebhookAdmin(Screen):
     list_select_related = ["agent"]
     ordering = ["-failures", "-created_at"]
     search_fields = ["url", "agent__name"]
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return obj is None and super().has_change_permission(request)
 
     def events(self, webhook: Webhook) -> str:
         return ", ".join(webhook.types)
