@@ -115,7 +115,6 @@ class ClaimAdmin(LedgerAdmin):
             marks=self.marks(claim),
             status=self.status(claim),
             consensus=ClaimConsensus.of(claim),
-            replacement=getattr(claim, "replaced_by", None),
             places=_places(claim.id),
             responses=latest(Response, Q(claim=claim)),
             annotations=annotations,

@@ -48,10 +48,8 @@ def short_of_votes(benchmark: Benchmark) -> QuerySet[Claim]:
     votes = Response.objects.public().filter(claim=OuterRef("pk")).exclude(check_worthy="")
     others = votes.exclude(organisation=OuterRef("organisation")).values("claim")
     voters = Subquery(others.annotate(n=Count("organisation", distinct=True)).values("n"))
-    with_submitter = Coalesce(voters, 0) + 1
-    return (
-        queues.candidates(benchmark).alias(voters=with_submitter).filter(voters__lt=benchmark.votes)
-    )
+    candidates = queues.candidates(benchmark).alias(with_submitter=Coalesce(voters, 0) + 1)
+    return candidates.filter(with_submitter__lt=benchmark.votes)
 
 
 def short_of_ratings(benchmark: Benchmark) -> QuerySet[Claim]:
@@ -103,9 +101,8 @@ def _shortages(benchmark: Benchmark) -> Iterator[Tile]:
 
 def _count(rows: QuerySet[Any], label: str, address: str, tone: str = "work") -> Tile:
     count = rows.count()
-    return Tile(
-        f"{count:,}", label.format("" if count == 1 else "s"), address, tone if count else ""
-    )
+    plural = "" if count == 1 else "s"
+    return Tile(f"{count:,}", label.format(plural), address, tone if count else "")
 
 
 def _workers() -> Tile:
@@ -114,9 +111,8 @@ def _workers() -> Tile:
         return Tile("Down", "the broker, so no background work is done", "/healthz", "fault")
     if down := [queue for queue, state in report["workers"].items() if state == "down"]:
         label = f"{', '.join(down)}: no work finished in the last minute"
-        return Tile(
-            f"{len(down)} of {len(report['workers'])} workers down", label, "/healthz", "fault"
-        )
+        figure = f"{len(down)} of {len(report['workers'])} workers down"
+        return Tile(figure, label, "/healthz", "fault")
     return Tile("Running", "background workers", "/healthz")
 
 
@@ -132,9 +128,8 @@ def _last_rescore() -> Tile:
 def _last_export() -> Tile:
     last = Export.objects.latest_nightly()
     late = last is not None and timezone.now() - last.checked_at > EXPORT_IS_LATE
-    return Tile(
-        _age(last.created_at if last else None), "last export", "/data/", "fault" if late else ""
-    )
+    age = _age(last.created_at if last else None)
+    return Tile(age, "last export", "/data/", "fault" if late else "")
 
 
 def _age(moment: datetime | None) -> str:

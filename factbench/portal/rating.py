@@ -114,7 +114,6 @@ def about(claim: Claim, agent: Agent) -> dict[str, Any]:
         "claim": claim,
         "agent": agent,
         "withheld": Hide.objects.public().filter(target=claim.id, agent__name=HOUSE).exists(),
-        "replacement": getattr(claim, "replaced_by", None),
         "responses": responses.order_by("-created_at")[:LATEST],
         "evidence": evidence.order_by("-created_at", "id")[:LATEST],
         "now": timezone.now(),

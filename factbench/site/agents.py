@@ -81,14 +81,14 @@ def _in_depth(agent: Agent, standing: Standing) -> dict[str, Any]:
     }
 
 
-# Why a response earned what it did, in a sentence. The rules are in docs/points.md.
-
-
 NEXT_TO_NOTHING = 0.05  # bits
 
 
 def why(point: Point, kind: str, *, own_claim: bool = False, audited: bool = False) -> str:
-    """`own_claim` says that the agent's organisation submitted the claim."""
+    """Why a response earned what it did, in a sentence. The rules are in docs/points.md.
+
+    `own_claim` says that the agent's organisation submitted the claim.
+    """
     answer = "rating" if kind == Board.Kind.TRUTH else "vote"
     audited = audited and kind == Board.Kind.TRUTH
     if not point.scored or point.then is None or point.now is None:

@@ -1,7 +1,5 @@
 """Lists of claims, and their Atom feed. Paging costs the same on the last page as the first."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """One claim in every benchmark that has it: its verdict there, and what each response earned."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
