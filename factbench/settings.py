@@ -36,7 +36,6 @@ if FACTBENCH_PROXIES:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
 INSTALLED_APPS = [
-    "factbench.apps.ProjectConfig",
     "factbench.admin.apps.StaffSiteConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -17,7 +17,7 @@ from claims.locks import exclusive, watermark, writing
 from claims.models import Agent, Claim, DuplicateRuling, Response
 from claims.models.ledger import stamp
 from claims.times import to_microseconds
-from scoring.engine.acceptance import estimate_check_worthiness
+from scoring.engine.assessment import estimate_check_worthiness
 from scoring.engine.ratings import Ratings
 from scoring.models import AgentSkill, ClaimConsensus
 

@@ -119,7 +119,7 @@ def issue_token(
     secret = TOKEN_PREFIX + urlsafe_base64_encode(bits)
     with transaction.atomic():
         take_turn(f"tokens of {agent.pk}")
-        if click and (issued := Token.objects.filter(digest=_digest(secret)).first()):
+        if click and (issued := Token.objects.filter(digest=digest_of(secret)).first()):
             return issued, secret
         live = Token.objects.filter(agent=agent).live()
         if overlap is not None:
@@ -127,7 +127,7 @@ def issue_token(
             live.exclude(expires_at__lte=end).update(expires_at=end)
         if live.live().count() >= LIVE_TOKENS and overlap != timedelta(0):
             raise InputError(f"An agent has at most {LIVE_TOKENS} live tokens. Revoke one first.")
-        token = Token.objects.create(agent=agent, digest=_digest(secret), prefix=secret[:9])
+        token = Token.objects.create(agent=agent, digest=digest_of(secret), prefix=secret[:9])
     return token, secret
 
 
@@ -139,7 +139,7 @@ def live_token(secret: str) -> Token | None:
     """The token with this secret, with its agent and organisation, if it may still be used."""
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     with connection.cursor() as cursor:
-        cursor.execute(TOKEN_HOLDER, [_digest(secret), now])
+        cursor.execute(TOKEN_HOLDER, [digest_of(secret), now])
         if (row := cursor.fetchone()) is None:
             return None
     token_id, agent_id, name, organisation_id, kind, *organisation = row
@@ -154,8 +154,8 @@ def live_token(secret: str) -> Token | None:
     return token
 
 
-def _digest(secret: str) -> str:
-    # A token has 256 random bits, so a fast hash is safe.
+def digest_of(secret: str) -> str:
+    # Our secrets are long and random, so a fast hash is safe.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 

@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from claims.errors import InputError
 from claims.formats.cells import escape_cell, read_number
-from claims.formats.problems import quoted
+from claims.formats.problems import naming, quoted
 from claims.formats.ratings import (
     RATING_COLUMNS,
     REFERENCE_COLUMNS,
@@ -154,10 +154,8 @@ def _note(text: str) -> None:
 
 
 def _scale(low: str, high: str) -> tuple[float, float]:
-    try:
+    with naming("--scale"):
         scale = read_number(low), read_number(high)
-    except InputError as error:
-        raise InputError(error.message, field="--scale") from None
     if scale[0] == scale[1]:
         raise InputError("LOW and HIGH must differ", field="--scale")
     return scale
@@ -195,10 +193,8 @@ def _ratings(table: RatingTable, escrow: timedelta) -> Ratings:
 
 
 def _sample(path: Path, table: RatingTable, reading: dict[str, Any]) -> Sample:
-    try:
+    with naming("--references"):
         references = read_references(path, table.claims, **reading)
-    except InputError as error:
-        raise InputError(str(error), field="--references") from None
     if references.blank:
         _note(f"References left out as not yet judged: {references.blank:,}.")
     if unrated := references.unrated:

@@ -4,7 +4,6 @@ A `click` is a value that is secret and new each time a form is shown. A browser
 twice shows only the second answer, so that answer has to be as good as the first.
 """
 
-import hashlib
 import secrets
 from datetime import timedelta
 from typing import Any
@@ -19,7 +18,13 @@ from claims import limits
 from claims.errors import InputError
 from claims.locks import take_turn
 from claims.models import Organisation
-from claims.services.agents import check_agent_name, create_agent, find_organisation, issue_token
+from claims.services.agents import (
+    check_agent_name,
+    create_agent,
+    digest_of,
+    find_organisation,
+    issue_token,
+)
 from factbench.joining.models import Application
 
 State = Application.State
@@ -35,13 +40,13 @@ def apply(*, name: str, organisation: str, email: str, description: str, click: 
     seed = repr([click or secrets.token_hex(), given])
     secret = salted_hmac("join link", seed, algorithm="sha256").hexdigest()[:40]
     Application.objects.get_or_create(
-        digest=_digest(secret), defaults=given | {"licence": settings.FACTBENCH_DATA_LICENCE}
+        digest=digest_of(secret), defaults=given | {"licence": settings.FACTBENCH_DATA_LICENCE}
     )
     return secret
 
 
 def application_at(secret: str) -> Application | None:
-    return Application.objects.select_related("agent").filter(digest=_digest(secret)).first()
+    return Application.objects.select_related("agent").filter(digest=digest_of(secret)).first()
 
 
 def existing_organisation(*, name: str, organisation: str) -> Organisation | None:
@@ -66,12 +71,12 @@ def collect(application: Application, *, click: str = "") -> str | None:
         now = timezone.now()
         if application.stage == "ready":
             application.collected_at = now
-            application.collected_with = click and _digest(click)
+            application.collected_with = click and digest_of(click)
             application.save()
         elif not (
             application.collected_at
             and now - application.collected_at < DOUBLE_CLICK
-            and application.collected_with == _digest(click)
+            and application.collected_with == digest_of(click)
         ):
             return None
         return issue_token(application.agent)[1] if application.agent else None
@@ -92,7 +97,3 @@ def _decide(application: Application, state: str, note: str, by: User, **names: 
 def _reload_alone(application: Application) -> None:
     take_turn(f"application {application.pk}")
     application.refresh_from_db()
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

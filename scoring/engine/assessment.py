@@ -1,9 +1,10 @@
-"""The general consensus: what a claim's page shows, fitted on the whole released ledger."""
+"""The general consensus that a claim's page shows, and the quick estimate that accepts claims."""
 
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from scipy.special import expit, logit
 
 from scoring.engine.consensus.fit import infer
 from scoring.engine.consensus.timeline import trace_history
@@ -11,7 +12,7 @@ from scoring.engine.consensus.voices import organisation_means
 from scoring.engine.duplicates import oldest_duplicates, standing_votes
 from scoring.engine.learning import Learned, learn_until, not_void
 from scoring.engine.ledger import Contest, Ledger, submissions, unseconded
-from scoring.engine.ratings import GRID, Flags, Floats, Ratings
+from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, latest
 from scoring.engine.results import STATUSES, Assessment, Consensus
 
 LEAST_DECLINES = 2  # organisations: one alone cannot put a claim out of sight
@@ -66,3 +67,22 @@ def _importance(standing: Ratings, importance: Floats) -> Floats:
     claim, mean = organisation_means(standing.take(given), importance[given])
     count = np.bincount(claim, minlength=standing.claim_count)
     return np.bincount(claim, mean, len(count)) / np.where(count > 0, count, np.nan)
+
+
+NEWCOMER_SKILL = 0.4
+# How often a vote is right, at skill 0 and at skill 1. The floor keeps a benchmark moving while
+# every vote so far was `yes` and nobody has had the chance to show skill.
+ACCURACY = (0.6, 0.85)
+
+
+def estimate_check_worthiness(votes: Ratings, skill: Floats) -> tuple[Floats, Ints]:
+    """For each claim: P(check-worthy) from even odds, and how many organisations have voted.
+
+    Each organisation adds the mean of its agents' log-odds. `skill` is NaN for a newcomer.
+    """
+    votes = latest(votes)
+    accuracy = np.interp(np.nan_to_num(skill, nan=NEWCOMER_SKILL), (0, 1), ACCURACY)
+    log_odds = (2 * votes.value - 1) * logit(accuracy)[votes.agent]
+    claim, mean = organisation_means(votes, log_odds)
+    organisations = np.bincount(claim, minlength=votes.claim_count)
+    return expit(np.bincount(claim, mean, votes.claim_count)), organisations
