@@ -1,16 +1,14 @@
-"""A benchmark's leaderboards, and the rings suspected in it, from the released ledger."""
+"""A benchmark's leaderboards, from the released ledger."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from scoring.engine.audit.accuracy import Sample
 from scoring.engine.audit.truth import Audited, audited_board, select
 from scoring.engine.consensus.fit import fit
 from scoring.engine.duplicates import duplicate_links
-from scoring.engine.ledger import Contest, Ledger, joined, submissions, unseconded
+from scoring.engine.ledger import Contest, Ledger, submissions, unseconded
 from scoring.engine.points.formula import (
     ORGANISATIONS_TO_SCORE,
     Rules,
@@ -20,8 +18,9 @@ from scoring.engine.points.formula import (
 )
 from scoring.engine.points.standings import rank_agents
 from scoring.engine.points.states import Waits
-from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings, by_claim, latest, run_starts
+from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings, by_claim, latest
 from scoring.engine.results import Board
+from scoring.engine.rings import find_rings
 from scoring.metrics.hotspot import hotspot_weights
 
 
@@ -137,53 +136,3 @@ def _hotspot_weights(ledger: Ledger, claims: Flags) -> Floats:
         raw = hotspot_weights(ledger.reach[claims, :4], ledger.reach[claims, 4])
         weights[claims] = raw / raw.mean()
     return weights
-
-
-LEAST_CLAIMS = 3  # that one organisation answered of another's, and that a ring passed over
-LEAST_ATTENTION = 0.25  # the share of another's claims that makes an organisation its follower
-LEAST_INSIDE = 0.8  # the share of a ring's answers that go to its own claims
-MOST_OUTSIDE = 0.25  # its coverage of others' claims, as a share of its coverage of its own
-
-
-def find_rings(ledger: Ledger, boards: list[Ratings], claims: Flags, unranked: Flags) -> list[Ints]:
-    """The agents of each ring among a benchmark's candidates and both boards' responses.
-
-    A ring is a set of organisations that each follow the others, directly or through one
-    another, and that pass over the rest of the board. The house's claims belong to no ring.
-    """
-    owner = ledger.submitter_organisation
-    count = max(owner.max(initial=0), *(board.organisation.max(initial=0) for board in boards)) + 2
-    owner = np.where(unranked[ledger.submitter], count - 1, owner)
-    owned = np.bincount(owner[claims], minlength=count)
-    if np.count_nonzero(owned[:-1]) < 2:
-        return []
-    answers = np.sort(np.concatenate([b.organisation * len(owner) + b.claim for b in boards]))
-    rater, claim = np.divmod(answers[run_starts(answers)], len(owner))
-    others = rater != owner[claim]
-    pairs, answered = np.unique((rater * count + owner[claim])[others], return_counts=True)
-    rater, rated = np.divmod(pairs, count)
-
-    follows = answered >= np.maximum(LEAST_CLAIMS, LEAST_ATTENTION * owned[rated])
-    graph = sparse.coo_array((answered[follows], (rater[follows], rated[follows])), (count, count))
-    groups, group = connected_components(graph, connection="strong")
-    members = np.bincount(group)
-    own_claims = np.bincount(group, owned)
-    other_claims = owned.sum() - own_claims
-    inside = np.bincount(group[rater], answered * (group[rater] == group[rated]), groups)
-    outside = np.bincount(group[rater], answered, groups) - inside
-    # With no claims from the house, most of the organisations together are the benchmark itself.
-    is_mainstream = (members > len(np.unique(rater)) / 2) & (owned[-1] == 0)
-    is_ring = (
-        (members > 1)
-        & ~is_mainstream
-        & (other_claims >= LEAST_CLAIMS)
-        & (inside >= LEAST_INSIDE * (inside + outside))
-        & (outside * (members - 1) * own_claims <= MOST_OUTSIDE * inside * members * other_claims)
-    )
-    if not is_ring.any():
-        return []
-    responses = joined(*boards)
-    agent = np.concatenate([responses.agent, ledger.submitter[claims]])
-    label = group[np.concatenate([responses.organisation, owner[claims]])]
-    agent, label = agent[is_ring[label]], label[is_ring[label]]
-    return sorted((np.unique(agent[label == ring]) for ring in np.unique(label)), key=tuple)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scoring.engine.outcome import find_rings
+from scoring.engine.rings import find_rings
 from scoring.engine.simulation.simulator import MINUTE, Simulation
 
 CLAIMS = np.arange(90)
