@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+from urllib.parse import urljoin
 from xml.etree import ElementTree
 
 import pytest
@@ -67,6 +69,9 @@ def test_a_live_board_downloads_and_shows_each_organisations_best(db, clock, cli
     assert agents() == set(raters) and agents("?by=organisation") == set(raters) - {"al"}
     assert f"{board}/organisations/" in client.get("/benchmarks/winter/").text
     assert "Bureau" in client.get(f"{board}/organisations/").text
+    page = f"{board}/organisations/"
+    links = re.findall(r'href="([^"]*by=organisation)"', client.get(page).text)
+    assert [client.get(urljoin(page, link)).status_code for link in links] == [200, 200, 200]
     assert "& bo & Bureau &" in client.get(f"{board}.tex").text
     assert "Bureau" in "".join(
         ElementTree.fromstring(client.get(f"{board}.svg").content).itertext()
