@@ -6,6 +6,8 @@ import pytest
 import time_machine
 from hypothesis import settings as hypothesis_settings
 
+import factbench.celery  # noqa: F401  so that a task which a test calls is the worker's kind
+
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None
 )
