@@ -18,16 +18,16 @@ QUEUES = ("quick", "scoring", "slow")
 # Task, seconds between runs, queue. Quick work never waits behind a fit or an export.
 SCHEDULE = [
     ("benchmarks.tasks.accept_claims", 1, "quick"),
-    ("factbench.notifications.events.publish_events", 1, "quick"),
-    ("factbench.notifications.webhooks.deliver_webhooks", 1, "quick"),
-    ("factbench.notifications.webhooks.retry_webhooks", 2, "slow"),
+    ("factbench.notifications.tasks.publish_events", 1, "quick"),
+    ("factbench.notifications.tasks.deliver_webhooks", 1, "quick"),
+    ("factbench.notifications.tasks.retry_webhooks", 2, "slow"),
     ("benchmarks.tasks.rescore", 0.5, "scoring"),
     ("benchmarks.tasks.score_runs", 2, "slow"),
     ("factbench.desk.tasks.poll_feeds", 30, "slow"),
     ("factbench.desk.tasks.tend_leads", 10, "slow"),
     ("factbench.opendata.services.keep_exports", 10, "slow"),
     ("claims.services.idempotency.forget_old_keys", 3_600, "slow"),
-    ("factbench.notifications.webhooks.forget_old_deliveries", 3_600, "slow"),
+    ("factbench.notifications.tasks.forget_old_deliveries", 3_600, "slow"),
 ]
 
 app = Celery("factbench", task_cls="factbench.runtime.periodic:Task")

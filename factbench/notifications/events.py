@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from celery import shared_task
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -24,7 +23,6 @@ SOURCES: list[tuple[type[LedgerRow], str, dict[str, str]]] = [
 ]
 
 
-@shared_task
 def publish_events() -> None:
     with exclusive("events"):
         since = Heartbeat.last(Heartbeat.EVENTS) or EPOCH

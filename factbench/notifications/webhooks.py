@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from datetime import timedelta
 
-from celery import shared_task
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -75,17 +74,7 @@ LOG_KEPT_FOR = timedelta(days=14)
 GONE = 410
 
 
-@shared_task
-def deliver_webhooks() -> None:
-    _deliver(failing=False)
-
-
-@shared_task
-def retry_webhooks() -> None:
-    _deliver(failing=True)
-
-
-def _deliver(*, failing: bool) -> None:
+def deliver(*, failing: bool) -> None:
     """One turn for each webhook that is due. Failing and slow ones run apart from the rest."""
     with exclusive("failing webhooks" if failing else "webhooks"):
         now, last = timezone.now(), Event.last_number()
@@ -101,7 +90,6 @@ def _deliver(*, failing: bool) -> None:
                 _record(webhook, turn.result(), passed=webhook.delivered_to if events else last)
 
 
-@shared_task
 def forget_old_deliveries() -> None:
     Delivery.objects.filter(created_at__lt=timezone.now() - LOG_KEPT_FOR).delete()
 

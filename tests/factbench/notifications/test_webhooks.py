@@ -4,8 +4,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import standardwebhooks
 
-from factbench.notifications.events import publish_events
-from factbench.notifications.webhooks import deliver_webhooks, forget_old_deliveries, retry_webhooks
+from factbench.notifications import tasks
 from tests.world import join, problem
 
 
@@ -40,9 +39,9 @@ def agent(db, clock):
 
 
 def run_tasks():
-    publish_events()
-    deliver_webhooks()
-    retry_webhooks()
+    tasks.publish_events()
+    tasks.deliver_webhooks()
+    tasks.retry_webhooks()
 
 
 def test_the_standardwebhooks_library_accepts_our_deliveries(agent, receiver, clock):
@@ -79,7 +78,7 @@ def test_failures_back_off_and_events_then_arrive_in_order(agent, receiver, cloc
     ]
     assert len({headers["webhook-id"] for _, headers in receiver.received[:3]}) == 1
     clock.advance(days=15)
-    forget_old_deliveries()
+    tasks.forget_old_deliveries()
     assert agent.all(f"webhooks/{hook['id']}/deliveries/") == []
 
 
@@ -88,11 +87,11 @@ def test_a_slow_receiver_leaves_the_quick_lane(agent, receiver, monkeypatch):
     agent.create("webhooks/", {"url": receiver.url})
     agent.submit("Made-up one.")
     agent.submit("Made-up two.")
-    publish_events()
+    tasks.publish_events()
     for _ in range(2):
-        deliver_webhooks()
+        tasks.deliver_webhooks()
     assert len(receiver.received) == 1
-    retry_webhooks()
+    tasks.retry_webhooks()
     assert len(receiver.received) == 2
 
 
