@@ -86,6 +86,7 @@ def test_staff_pages_fit_a_phone_and_a_speech_can_be_pasted_at_once(desk):
 
     desk.set_viewport_size({"width": 360, "height": 640})
     desk.goto(f"{INBOX}add/")
+    expect(desk.locator("#id_text")).to_be_focused()  # autofocus may come after the load
     desk.keyboard.insert_text("Exampleton built 40 new homes in 2028.")
     press_and_load(desk, "Control+Enter")
     expect(desk.locator(".field-score")).to_be_visible()
