@@ -6,7 +6,6 @@ twice shows only the second answer, so that answer has to be as good as the firs
 
 import secrets
 from datetime import timedelta
-from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -27,7 +26,6 @@ from claims.services.agents import (
 )
 from factbench.joining.models import Application
 
-State = Application.State
 DOUBLE_CLICK = timedelta(seconds=5)
 
 
@@ -57,11 +55,18 @@ def existing_organisation(*, name: str, organisation: str) -> Organisation | Non
 def approve(
     application: Application, *, name: str, organisation: str, note: str = "", by: User
 ) -> None:
-    _decide(application, State.APPROVED, note, by, name=name, organisation=organisation or name)
+    with transaction.atomic():
+        _take_undecided(application)
+        application.agent = create_agent(
+            name=name, organisation=organisation or name, description=application.description
+        )
+        _decide(application, Application.State.APPROVED, note, by)
 
 
 def decline(application: Application, *, note: str = "", by: User) -> None:
-    _decide(application, State.DECLINED, note, by)
+    with transaction.atomic():
+        _take_undecided(application)
+        _decide(application, Application.State.DECLINED, note, by)
 
 
 def collect(application: Application, *, click: str = "") -> str | None:
@@ -82,16 +87,16 @@ def collect(application: Application, *, click: str = "") -> str | None:
         return issue_token(application.agent)[1] if application.agent else None
 
 
-def _decide(application: Application, state: str, note: str, by: User, **names: Any) -> None:
-    with transaction.atomic():
-        _reload_alone(application)
-        if application.state != State.WAITING:
-            raise InputError(f"This application has already been {application.state}.")
-        if state == State.APPROVED:
-            application.agent = create_agent(**names, description=application.description)
-        application.state, application.note = state, note
-        application.decided_at, application.decided_by = timezone.now(), by
-        application.save()
+def _take_undecided(application: Application) -> None:
+    _reload_alone(application)
+    if application.state != Application.State.WAITING:
+        raise InputError(f"This application has already been {application.state}.")
+
+
+def _decide(application: Application, state: str, note: str, by: User) -> None:
+    application.state, application.note = state, note
+    application.decided_at, application.decided_by = timezone.now(), by
+    application.save()
 
 
 def _reload_alone(application: Application) -> None:
