@@ -131,12 +131,10 @@ class BenchmarkAdmin(Screen):
     def what_to_expect(self, benchmark: Benchmark) -> str:
         """From the rate alone. The real draw is not for staff who are no referees."""
         rates = sorted({*RATES, benchmark.audit_rate} - {0})
-        accepted = benchmark.acceptances.count() if benchmark.pk else 0
+        accepted = benchmark.acceptances.count() if benchmark.pk and benchmark.is_audited else 0
         context = {
             "benchmark": benchmark,
-            "so_far": accepted
-            and benchmark.is_audited
-            and _outlook(accepted, benchmark.audit_rate),
+            "so_far": _outlook(accepted, benchmark.audit_rate) if accepted else None,
             "sizes": SIZES,
             "rows": [(rate, [_outlook(size, rate) for size in SIZES]) for rate in rates],
         }

@@ -14,7 +14,7 @@ from django.utils.html import format_html
 from benchmarks.models import Benchmark
 from benchmarks.services import rules, submission
 from benchmarks.services.submission import submit_claims
-from claims.drafts import AnnotationDraft, Judgement
+from claims.drafts import AnnotationDraft, ClaimDraft, Judgement
 from claims.errors import InputError
 from claims.models import Agent, Claim
 from claims.services.claims import Submission
@@ -34,13 +34,13 @@ class Submit(Action, ClaimForm):
     intro = "It goes out at once as the house agent's, and counts as its yes."
 
     def act(self, **_: Any) -> HttpResponse:
-        claim, created = self.submit()
+        claim, created = self.submit(self.draft())
         repeat = "That claim was already here, so this counts as the house agent's yes on it."
         return self.done("Submitted." if created else repeat, claim)
 
-    def submit(self) -> Submission:
+    def submit(self, draft: ClaimDraft) -> Submission:
         house = Agent.objects.house()
-        [submitted] = submit_claims(agent=house, drafts=[self.draft()], entered_by=self.user)
+        [submitted] = submit_claims(agent=house, drafts=[draft], entered_by=self.user)
         warn_of_a_future_date(self.request, submitted.claim)
         return submitted
 
@@ -66,7 +66,7 @@ class Correct(Submit):
         names = (*ClaimForm.base_fields, "sources", "media", "reach")
         if all(typed[name] == getattr(self.item, name) for name in names):
             raise InputError("Nothing has been changed.")
-        return self.done("Corrected.", self.submit().claim)
+        return self.done("Corrected.", self.submit(draft).claim)
 
 
 class Judge(Action):

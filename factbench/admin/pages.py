@@ -128,11 +128,11 @@ class Screen(admin.ModelAdmin):
 
 
 def _words(item: Model | None) -> dict[str, str]:
-    values = {part: getattr(item, part, None) for part in SHOWN if isinstance(item, LedgerRow)}
-    return {
-        part.replace("_", " "): json.dumps(value, ensure_ascii=False)
-        if part == "data"
-        else str(value)
-        for part, value in values.items()
-        if value
-    }
+    if not isinstance(item, LedgerRow):
+        return {}
+    words = {}
+    for part in SHOWN:
+        if value := getattr(item, part, None):
+            text = json.dumps(value, ensure_ascii=False) if part == "data" else str(value)
+            words[part.replace("_", " ")] = text
+    return words
