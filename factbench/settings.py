@@ -64,7 +64,11 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "factbench.runtime.middleware.SiteMiddleware",
+    "factbench.runtime.middleware.content_security_policy",
+    "factbench.runtime.middleware.client_address",
+    "factbench.runtime.middleware.api_slash",
+    "factbench.runtime.middleware.no_nul",
+    "factbench.runtime.middleware.BusyDatabase",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -13,7 +13,7 @@ from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide, Redac
 from factbench.admin.claim_actions import ACTIONS, Submit
 from factbench.admin.ledger import LedgerAdmin
 from factbench.admin.pages import show
-from factbench.admin.site import SHORTAGES
+from factbench.admin.shortages import SHORTAGES
 from factbench.forms.judging import JudgementForm
 from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus

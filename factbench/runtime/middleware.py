@@ -1,3 +1,7 @@
+"""What every request passes through. Each middleware has one job, and settings.py orders them."""
+
+from collections.abc import Callable
+
 from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
@@ -13,35 +17,72 @@ POLICY = (
     "frame-ancestors 'none'"
 )
 
+Handler = Callable[[HttpRequest], HttpResponse]
 
-class SiteMiddleware(MiddlewareMixin):
-    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+
+def content_security_policy(get_response: Handler) -> Handler:
+    """Forbid inline scripts and other sites' content, unless the view has a policy of its own."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response.setdefault("Content-Security-Policy", POLICY)
+        return response
+
+    return middleware
+
+
+def client_address(get_response: Handler) -> Handler:
+    """Behind proxies, take the client's address from X-Forwarded-For."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
         # Each proxy appends the address that it heard from; anything before those is hearsay.
         if proxies := settings.FACTBENCH_PROXIES:
             hops = request.headers.get("X-Forwarded-For", "").replace(",", " ").split()
             if len(hops) >= proxies:
                 request.META["REMOTE_ADDR"] = hops[-proxies]
+        return get_response(request)
 
-        # A redirect would turn a POST into a GET, so the API's last slash is added in place.
-        # PostgreSQL cannot even look for a NUL. The API names the parameter itself.
+    return middleware
+
+
+def api_slash(get_response: Handler) -> Handler:
+    """Add an API address's last slash in place, since a redirect would turn a POST into a GET."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
         slashed = request.path_info.removesuffix("/") + "/"
         if slashed.startswith(API_ROOT):
-            request.path_info = slashed.replace("\0", "\N{REPLACEMENT CHARACTER}")
-        elif "\0" in request.path_info or "%00" in request.META.get("QUERY_STRING", ""):
-            return _plain("The address holds a NUL character.", 400)
-        return None
+            request.path_info = slashed
+        return get_response(request)
 
-    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
-        response.setdefault("Content-Security-Policy", POLICY)
-        return response
+    return middleware
+
+
+def no_nul(get_response: Handler) -> Handler:
+    """Keep an address's NUL characters from PostgreSQL, which cannot even look for one."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path_info.startswith(API_ROOT):
+            # The API refuses these itself, and names the parameter.
+            request.path_info = request.path_info.replace("\0", "\N{REPLACEMENT CHARACTER}")
+        elif "\0" in request.path_info or "%00" in request.META.get("QUERY_STRING", ""):
+            return _plain("The address holds a NUL character.", status=400)
+        return get_response(request)
+
+    return middleware
+
+
+class BusyDatabase(MiddlewareMixin):
+    """Answer 503, and not 500, when trying again would help."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Busy | OperationalError):
-            return None
-        response = _plain("The database is busy or out of reach. Try again shortly.", 503)
-        response["Retry-After"] = RETRY_AFTER_SECONDS
-        return response
+        return busy() if isinstance(error, Busy | OperationalError) else None
 
 
-def _plain(message: str, status: int) -> HttpResponse:
+def busy() -> HttpResponse:
+    response = _plain("The database is busy or out of reach. Try again shortly.", status=503)
+    response["Retry-After"] = RETRY_AFTER_SECONDS
+    return response
+
+
+def _plain(message: str, *, status: int) -> HttpResponse:
     return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
