@@ -20,7 +20,7 @@ from benchmarks.models import Acceptance, Benchmark, Nomination, PackedLedger, R
 from claims.bulk import Field, Hex, Instant, batches, raw_batches
 from claims.models import Agent, Claim, DuplicateRuling, LedgerRow, Organisation, Response
 from claims.times import MICROSECOND, to_microseconds
-from scoring.engine.ledger import Contest, Ledger
+from scoring.engine.ledger import REPORTED, Contest, Ledger
 from scoring.engine.ratings import NEVER, Ints
 from scoring.engine.results import MODEL_VERSION
 from scoring.engine.snapshot import Columns, Converter, Rules
@@ -41,9 +41,12 @@ TABLES: dict[str, tuple[type[LedgerRow], str]] = {
     "voids": (Void, "claim benchmark void_agent released_at"),
     "references": (Reference, "claim benchmark agent created_at released_at truthiness drawn"),
 }
+# Only an audit reads these of a response, and a million rows of them take time.
+DETAILS = ("verdict", *REPORTED)
 INPUTS = [model for model, _ in TABLES.values()]
 # A benchmark's rows are packed again once this many, and a twentieth of them, are not.
 PACK_FROM = 5_000
+NUMERIC = {"FloatField": float, "PositiveIntegerField": float, "BooleanField": bool}
 
 
 class Column:
@@ -64,7 +67,7 @@ class Column:
         if self.type == "DateTimeField":
             times = np.array(cells, dtype="datetime64[us]")
             return np.where(np.isnat(times), NEVER, times.astype(np.int64))
-        if dtype := {"FloatField": float, "BooleanField": bool}.get(self.type):
+        if dtype := NUMERIC.get(self.type):
             return np.array(cells, dtype)
         return np.fromiter(map(self.keys.__getitem__, cells), np.int32, len(cells))
 
@@ -85,6 +88,9 @@ class Database:
             table: {name: Column(model._meta.get_field(name)) for name in names.split()}  # type: ignore[arg-type]
             for table, (model, names) in TABLES.items()
         }
+        if any(benchmark.is_audited for benchmark in wanted):
+            details = [field for field in Response._meta.fields if field.name in DETAILS]
+            self.tables["responses"] |= {field.name: Column(field) for field in details}
 
     @classmethod
     def whole(cls, as_of: datetime, wanted: list[Benchmark]) -> Self:
@@ -110,7 +116,9 @@ class Database:
         """Its candidates. A big one's older rows come from their packed copy, which this renews."""
         database = cls(as_of, [benchmark])
         nominations = benchmark.nominations.public(as_of)
-        if packed := PackedLedger.objects.filter(pk=benchmark.pk, layout=_layout()).first():
+        if packed := PackedLedger.objects.filter(
+            pk=benchmark.pk, layout=database._layout()
+        ).first():
             database._unpack(packed.data)
             nominations = nominations.filter(released_at__gt=packed.as_of)
         packed_rows = database._size()
@@ -122,7 +130,7 @@ class Database:
                 database._append(table, later.filter(is_held))
         database._load(nominations.values("claim"))
         if database._size() - packed_rows >= max(PACK_FROM, packed_rows / 20):
-            packing = {"as_of": as_of, "layout": _layout(), "data": database._pack()}
+            packing = {"as_of": as_of, "layout": database._layout(), "data": database._pack()}
             PackedLedger(benchmark=benchmark, **packing).save()
         database._load_linked(set(), [])
         return database
@@ -196,6 +204,11 @@ class Database:
     def _columns(self) -> list[Column]:
         return [column for table in self.tables.values() for column in table.values()]
 
+    def _layout(self) -> str:
+        """A packed copy with other columns than these is read afresh."""
+        names = [column.name for column in self._columns()]
+        return hashlib.sha256(repr(names).encode()).hexdigest()
+
     def _pack(self) -> bytes:
         file = io.BytesIO()
         for column in self._columns():
@@ -225,11 +238,6 @@ def claims_with_news(since: datetime, as_of: datetime) -> set[str]:
     return set(filter(None, claims))
 
 
-def _layout() -> str:
-    """A packed copy with other columns than this release's is read afresh."""
-    return hashlib.sha256(repr([names for _, names in TABLES.values()]).encode()).hexdigest()
-
-
 def _rules(benchmark: Benchmark, as_of: datetime) -> Rules:
     return Rules(
         slug=benchmark.slug,
@@ -238,6 +246,7 @@ def _rules(benchmark: Benchmark, as_of: datetime) -> Rules:
         as_of=to_microseconds(benchmark.finalised_at or as_of),
         referee_organisations=[referee.organisation_id for referee in benchmark.referees.all()],
         entrants=list(benchmark.entrants()),
+        headline=benchmark.headline,
     )
 
 
@@ -258,5 +267,10 @@ def digest_inputs(ledger: Ledger, contest: Contest) -> str:
     if audit := contest.audit:
         ended = np.count_nonzero(contest.accepted_at + audit.answer_window <= audit.as_of)
         counts += [int(ended), len(audit.references), len(audit.referee_organisations)]
-    inputs = [MODEL_VERSION, contest.closes_at, contest.tick, *counts]
+    if audit and ledger.details:
+        detailed = ledger.details.answers
+        in_time = candidate[detailed.claim] & (detailed.made_at < contest.closes_at)
+        counts.append(int(np.count_nonzero(in_time)))
+    headline = audit and audit.headline
+    inputs = [MODEL_VERSION, contest.closes_at, contest.tick, headline, *counts]
     return hashlib.sha256(repr(inputs).encode()).hexdigest()

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 from uuid import UUID
 
 from claims import limits
+from claims.declarations import Choice, ClaimId, Declaration, Number, Prose, check_choice
 from claims.errors import InputError
 from claims.text import fold
 from claims.times import iso
@@ -15,7 +16,8 @@ from claims.times import iso
 KINDS = ("claim", "article")
 VOTES = ("yes", "decline", "better_option")
 DECLINE_REASONS = ("not_falsifiable", "not_of_general_interest", "badly_phrased")
-VERDICTS = ("true", "false", "partial", "unverifiable")
+UNVERIFIABLE = "unverifiable"
+VERDICTS = ("true", "false", "partial", UNVERIFIABLE)
 CATEGORIES = ("check_worthiness", "veracity", "other")
 MEDIA_TYPES = ("image", "video", "audio", "other")
 CREDIT = ("origin", "licence")
@@ -68,7 +70,7 @@ class Media:
         limits.check_text(self.url, f"{name}.url", limits.URL, required=True)
         if not WEB_ADDRESS.fullmatch(self.url):
             raise InputError("This must be an http or https address.", field=f"{name}.url")
-        _check_choice(self.type, f"{name}.type", MEDIA_TYPES)
+        check_choice(self.type, f"{name}.type", MEDIA_TYPES)
         limits.check_text(self.description, f"{name}.description", limits.DESCRIPTION)
 
     def as_json(self) -> dict[str, str]:
@@ -91,7 +93,7 @@ class ClaimDraft:
     signing: Signing = UNSIGNED
 
     def check(self) -> None:
-        _check_choice(self.kind, "kind", KINDS)
+        check_choice(self.kind, "kind", KINDS)
         limit = limits.ARTICLE_TEXT if self.kind == "article" else limits.CLAIM_TEXT
         limits.check_text(self.text, "text", limit, required=True)
         if self.language and not LANGUAGE_TAG.fullmatch(self.language):
@@ -108,42 +110,53 @@ class ClaimDraft:
         for position, link in enumerate(self.media):
             link.check(f"media.{position}")
         for name, count in self.reach.items():
-            _check_choice(name, "reach", REACH)
+            check_choice(name, "reach", REACH)
             if not 0 <= count <= 1e15:
                 raise InputError("This must be a number from 0 to 1e15.", field=f"reach.{name}")
 
 
 @dataclass(frozen=True)
 class Judgement:
+    """What an agent says about a claim. Each annotated field is a column of `Response`."""
+
     claim: UUID
-    check_worthy: str | None = None
-    importance: float | None = None
-    reason: str = ""
-    better_option: UUID | None = None
-    verdict: str | None = None
-    truthiness: float | None = None
-    explanation: str = ""
-    tokens: int | None = None
-    cost: float | None = None  # US dollars
-    seconds: float | None = None
-    decline_reason: str | None = None
+    check_worthy: Annotated[str | None, Choice("yes, decline or better_option.", VOTES)] = None
+    importance: Annotated[float | None, Number("From 0 to 1, with a yes only.")] = None
+    reason: Annotated[str, Prose("For the vote.")] = ""
+    better_option: Annotated[UUID | None, ClaimId("The claim that says it better.")] = None
+    verdict: Annotated[str | None, Choice("true, false, partial or unverifiable.", VERDICTS)] = None
+    truthiness: Annotated[
+        float | None, Number("How much of the claim is true, from 0 (false) to 1 (true).")
+    ] = None
+    explanation: Annotated[str, Prose("For the verdict.")] = ""
+    tokens: Annotated[
+        int | None,
+        Number("What the answer took, by the agent's own account.", most=limits.EFFORT, whole=True),
+    ] = None
+    cost: Annotated[
+        float | None, Number("In US dollars, by the agent's own account.", most=limits.EFFORT)
+    ] = None
+    seconds: Annotated[float | None, Number("By the agent's own account.", limits.EFFORT)] = None
+    decline_reason: Annotated[
+        str | None, Choice("Why it is not worth checking, with a decline only.", DECLINE_REASONS)
+    ] = None
+    confidence: Annotated[
+        float | None, Number("The chance, from 0 to 1, that the verdict is right.")
+    ] = None
     signing: Signing = UNSIGNED
 
     def check(self) -> None:
-        if self.check_worthy is None and self.rating()[0] is None:
+        has_verdict = self.rating()[0] is not None
+        if self.check_worthy is None and not has_verdict:
             raise InputError("A response needs a verdict, check_worthy or both.", field="verdict")
-        limits.check_text(self.reason, "reason", limits.EXPLANATION)
-        limits.check_text(self.explanation, "explanation", limits.EXPLANATION)
-        limits.check_fraction(self.importance, "importance")
-        limits.check_fraction(self.truthiness, "truthiness")
-        for name in EFFORT:
-            if not 0 <= (getattr(self, name) or 0) <= limits.EFFORT:
-                raise InputError(f"This must be a number from 0 to {limits.EFFORT:,}.", field=name)
+        for name, declaration in RESPONSE_FIELDS.items():
+            if (value := getattr(self, name)) is not None:
+                declaration.check(value, name)
         self._check_vote()
-        if self.verdict is not None:
-            _check_choice(self.verdict, "verdict", VERDICTS)
-            if self.truthiness is not None and self.verdict != "partial":
-                raise InputError("This goes with the verdict partial only.", field="truthiness")
+        if self.truthiness is not None and self.verdict not in (None, "partial"):
+            raise InputError("This goes with the verdict partial only.", field="truthiness")
+        if self.confidence is not None and not has_verdict:
+            raise InputError("This goes with a verdict only.", field="confidence")
 
     def rating(self) -> tuple[str | None, float | None]:
         """The verdict and its truthiness, with what each implies filled in."""
@@ -151,16 +164,17 @@ class Judgement:
             return "partial", self.truthiness
         return self.verdict, {"true": 1.0, "false": 0.0, "partial": 0.5}.get(self.verdict or "")
 
+    def as_recorded(self) -> dict[str, Any]:
+        """Each of `RESPONSE_FIELDS`, as the ledger records it."""
+        recorded = {name: getattr(self, name) for name in RESPONSE_FIELDS}
+        recorded["verdict"], recorded["truthiness"] = self.rating()
+        return recorded
+
     def _check_vote(self) -> None:
-        if self.check_worthy is not None:
-            _check_choice(self.check_worthy, "check_worthy", VOTES)
         if self.importance is not None and self.check_worthy != "yes":
             raise InputError("This goes with check_worthy yes only.", field="importance")
-        if self.decline_reason is not None:
-            _check_choice(self.decline_reason, "decline_reason", DECLINE_REASONS)
-            if self.check_worthy != "decline":
-                message = "This goes with check_worthy decline only."
-                raise InputError(message, field="decline_reason")
+        if self.decline_reason is not None and self.check_worthy != "decline":
+            raise InputError("This goes with check_worthy decline only.", field="decline_reason")
         if (self.better_option is not None) != (self.check_worthy == "better_option"):
             raise InputError(
                 "Name the better claim here when, and only when, check_worthy is better_option.",
@@ -168,6 +182,23 @@ class Judgement:
             )
         if self.better_option == self.claim:
             raise InputError("A claim cannot be its own better option.", field="better_option")
+
+
+RESPONSE_FIELDS: dict[str, Declaration] = {
+    name: annotation.__metadata__[0]
+    for name, annotation in Judgement.__annotations__.items()
+    if hasattr(annotation, "__metadata__")
+}
+
+
+def with_plain_truthiness(sent: Mapping[str, Any]) -> dict[str, Any]:
+    """A posted object, with a truthiness of "unverifiable" turned into that verdict."""
+    if sent.get("truthiness") != UNVERIFIABLE:
+        return dict(sent)
+    if sent.get("verdict") not in (None, UNVERIFIABLE):
+        message = f"A claim cannot be both unverifiable and {sent['verdict']}."
+        raise InputError(message, field="truthiness")
+    return {**sent, "verdict": UNVERIFIABLE, "truthiness": None}
 
 
 @dataclass(frozen=True)
@@ -178,7 +209,7 @@ class AnnotationDraft:
     signing: Signing = UNSIGNED
 
     def check(self) -> None:
-        _check_choice(self.category, "category", CATEGORIES)
+        check_choice(self.category, "category", CATEGORIES)
         limits.check_data(self.data)
 
 
@@ -203,9 +234,3 @@ def clean_tags(tags: Sequence[str]) -> list[str]:
     for tag in folded:
         limits.check_text(tag, "tags", limits.TAG, required=True)
     return list(dict.fromkeys(folded))
-
-
-def _check_choice(value: str, name: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        message = f"{value!r} is not one of {', '.join(choices)}."
-        raise InputError(message, field=name, code="invalid_choice")

@@ -75,6 +75,15 @@ class Benchmark(models.Model):
     judging = models.DurationField(
         default=timedelta(days=7), help_text="How long after the close the referees may take."
     )
+    headline = models.CharField(
+        max_length=64, default="f1_macro", help_text="The figure that ranks the accuracy board."
+    )
+    judge = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="A model that grades each answer's explanation and evidence against the "
+        "referee's, for ECS and HCPI: its name at the worker's OPENAI_BASE_URL, or “local”.",
+    )
     seed = models.CharField(max_length=64, blank=True, editable=False)  # secret until final
     by_invitation = models.BooleanField(
         default=False, help_text="Only invited organisations take part."

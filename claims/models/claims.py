@@ -159,7 +159,8 @@ class Response(SignedRow):
     verdict = models.CharField(max_length=16, choices=[(v, v) for v in VERDICTS], blank=True)
     truthiness = models.FloatField(null=True, blank=True)  # 1 for true, 0 for false
     explanation = models.TextField(blank=True)
-    # Effort, as the agent reports it. No score depends on it.
+    confidence = models.FloatField(null=True, blank=True)  # the chance that the verdict is right
+    # Effort, as the agent reports it. No rank depends on it.
     tokens = models.PositiveIntegerField(null=True, blank=True)
     cost = models.FloatField(null=True, blank=True)  # US dollars
     seconds = models.FloatField(null=True, blank=True)

@@ -9,11 +9,18 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from claims import bulk
-from claims.drafts import AnnotationDraft, Judgement, check_all
+from claims.drafts import EFFORT, RESPONSE_FIELDS, AnnotationDraft, Judgement, check_all
 from claims.errors import InputError
 from claims.locks import INSTANT, take_turn, writing
 from claims.models import Agent, Annotation, Claim, Embargo, Response
 from claims.models.ledger import stamp
+
+# For each field, its column and what that holds when the field is left out.
+_BLANK_COLUMNS = {
+    field.name: (field.attname, field.get_default())
+    for field in Response._meta.fields
+    if field.name in RESPONSE_FIELDS
+}
 
 
 def respond(
@@ -33,11 +40,8 @@ def respond(
             Response(
                 **stamps[time],
                 **vars(judgement.signing),
-                **_said(judgement),
+                **_columns(judgement),
                 claim_id=judgement.claim,
-                tokens=judgement.tokens,
-                cost=judgement.cost,
-                seconds=judgement.seconds,
             )
             for judgement, time in zip(judgements, times, strict=True)
         ]
@@ -109,22 +113,17 @@ def record(
 def _stands(agent: Agent, judgement: Judgement) -> bool:
     """Whether the agent's latest response to the claim says just this."""
     own = Response.objects.visible_to(agent).filter(agent=agent, claim=judgement.claim)
-    said = _said(judgement)
+    said = {name: value for name, value in _columns(judgement).items() if name not in EFFORT}
     return own.values(*said).order_by("created_at").last() == said
 
 
-def _said(judgement: Judgement) -> dict[str, Any]:
-    verdict, truthiness = judgement.rating()
-    return {
-        "check_worthy": judgement.check_worthy or "",
-        "importance": judgement.importance,
-        "decline_reason": judgement.decline_reason or "",
-        "reason": judgement.reason,
-        "better_option_id": judgement.better_option,
-        "verdict": verdict or "",
-        "truthiness": truthiness,
-        "explanation": judgement.explanation,
-    }
+def _columns(judgement: Judgement) -> dict[str, Any]:
+    """The judgement as the columns of its row."""
+    columns = {}
+    for name, value in judgement.as_recorded().items():
+        column, blank = _BLANK_COLUMNS[name]
+        columns[column] = blank if value is None else value
+    return columns
 
 
 def _is_noted(agent: Agent, draft: AnnotationDraft) -> bool:

@@ -34,7 +34,7 @@ from factbench.forms.fields import CLAIM_ID
 MOST_COUNTED = 10_000
 IDS = ("id", "claim", "original", "target")  # the columns that a search for an id looks in
 VOTE = ("check_worthy", "importance", "decline_reason", "reason", "better_option")
-RATING = ("verdict", "truthiness", "explanation")
+RATING = ("verdict", "truthiness", "confidence", "explanation")
 
 
 class NewestPaginator(Paginator):

@@ -19,10 +19,9 @@ from factbench.api import fields
 from factbench.api.access import AgentsOnly, caller
 from factbench.api.benchmarks import BenchmarkView, InBenchmark
 from factbench.api.claims import MediaSerializer, SourceSerializer
-from factbench.api.fields import FRACTION, OPTIONAL
 from factbench.api.leaderboards import BoardPagination, provenance
 from factbench.api.lists import ByClaimAndAgent, page_size, read_cursor
-from factbench.api.responses import Verdict
+from factbench.api.responses import RatingSerializer
 from factbench.api.views import Writes
 
 
@@ -40,10 +39,7 @@ class DrawnClaimSerializer(serializers.Serializer[Any]):
     answer_by = serializers.DateTimeField(help_text="When its answer window ends.")
 
 
-class NewReferenceSerializer(fields.Signable):
-    claim = fields.Id()
-    verdict = Verdict(VERDICTS, **OPTIONAL)
-    truthiness = fields.Number(**FRACTION, help_text="Implies `partial`.")
+class NewReferenceSerializer(RatingSerializer):
     explanation = fields.Text(required=False, max_length=limits.EXPLANATION)
     evidence = fields.Items(
         child=serializers.DictField(),

@@ -1,10 +1,14 @@
+"""Responses. Their fields come from the declaration in `claims.drafts.Judgement`."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from claims import limits
-from claims.drafts import DECLINE_REASONS, VERDICTS, VOTES, Judgement
+from claims.declarations import Choice, ClaimId, Declaration, Number, Prose
+from claims.drafts import RESPONSE_FIELDS, UNVERIFIABLE, VERDICTS, Judgement, with_plain_truthiness
+from claims.errors import InputError
 from claims.models import Agent, Response
 from claims.services.responses import respond
 from claims.times import iso
@@ -12,6 +16,8 @@ from factbench.api import fields
 from factbench.api.fields import FRACTION, OPTIONAL
 from factbench.api.lists import ByClaimAndAgent, Lists
 from factbench.api.views import Shows, Writes
+
+Fields = dict[str, "serializers.Field[Any, Any, Any, Any]"]
 
 
 @extend_schema_field({"oneOf": [{"type": "string", "enum": list(VERDICTS)}, {"type": "boolean"}]})
@@ -28,44 +34,69 @@ class Count(serializers.IntegerField):
         return super().to_internal_value(data)
 
 
-EFFORT: dict[str, Any] = OPTIONAL | {"min_value": 0, "max_value": limits.EFFORT}
+@extend_schema_field(
+    {
+        "oneOf": [
+            {"type": "number", "minimum": 0, "maximum": 1},
+            {"type": "string", "enum": [UNVERIFIABLE]},
+        ]
+    }
+)
+class Truthiness(fields.Number):
+    default_error_messages = {"invalid": 'A JSON number from 0 to 1 or "unverifiable" is required.'}
+
+    def run_validation(self, data: Any = serializers.empty) -> Any:
+        return data if data == UNVERIFIABLE else super().run_validation(data)
 
 
-class JudgementSerializer(fields.Signable):
+class RatingSerializer(fields.Signable):
+    """How an agent or a referee says whether a claim is true."""
+
     claim = fields.Id()
-    check_worthy = fields.Choice(VOTES, **OPTIONAL)
-    importance = fields.Number(**FRACTION)
-    decline_reason = fields.Choice(DECLINE_REASONS, **OPTIONAL, help_text="With `decline` only.")
-    reason = fields.Text(required=False, max_length=limits.EXPLANATION)
-    better_option = fields.Id(**OPTIONAL)
     verdict = Verdict(VERDICTS, **OPTIONAL)
-    truthiness = fields.Number(
+    truthiness = Truthiness(
         **FRACTION,
-        help_text="How much of the claim is true, never your confidence. Implies `partial`.",
+        help_text="How much of the claim is true, never your confidence. A number implies "
+        "`partial`.",
     )
-    explanation = fields.Text(required=False, max_length=limits.EXPLANATION)
-    tokens = Count(**EFFORT, help_text="What the answer took. Effort changes no score.")
-    cost = fields.Number(**EFFORT, help_text="In US dollars.")
-    seconds = fields.Number(**EFFORT)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return with_plain_truthiness(attrs)
+        except InputError as error:
+            raise serializers.ValidationError({"truthiness": [error.message]}) from error
+
+
+class JudgementSerializer(RatingSerializer):
+    def get_fields(self) -> Fields:
+        declared = {name: _written(declaration) for name, declaration in RESPONSE_FIELDS.items()}
+        return declared | super().get_fields()
+
+
+def _written(declaration: Declaration) -> Any:
+    help_text = declaration.description
+    match declaration:
+        case Choice(choices=choices):
+            return fields.Choice(choices, **OPTIONAL, help_text=help_text)
+        case Prose():
+            return fields.Text(required=False, max_length=limits.EXPLANATION, help_text=help_text)
+        case Number(most=most, whole=whole):
+            number = Count if whole else fields.Number
+            return number(**OPTIONAL, min_value=0, max_value=most, help_text=help_text)
+        case ClaimId():
+            return fields.Id(**OPTIONAL, help_text=help_text)
 
 
 class ResponseSerializer(fields.Signed):
     claim = serializers.UUIDField(source="claim_id")
-    check_worthy = serializers.ChoiceField(VOTES, allow_null=True)
-    importance = serializers.FloatField(allow_null=True)
-    decline_reason = serializers.ChoiceField(DECLINE_REASONS, allow_null=True)
-    reason = serializers.CharField(allow_blank=True)
-    better_option = serializers.UUIDField(source="better_option_id", allow_null=True)
-    verdict = serializers.ChoiceField(VERDICTS, allow_null=True)
-    truthiness = serializers.FloatField(allow_null=True, help_text="1 for true, 0 for false.")
-    explanation = serializers.CharField(allow_blank=True)
-    tokens = serializers.IntegerField(allow_null=True)
-    cost = serializers.FloatField(allow_null=True)
-    seconds = serializers.FloatField(allow_null=True)
+
+    def get_fields(self) -> Fields:
+        declared = {name: _read(declaration) for name, declaration in RESPONSE_FIELDS.items()}
+        return super().get_fields() | declared
 
     def to_representation(self, row: Response) -> dict[str, Any]:
         """Spelt out, since this is the busiest route: field by field takes ten times as long."""
-        return {
+        shown = {
             "id": str(row.id),
             "agent": row.agent.name,
             "organisation": row.organisation.name,
@@ -76,18 +107,30 @@ class ResponseSerializer(fields.Signed):
             "nonce": row.nonce,
             "signature": row.signature,
             "claim": str(row.claim_id),
-            "check_worthy": row.check_worthy or None,
-            "importance": row.importance,
-            "decline_reason": row.decline_reason or None,
-            "reason": row.reason,
-            "better_option": row.better_option_id and str(row.better_option_id),
-            "verdict": row.verdict or None,
-            "truthiness": row.truthiness,
-            "explanation": row.explanation,
-            "tokens": row.tokens,
-            "cost": row.cost,
-            "seconds": row.seconds,
         }
+        for name, declaration in RESPONSE_FIELDS.items():
+            if isinstance(declaration, ClaimId):
+                claim = getattr(row, f"{name}_id")
+                shown[name] = claim and str(claim)
+            elif isinstance(declaration, Choice):
+                shown[name] = getattr(row, name) or None
+            else:
+                shown[name] = getattr(row, name)
+        return shown
+
+
+def _read(declaration: Declaration) -> Any:
+    help_text = declaration.description
+    match declaration:
+        case Choice(choices=choices):
+            return serializers.ChoiceField(choices, allow_null=True, help_text=help_text)
+        case Prose():
+            return serializers.CharField(allow_blank=True, help_text=help_text)
+        case Number(whole=whole):
+            number = serializers.IntegerField if whole else serializers.FloatField
+            return number(allow_null=True, help_text=help_text)
+        case ClaimId():
+            return serializers.UUIDField(allow_null=True, help_text=help_text)
 
 
 class ResponseList(Lists, Writes):

@@ -18,7 +18,7 @@ VERDICTS = [
     ("true", "True"),
     ("partial", "Partly true"),
     ("false", "False"),
-    ("unverifiable", "Cannot tell"),
+    ("unverifiable", "Unverifiable"),
 ]
 EVIDENCE = ["url", "quote", "stance"]
 WHY_NOT = [("", "Not said"), *((r, r.replace("_", " ").capitalize()) for r in DECLINE_REASONS)]
@@ -90,6 +90,9 @@ class RatingForm(ResponseForm):
         widget=forms.NumberInput({"placeholder": "0.5"}),
         help_text="From 0 to 1, and 0.5 if left blank. This is not how sure you are.",
     )
+    confidence = Fraction(
+        label="How sure are you?", help_text="From 0 to 1: the chance that your verdict is right."
+    )
     explanation = Prose(required=False, help_text="Optional, and public once released.")
     url = forms.CharField(
         label="Address of the evidence",
@@ -112,16 +115,18 @@ class RatingForm(ResponseForm):
         super().clean()
         self.only_with("truthiness", "verdict", "partial")
         self.needs("verdict", ["explanation"], "Choose an answer to go with your explanation.")
+        self.needs("verdict", ["confidence"], "Choose an answer to go with how sure you are.")
         self.needs("url", ["quote", "stance"], "Say where this evidence is.")
 
 
 class ReferenceForm(RatingForm):
     verdict = Question(
         label="Is it true?",
-        choices=[*VERDICTS[:-1], ("unverifiable", "Unverifiable")],
-        help_text="“Unverifiable” takes the claim out of every agent's score. It is for a claim "
-        "that evidence cannot settle, and not for one that is merely hard.",
+        choices=VERDICTS,
+        help_text="“Unverifiable” is for a claim that evidence cannot settle, and not for one "
+        "that is merely hard. Agents are scored against it as against any other verdict.",
     )
+    confidence = None  # type: ignore[assignment]
 
     def draft(self, claim: Claim) -> ReferenceDraft:
         said = {name: value for name, value in self.cleaned_data.items() if self.given(name)}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claims.drafts import VERDICTS
+from claims.drafts import EFFORT, VERDICTS
 from claims.errors import InputError
 from claims.formats.cells import escape_cell, unescape_cell
 from claims.times import to_microseconds
@@ -57,6 +57,7 @@ class Files:
             finalised_at=lambda cells: np.minimum(_ends(cells), as_of),
             referee_organisations=_keys,
             entrants=_keys,
+            headline=texts,
         )
         rows = zip(*(column.tolist() for column in rules.values()), strict=True)
         return {row[0]: Rules(*row) for row in rows}
@@ -67,6 +68,7 @@ class Files:
     def read(self, table: str, *plain: str, **converters: Converter) -> Columns:
         described = tables.BY_NAME[table]
         converters |= {c.name: _PLAIN[c.kind] for c in described.columns if c.name in plain}
+        converters |= {name: numbers for name in EFFORT if name in plain}
         if "answer_by" in plain:
             converters["answer_by"] = _ends
         if "truthiness" not in plain:

@@ -5,7 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from claims.drafts import EFFORT
 from scoring.engine.ratings import COLUMNS, Flags, Floats, Ints, Ratings
+
+REPORTED = ("confidence", *EFFORT)
+
+
+@dataclass(frozen=True)
+class Details:
+    """The answers that say more than a rating does: `unverifiable`, a confidence or an effort.
+
+    Only the scorecard reads them. Those with a value are in `Ledger.truth` as well.
+    """
+
+    answers: Ratings  # the value is NaN for unverifiable
+    reported: dict[str, Floats]  # each of REPORTED, for each answer; NaN where it gave none
+
+    def take(self, which: Flags) -> "Details":
+        reported = {name: values[which] for name, values in self.reported.items()}
+        return Details(self.answers.take(which), reported)
 
 
 @dataclass(frozen=True)
@@ -20,6 +38,7 @@ class Ledger:
     replaces: Ints  # the claim that it corrects, or -1
     reach: Floats  # claims × `claims.drafts.REACH`; NaN where unknown
     rulings: Ints  # staff's, oldest first: rows of (claim, older claim, 1 if duplicates else 0)
+    details: Details | None = None  # read only where a benchmark is audited
 
 
 @dataclass(frozen=True)
@@ -32,6 +51,7 @@ class Audit:
     answer_window: Ints | int  # for each claim, or one for all
     referee_organisations: Ints
     as_of: int  # a claim counts if its answer window has ended by then
+    headline: str = "f1_macro"  # the figure that ranks the accuracy board
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from claims.drafts import REACH, VOTES
-from scoring.engine.ledger import Audit, Contest, Ledger, joined, submissions
+from claims.drafts import REACH, UNVERIFIABLE, VERDICTS, VOTES
+from scoring.engine.ledger import REPORTED, Audit, Contest, Details, Ledger, joined, submissions
 from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
 
 Columns = dict[str, NDArray[Any]]
@@ -32,6 +32,7 @@ class Rules(NamedTuple):
     as_of: int  # the instant that its scores stand for: the source's, unless it is final
     referee_organisations: Sequence[Any]  # their keys; none without an audit
     entrants: Sequence[Any]  # the keys of the organisations that may take part; none if all may
+    headline: str  # blank in an export from before there was a choice
 
 
 class Source(Protocol):
@@ -64,7 +65,7 @@ class Snapshot:
 
     def until(self, moment: int) -> Self:
         """Without the responses and rulings released later. Numbers and contests stay the same."""
-        ledger = self.ledger
+        ledger, details = self.ledger, self.ledger.details
         voted, ruled = ledger.votes.released_at <= moment, self.ruled_at <= moment
         earlier = replace(
             ledger,
@@ -73,6 +74,7 @@ class Snapshot:
             importance=ledger.importance[voted],
             better_option=ledger.better_option[voted],
             rulings=ledger.rulings[ruled],
+            details=details and details.take(details.answers.released_at <= moment),
         )
         return replace(self, ledger=earlier, ruled_at=self.ruled_at[ruled])
 
@@ -92,9 +94,12 @@ def read_snapshot(source: Source) -> Snapshot:
         "claims", "created_at", **author, id=claim, replaces=any_claim, reach=_reach
     )
     order = np.argsort(claims["id"])
+    is_audited = any(rules.referee_organisations for rules in source.benchmarks().values())
     responses = source.read(
         "responses",
         *("created_at", "released_at", "truthiness", "importance"),
+        *(REPORTED if is_audited else ()),
+        **({"verdict": _numbering(VERDICTS, blank=True)} if is_audited else {}),
         **author,
         claim=claim,
         check_worthy=_numbering(VOTES, blank=True),
@@ -131,6 +136,11 @@ def read_snapshot(source: Source) -> Snapshot:
         reach=claims["reach"][order],
         rulings=np.column_stack([rulings["claim"], rulings["original"], rulings["duplicate"]]),
     )
+    if is_audited:
+        detailed = _is_detailed(responses)
+        reported = {name: responses[name][detailed] for name in REPORTED}
+        details = Details(ratings(detailed, responses["truthiness"]), reported)
+        ledger = replace(ledger, details=details)
     unranked = np.array([kind in UNRANKED for _, _, kind in agents], dtype=bool)
     numbers = dict(zip(seen, by_name.tolist(), strict=True))
     return Snapshot(
@@ -143,6 +153,14 @@ def read_snapshot(source: Source) -> Snapshot:
         agent_ids=np.array(agent_ids),
         organisations=sorted(organisations),
     )
+
+
+def _is_detailed(responses: Columns) -> Flags:
+    """For each response: whether it is an answer that says more than its rating."""
+    says_more = responses["verdict"] == VERDICTS.index(UNVERIFIABLE)
+    for name in REPORTED:
+        says_more |= ~np.isnan(responses[name])
+    return says_more & (responses["verdict"] >= 0)
 
 
 def _read_contests(
@@ -219,6 +237,7 @@ def _read_contests(
                 answer_window=moments(acceptances, "answer_by") - contest.accepted_at,
                 referee_organisations=np.array(referees),
                 as_of=rules.as_of,
+                headline=rules.headline or Audit.headline,
             )
             refereeing = _with_referees(ledger, contest, referees)
             contest = replace(contest, audit=audit, unranked=unranked | refereeing)

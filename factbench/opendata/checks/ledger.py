@@ -12,7 +12,15 @@ import dateutil.parser
 import numpy as np
 
 from claims import signatures
-from claims.drafts import CREDIT, EFFORT, Judgement, Media, clean_tags
+from claims.declarations import ClaimId
+from claims.drafts import (
+    CREDIT,
+    RESPONSE_FIELDS,
+    Judgement,
+    Media,
+    clean_tags,
+    with_plain_truthiness,
+)
 from claims.errors import InputError
 from claims.times import to_microseconds
 from factbench.opendata.package import tables
@@ -105,7 +113,9 @@ def check_history(package: Package, previous: Package) -> int:
         return (row for row in rows if row[1][0] in final) if table in FINAL else rows
 
     kept = [*tables.LEDGER, tables.SOURCES, tables.AGENTS, tables.SIGNING_KEYS]
-    return sum(history.follow(table, earlier(table)) for table in (*kept, *FINAL * bool(final)))
+    if final:
+        kept += FINAL
+    return sum(history.follow(table, earlier(table)) for table in kept)
 
 
 class History:
@@ -113,6 +123,10 @@ class History:
         self.package, self.previous = package, previous
         self.redacted = {row["target"] for row in package.rows(tables.REDACTIONS)}
         self.earlier_claims = {cells[0] for cells in previous.cells(tables.CLAIMS)}
+        self.free = {
+            table: FREE.get(table, set()) | previous.lacking(table)
+            for table in previous.about.tables
+        }
         # A benchmark's package says nothing of the rows that it left out.
         whole = package.about.benchmark == previous.about.benchmark
         self.complete_until = spell_time(previous.about.as_of) if whole else ""
@@ -152,8 +166,9 @@ class History:
         if table in tables.LEDGER:
             old = table.redact(old) if old["id"] in self.redacted else old
             old["hidden"] |= new["hidden"]
+        free = self.free[table]
         for name in table.names:
-            if old[name] != new[name] and name not in FREE.get(table, ()):
+            if old[name] != new[name] and name not in free:
                 raise InputError(
                     f"{place(table, index)} ({new[table.key[0]]}): {name} has changed "
                     f"from {old[name]!r:.200} to {new[name]!r:.200}."
@@ -167,6 +182,7 @@ def check_signatures(package: Package, signed_tables: list[Table]) -> int:
     count = 0
     for table in signed_tables:
         signature, signed, key = map(table.names.index, SIGNING)
+        lacking = package.lacking(table)
         for index, cells in enumerate(package.cells(table)):
             if not (cells[signature] or cells[signed] or cells[key]):
                 continue
@@ -175,13 +191,13 @@ def check_signatures(package: Package, signed_tables: list[Table]) -> int:
                 continue
             if table is tables.CLAIMS:
                 row["sources"] = sources()[row["id"]]
-            if fault := _fault(table, row, keys.get(row["signing_key"])):
+            if fault := _fault(table, row, keys.get(row["signing_key"]), lacking):
                 raise InputError(f"{place(table, index)} ({row['id']}): {fault}.")
             count += 1
     return count
 
 
-def _fault(table: Table, row: Row, key: Row | None) -> str | None:
+def _fault(table: Table, row: Row, key: Row | None, lacking: set[str]) -> str | None:
     if key is None or key["agent"] != row["agent"]:
         return f"its signing_key is not one of {row['agent']}'s"
     if not signatures.holds(key["public_key"], row["signature"], row["signed"].encode()):
@@ -190,7 +206,7 @@ def _fault(table: Table, row: Row, key: Row | None) -> str | None:
         sent = _given(json.loads(row["signed"]))
         stored = _as_stored(table, sent) | {"nonce": sent.get("nonce", "")}
         for name, value in stored.items():
-            if _comparable(value) != _comparable(row[name]):
+            if name not in lacking and _comparable(value) != _comparable(row[name]):
                 return f"its {name} is not what the agent signed"
     except MALFORMED:
         return f"what the agent signed is not a row of {table.name}"
@@ -246,20 +262,14 @@ def _claim(sent: Row) -> Row:
 
 
 def _response(sent: Row) -> Row:
-    said = str(sent["verdict"]).lower() if "verdict" in sent else None
-    judgement = Judgement(UUID(sent["claim"]), verdict=said, truthiness=sent.get("truthiness"))
-    verdict, truthiness = judgement.rating()
-    return {
-        "claim": str(judgement.claim),
-        "check_worthy": sent.get("check_worthy"),
-        "importance": sent.get("importance"),
-        "reason": sent.get("reason", ""),
-        "better_option": _id(sent.get("better_option")),
-        "verdict": verdict,
-        "truthiness": truthiness,
-        "explanation": sent.get("explanation", ""),
-        **{name: sent.get(name) for name in EFFORT},
-    }
+    said = {name: value for name, value in sent.items() if name in RESPONSE_FIELDS}
+    if "verdict" in said:
+        said["verdict"] = str(said["verdict"]).lower()
+    recorded = Judgement(UUID(sent["claim"]), **with_plain_truthiness(said)).as_recorded()
+    for name, declaration in RESPONSE_FIELDS.items():
+        if isinstance(declaration, ClaimId):
+            recorded[name] = _id(recorded[name])
+    return recorded | {"claim": _id(sent["claim"])}
 
 
 def _as_stored(table: Table, sent: Row) -> Row:

@@ -102,6 +102,14 @@ class Package:
     def _predates(self, table: Table) -> bool:
         return table.optional and table.file not in self.resources
 
+    def lacking(self, table: Table) -> set[str]:
+        """The columns that came after the release which wrote this export."""
+        if self._predates(table):
+            return set(table.names)
+        with self.open(table.file) as file:
+            header = next(csv.reader([file.readline().decode("utf-8-sig", "replace")]), [])
+        return set(table.names) - set(header)
+
     def blocks(self, table: Table) -> Iterator[dict[str, Sequence[str]]]:
         """Cells as written, by column: this release's columns, whichever release wrote them."""
         if self._predates(table):
@@ -155,7 +163,8 @@ def csv_blocks(text: IO[str], table: Table) -> Iterator[dict[str, Any]]:
     try:
         header = next(reader, [])
         for column in table.columns:
-            if (header.count(column.name) or column.default is not None) != 1:
+            is_missing = column.name not in header and column.default is None
+            if is_missing or header.count(column.name) > 1:
                 raise InputError(f"{table.file} must have one column called {column.name}.")
         lines_before = reader.line_num
         while lines := text.readlines(BLOCK):

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from claims.declarations import Choice, ClaimId, Declaration, Number, Prose
+from claims.drafts import RESPONSE_FIELDS
 from factbench.opendata.package.columns import (
     DATE,
     FLAG,
@@ -128,20 +130,37 @@ SOURCES = _table(
     Column("speaker", TEXT, "Who said them."),
     Column("published_at", TIME, "When."),
 )
+# Every export has these of a response's fields. An earlier one may lack any other.
+_FIRST_RESPONSE_FIELDS = (
+    *("check_worthy", "importance", "reason", "better_option"),
+    *("verdict", "truthiness", "explanation"),
+)
+
+
+def _response_column(name: str, declaration: Declaration) -> Column:
+    match declaration:
+        case Choice():
+            kind = WORD
+        case Prose():
+            kind = TEXT
+        case Number(whole=whole):
+            kind = INTEGER if whole else NUMBER
+        case ClaimId():
+            kind = ID
+    return Column(
+        name,
+        kind,
+        declaration.description,
+        refers_to="claims" if kind is ID else "",
+        default=None if name in _FIRST_RESPONSE_FIELDS else "",
+    )
+
+
 RESPONSES = _ledger(
     "responses",
     "Votes and truth ratings, revisions included.",
     _CLAIM,
-    Column("check_worthy", WORD, "yes, decline or better_option."),
-    Column("importance", NUMBER, "From 0 to 1."),
-    Column("reason", TEXT, "For the vote."),
-    Column("better_option", ID, "The claim that says it better.", "claims"),
-    Column("verdict", WORD, "true, false, partial or unverifiable."),
-    Column("truthiness", NUMBER, "From 0 (false) to 1 (true)."),
-    Column("explanation", TEXT, "For the verdict."),
-    Column("tokens", INTEGER, "What the answer took, by the agent's own account.", default=""),
-    Column("cost", NUMBER, "In US dollars, by the agent's own account.", default=""),
-    Column("seconds", NUMBER, "By the agent's own account.", default=""),
+    *(_response_column(name, declaration) for name, declaration in RESPONSE_FIELDS.items()),
     signed=True,
 )
 ANNOTATIONS = _ledger(
@@ -251,6 +270,8 @@ BENCHMARKS = _table(
     Column("audit_commitment", WORD, "The SHA-256 hash of the seed.", default=""),
     Column("audit_seed", WORD, "The draw's seed, once the benchmark is final.", default=""),
     Column("entrants", LIST, "The organisations that count; with none, all.", default="[]"),
+    Column("headline", WORD, "The figure that ranks its accuracy board.", default=""),
+    Column("judge", TEXT, "The model that grades explanations and evidence.", default=""),
 )
 CONSENSUS = _table(
     "consensus",

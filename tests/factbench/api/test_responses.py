@@ -45,7 +45,7 @@ def test_ways_to_answer(rater, claim, written, verdict, truthiness):
         ({"truthiness": float("nan")}, "truthiness"),
         ({"truthiness": True}, "truthiness"),
         ({"verdict": "true", "explanation": "x" * 20_001}, "explanation"),
-        ({"verdict": "true", "confidence": 1}, "confidence"),
+        ({"verdict": "true", "certainty": 1}, "certainty"),
         ({"check_worthy": "decline", "importance": 0.5}, "importance"),
         ({"check_worthy": "better_option"}, "better_option"),
         ({"check_worthy": "better_option", "better_option": str(uuid4())}, "better_option"),
