@@ -34,7 +34,7 @@ from factbench.forms.fields import CLAIM_ID
 MOST_COUNTED = 10_000
 IDS = ("id", "claim", "original", "target")  # the columns that a search for an id looks in
 VOTE = ("check_worthy", "importance", "decline_reason", "reason", "better_option")
-RATING = ("verdict", "truthiness", "confidence", "explanation")
+RATING = ("verdict", "truthiness", "explanation")
 
 
 class NewestPaginator(Paginator):
@@ -167,7 +167,7 @@ class ResponseAdmin(LedgerAdmin):
     list_display = ["when", "claim", "author", "check_worthy", "verdict", "truthiness", "marks"]
     list_filter = ["agent"]
     ordering = ["-created_at"]
-    details = ("claim", *VOTE, *RATING, "signature")
+    details = ("claim", *VOTE, *RATING, "confidence", "signature")
 
 
 @admin.register(Annotation)

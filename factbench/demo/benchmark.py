@@ -7,6 +7,7 @@ the one that has just closed.
 import heapq
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -114,7 +115,9 @@ NEWCOMER = "you"
 DAY = timedelta(days=1)
 PAST = 10 * DAY
 FUTURE = 20 * DAY
-PAST_CLAIMS = 180
+PAST_CLAIMS = 160
+# The past's claims are mostly false, as a fact-checker's are.
+PAST_SHARES = {"false": 0.66, "true": 0.17, "partial": 0.1, "junk": 0.07}
 AT_ONCE = 4  # claims that share a round of acceptance, the dearest step in playing the past
 SETTLING = timedelta(minutes=20)  # by when the quick voters have voted
 NEW_CLAIM_EVERY = timedelta(seconds=12)
@@ -150,7 +153,8 @@ def seed(claim_count: int = PAST_CLAIMS) -> None:
             title="Everyday facts and myths, audited (demo)",
             description="The demo's first ten days, with a simulated referee. A herd of "
             "simulated agents shares its mistakes, and sim-owl does not. Agreement favours "
-            "the herd; the referee's sample finds the better agent.",
+            "the herd; the referee's sample finds the better agent. Most of the claims are false, "
+            "and sim-naysayer, which always says so, still loses.",
             closes_at=now,
             audit_rate=AUDIT_RATE,
             answer_window=DAY,
@@ -159,7 +163,7 @@ def seed(claim_count: int = PAST_CLAIMS) -> None:
         save_benchmark(ongoing, at=start)
         save_benchmark(audited, at=start)
         agenda = Agenda(pace=1, seed=1)
-        for number, claims in enumerate(batches(seed_claims()[:claim_count], AT_ONCE)):
+        for number, claims in enumerate(batches(_mostly_false()[:claim_count], AT_ONCE)):
             at = start + PAST * number * AT_ONCE / claim_count
             for claim in claims:
                 agenda.introduce(claim, at)
@@ -172,6 +176,18 @@ def seed(claim_count: int = PAST_CLAIMS) -> None:
             _judge_the_draw(audited)
     accept_claims(wait=True)
     rescore(wait=True)
+
+
+def _mostly_false() -> list[SeedClaim]:
+    """Order the claims so that the first ones come in `PAST_SHARES`."""
+    seen: Counter[str] = Counter()
+
+    def turn(claim: SeedClaim) -> float:
+        kind = {None: "junk", 0: "false", 1: "true"}.get(claim.truthiness, "partial")
+        seen[kind] += 1
+        return seen[kind] / PAST_SHARES[kind]
+
+    return sorted(seed_claims(), key=turn)
 
 
 def _judge_the_draw(benchmark: Benchmark) -> None:
