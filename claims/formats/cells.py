@@ -122,6 +122,17 @@ def read_amount(value: Any) -> float | None:
     return amount
 
 
+def read_cost(value: Any) -> float | None:
+    return read_amount(value.strip(" $€£\xa0") if isinstance(value, str) else value)
+
+
+def read_tokens(value: Any) -> float | None:
+    """Tokens are whole, so "1.200" and "1,200" are the same; seconds are not."""
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", value.strip()):
+        return read_count(value)
+    return read_amount(value)
+
+
 def read_fraction(value: Any) -> float | None:
     if is_missing(value):
         return None

@@ -47,7 +47,7 @@ def _is_words(cell: str, spaces: int) -> bool:
     return has_words and not re.match(r"\d+[-/.]\d+[-/.]\d|\w{3} \w{3} \d\d \d\d:", cell)
 
 
-def _holds_reviews(cells: Cells) -> bool:
+def holds_reviews(cells: Cells) -> bool:
     """Whether the addresses are fact-checkers', or are one site's and give verdicts away."""
     parts = [cell.split("/", 3)[2:] for cell in cells if ADDRESS.match(cell)]
     if len({host for host, *_ in parts}) == 1 and any(map(_gives_a_verdict, parts[:200])):
@@ -81,7 +81,7 @@ DETAILS = {
     "review_url": Field(
         "review_url fact_check_url fact_check_link | claimreview*url | url | link | source_url"
         " | source",
-        fits=_holds_reviews,
+        fits=holds_reviews,
         must_fit=True,
     ),
     "sources": Field(

@@ -4,7 +4,7 @@ import logging
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -65,6 +65,7 @@ class Field:
     is_answer: bool = False  # a worker's or a system's own verdict
     is_key: bool = False  # two columns that group the rows alike are as good as each other
     is_list: bool = False
+    is_several: bool = False  # the user names its columns, with commas between
 
     def allows(self, column: str, prefix: str) -> bool:
         return column.startswith(prefix) and not re.match(self.never, column, re.IGNORECASE)
@@ -89,6 +90,7 @@ class Table:
         self.fields: dict[str, Field] = {}
         self.chosen: dict[str, str] = {}  # by the user
         self.columns: dict[str, str] = {}
+        self.lists: dict[str, list[str]] = {}  # for the fields that have several columns
         self.present: dict[str, None] = {}
         self.orders: dict[str, str | None] = {}  # of day, month and year, by field
         self.left_out: Counter[str] = Counter()
@@ -96,19 +98,29 @@ class Table:
         self.format = next((one for one in formats if first and one.fits(first)), TABLE)
         self._rest = iter(self.format.rows(chain(first, records)))
         self.sample = [self._respelled(record) for record in islice(self._rest, SAMPLE)]
+        self.is_all_sampled = len(self.sample) < SAMPLE
 
-    def name_columns(self, chosen: Mapping[str, str], fields: Mapping[str, Field]) -> None:
+    def name_columns(
+        self, chosen: Mapping[str, str], fields: Mapping[str, Field], *, may_lack: bool
+    ) -> None:
         """Take the user's `FIELD=COLUMN` choices. An empty COLUMN says that there is none."""
         for given, column in chosen.items():
             same = next((names for names in SYNONYMS if given in names), ())
             name = next((name for name in (given, *same) if name in fields), None)
             if name is None:
                 raise InputError(f"{given!r} is not a field; choose from {', '.join(fields)}")
-            self.chosen[name] = found = column and self._find(name, column)
-            if found:
-                self.columns[name] = found
-            elif column and self.sample:
-                raise InputError(f"it has no column {column!r}; it has {self.listed()}")
+            is_several = fields[name].is_several
+            wanted = [one.strip() for one in column.split(",")] if is_several else [column]
+            found = {one: self._find(name, one) for one in wanted if one}
+            if lacking := [one for one in found if not found[one]]:
+                if self.sample and not may_lack:
+                    raise InputError(f"it has no column {lacking[0]!r}; it has {self.listed()}")
+                continue
+            self.chosen[name] = column
+            if found and is_several:
+                self.lists[name] = list(found.values())
+            elif found:
+                self.columns[name] = found[column]
 
     def choose(self, fields: Mapping[str, Field], *required: str) -> None:
         """Take each field's column if exactly one could be it, and refuse if several could."""
@@ -158,11 +170,11 @@ class Table:
             + "".join(f"\n  {self.shown(column)}" for column in self._paths(self.present)[:8])
         )
 
-    def refuse_ignored_status(self) -> None:
+    def refuse_ignored_status(self, besides: Collection[str] = ()) -> None:
         """Refuse to pass over a column that seems to mark rows as rejected."""
         if {"skip", "keep"} & self.chosen.keys() or self.format.void:
             return
-        for column in self.unused():
+        for column in (column for column in self.unused() if column not in besides):
             cells = {cell.casefold() for cell in set(self.cells(column))}
             keeps = KEEP_NAME.fullmatch(column) and cells & NO
             if keeps or (len(cells) < 10 and any(_skips(column, cell, set()) for cell in cells)):
@@ -222,7 +234,8 @@ class Table:
         return find_column(self.present, *names)
 
     def unused(self) -> list[str]:
-        return [column for column in self.present if column not in self.columns.values()]
+        used = set(self.columns.values()).union(*self.lists.values())
+        return [column for column in self.present if column not in used]
 
     def unused_paths(self) -> list[str]:
         return [path for path in self._paths(self.unused()) if path not in self.columns.values()]
@@ -236,7 +249,8 @@ class Table:
         return f"{column[:60]}: {', '.join(map(quoted, list(cells)[:3]))}"
 
     def summary(self) -> str:
-        columns = ", ".join(f"{name}={column}" for name, column in self.columns.items())
+        named = self.columns | {name: ",".join(columns) for name, columns in self.lists.items()}
+        columns = ", ".join(f"{name}={column}" for name, column in named.items())
         left_out = ", ".join(f"{count:,} {why}" for why, count in self.left_out.most_common(8))
         if len(self.left_out) > 8:
             left_out += f" and others, {self.left_out.total():,} in all"
@@ -329,6 +343,7 @@ def open_table(
     *,
     header: Iterable[str] = (),
     report: Report = refuse,
+    may_lack_chosen: bool = False,
 ) -> Iterator[Table]:
     """The file as a Table with the user's `chosen` columns, which says afterwards what was read.
 
@@ -344,7 +359,7 @@ def open_table(
     with open_source(source) as file:
         kind, records = file_records(file, suffix(source, name), expected, report)
         table = Table(records, formats, option, kind)
-        table.name_columns(chosen, fields)
+        table.name_columns(chosen, fields, may_lack=may_lack_chosen)
         yield table
     if table.sample:
         title = name or ("the file" if isinstance(source, bytes) else source)

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from rapidfuzz import fuzz
+
 _GRADE = re.compile(
     r"[\s*`\"'\[]*(?:(?:grade|score|评分|得分)[\s*:]*)?([1-5])(?:[.,]0+)?"
     r"(?: ?/ ?5| ?分)?[\s*`\"'\].。]*",
@@ -92,6 +94,17 @@ class Prediction:
 def text_key(text: str) -> str:
     """What two texts share when they differ only in case, spacing or Unicode form."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def letters_of(text: str) -> str:
+    """What two texts share when they also differ in punctuation."""
+    return "".join(filter(str.isalnum, text_key(text)))
+
+
+def is_same_claim(one: str, other: str) -> bool:
+    """Whether two texts under one id are one claim, though retyped, cut short or left out."""
+    one, other = letters_of(one), letters_of(other)
+    return not (one and other) or fuzz.partial_ratio(one[:500], other[:500]) >= 90
 
 
 def read_grade(reply: str) -> int | None:

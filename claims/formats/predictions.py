@@ -11,12 +11,13 @@ from claims.formats.cells import (
     is_missing,
     lenient,
     read_amount,
-    read_count,
+    read_cost,
     read_filled,
     read_fraction,
     read_id,
     read_prose,
     read_text,
+    read_tokens,
     unescape_cell,
 )
 from claims.formats.columns import Cells, Field, Table, is_key, open_table
@@ -198,11 +199,11 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
             evidence=evidence,
             questions=table.read(record, "evidence", read_questions)
             + table.read(record, "questions", partial(read_questions, texts=True)),
-            effort=table.read(record, effort, _tokens if is_count else read_amount),
+            effort=table.read(record, effort, read_tokens if is_count else read_amount),
             # "high", 85 and a logit are no probability, and need not stop a run.
             confidence=table.read(record, "confidence", lenient(read_fraction)),
-            tokens=table.read(record, "tokens", _tokens),
-            cost=table.read(record, "cost", _cost),
+            tokens=table.read(record, "tokens", read_tokens),
+            cost=table.read(record, "cost", read_cost),
             seconds=table.read(record, "seconds", read_amount),
             grade=table.read(record, "grade", _grade),
             columns={} if "claim" in has or "id" in table.chosen else record.short_cells(),
@@ -212,17 +213,6 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
 
 def _joined(steps: Any) -> str:
     return "\n".join(map(str, steps)) if isinstance(steps, list) else read_filled(steps)
-
-
-def _tokens(value: Any) -> float | None:
-    """Tokens are whole, so "1.200" and "1,200" are the same; seconds are not."""
-    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", value.strip()):
-        return read_count(value)
-    return read_amount(value)
-
-
-def _cost(value: Any) -> float | None:
-    return read_amount(value.strip(" $") if isinstance(value, str) else value)
 
 
 def _grade(value: Any) -> int | None:

@@ -30,6 +30,11 @@ class Problems(list[Problem]):
         if len(self) >= MOST_PROBLEMS:
             raise InputError(f"gave up after {len(self):,} bad records; the first is {self[0]}")
 
+    def note(self, where: str, message: str) -> None:
+        """Keep the first problem only, where one is enough to leave a column out."""
+        if not self:
+            self.append(Problem(where, message))
+
     def in_order(self) -> list[Problem]:
         return sorted(self, key=lambda problem: int(problem.where.split()[-1]))
 

@@ -18,13 +18,8 @@ from tqdm import tqdm
 from claims.errors import InputError
 from claims.formats.cells import escape_cell, read_number
 from claims.formats.problems import naming, quoted
-from claims.formats.ratings import (
-    RATING_COLUMNS,
-    REFERENCE_COLUMNS,
-    RatingTable,
-    read_ratings,
-    read_references,
-)
+from claims.formats.ratings import RATING_COLUMNS, RatingTable, read_ratings
+from claims.formats.references import REFERENCE_COLUMNS, read_references
 from claims.times import MICROSECOND, parse_span
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
 from scoring.engine.audit.accuracy import AccuracyBoard, Sample, in_words, rank_by_accuracy
@@ -54,9 +49,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "ratings",
         type=Path,
+        nargs="+",
         metavar="RATINGS",
-        help="a table (CSV, TSV, JSON Lines, JSON or xlsx) of claim, agent and value, and "
-        "optionally organisation and created_at; a value is 0 to 1 or a verdict word",
+        help="a table (CSV, TSV, JSON Lines, JSON or xlsx) with a column for each checker, or a "
+        "file for each, or a table of claim, agent and value; a value is 0 to 1 or a verdict word",
     )
     add("--out", type=Path, required=True, metavar="DIR", help="for consensus.csv and agents.csv")
     add(
@@ -105,13 +101,13 @@ def run(options: argparse.Namespace) -> None:
     if options.plan is not None and options.plan < 1:
         raise InputError("must be at least 1", field="--plan")
     outputs = [CONSENSUS, AGENTS, *([SAMPLE] if options.plan else [])]
-    _check_folder(options.out, outputs, [options.ratings, options.references])
+    _check_folder(options.out, outputs, [*options.ratings, options.references])
 
     with tqdm(
         desc="Reading", total=3, bar_format="{desc} {bar} {elapsed}", disable=None, leave=False
     ) as bar:
         reading: dict[str, Any] = {"scale": scale, "labels": labels_of(options)}
-        table = read_ratings(options.ratings, columns=dict(options.column), **reading)
+        table = read_ratings(*options.ratings, columns=dict(options.column), **reading)
         reading["columns"] = dict(options.reference_column)
         ratings = _ratings(table, escrow)
         sample = _sample(options.references, table, reading) if options.references else None
@@ -194,9 +190,9 @@ def _ratings(table: RatingTable, escrow: timedelta) -> Ratings:
 
 def _sample(path: Path, table: RatingTable, reading: dict[str, Any]) -> Sample:
     with naming("--references"):
-        references = read_references(path, table.claims, **reading)
-    if references.blank:
-        _note(f"References left out as not yet judged: {references.blank:,}.")
+        references = read_references(path, table, **reading)
+    if references.pending:
+        _note(f"References left out as not yet judged: {len(references.pending):,}.")
     if unrated := references.unrated:
         _note(f"References left out as unrated: {len(unrated):,}, such as {quoted(unrated[0])}.")
     return Sample.of(np.ones(len(table.claims), dtype=bool), references.claim, references.value)

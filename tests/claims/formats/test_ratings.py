@@ -84,7 +84,7 @@ def test_times(content):
         ("claim,agent,value\n1.23457E+18,a,1", "line 2: claim .* has lost digits"),
         ("claim,agent,label,rating\nc,a,true,0", "label and rating could each be"),
         ("claim,agent,value,time\nc,a,1,12500", "line 2: time '12500' would be a day in 1934"),
-        ("claim,ada,bo\nc,1,0", "a row for each rating"),
+        ("claim,who,label\nc,ada,1\nc,bo,0", "a row for each rating"),
     ],
 )
 def test_what_would_be_misread_is_refused(content, message):

@@ -116,7 +116,7 @@ def test_names_cannot_run_as_formulas(score):
         ("claim,agent,value\na,b,4", [], "--scale"),
         ("claim,agent,value\na,,1\n,b,1", [], "line 2: agent is empty\n  line 3: claim is empty"),
         ("claim,agent,value,created_at\na,b,1,01/02/2024", [], "day/month or month/day"),
-        ("claim,who,value\na,b,1", [], "no column is named agent"),
+        ("claim,who,value\na,b,1\na,c,0", [], "it has no column of agents"),
         ("claim,agent,value\n", [], "no ratings"),
         ("claim,agent,value\na,b,unproven", [], "nothing to score"),
         (table(), ["--scale", "1", "1"], "--scale: LOW and HIGH"),
