@@ -98,7 +98,10 @@ def test_a_file_for_each_checker_is_matched_by_id_or_text(files):
     )
     assert answers(table) == {
         **{("1", name): 1 for name in ("acme", "bare", "renumbered")},
-        ("2", "acme"): 0, ("2", "bare"): 1, ("2", "by_text"): 0.25, ("2", "renumbered"): 0,
+        ("2", "acme"): 0,
+        ("2", "bare"): 1,
+        ("2", "by_text"): 0.25,
+        ("2", "renumbered"): 0,
     }
     assert (table.texts, table.details["party"]) == ([FERRY, LANE], ["Red", "Blue"])
     assert not {"explanation", "label"} & set(table.context)
