@@ -12,6 +12,8 @@ from typing import NamedTuple
 SUPPORTED, REFUTED, NOT_ENOUGH_INFO = "supported", "refuted", "not_enough_info"
 CONFLICTING, PANTS_FIRE, PARTIAL = "conflicting", "pants_fire", "partial"
 CLASSES = {"true": SUPPORTED, "false": REFUTED, "unverifiable": NOT_ENOUGH_INFO}
+# Where every scale is cut into classes: a truthiness between these two is partial.
+TRUE_FROM, FALSE_UP_TO = 0.75, 0.25
 TRENDFACT_NUMBERS = {"0": SUPPORTED, "1": REFUTED, "2": NOT_ENOUGH_INFO}
 LONGEST_LABEL = 60
 SIX_STEP_WORDS = {"pantsonfire", "pantsfire", "barelytrue"}
@@ -86,7 +88,13 @@ def class_name(label: str) -> str:
 def folded_class(label: str) -> str | None:
     """The label as one of four classes, or None if it is not in the vocabulary."""
     verdict = read_verdict(label)
-    return CLASSES.get(verdict.verdict, PARTIAL) if verdict else None
+    if verdict is None:
+        return None
+    if verdict.truthiness is None:
+        return NOT_ENOUGH_INFO
+    if verdict.truthiness >= TRUE_FROM:
+        return SUPPORTED
+    return REFUTED if verdict.truthiness <= FALSE_UP_TO else PARTIAL
 
 
 def known_label(label: str, classes: Collection[str]) -> str | None:

@@ -6,11 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from scoring.arrays import GRID, Flags, Floats, Ints
 
-GRID = np.linspace(0.0, 1.0, 11)
 SECOND = 1_000_000  # times are microseconds since 1970, in UTC
 QUANTUM = 2.0**-30  # see `exact`
 NEVER = 2**62  # later than any time, and safe to add a span to

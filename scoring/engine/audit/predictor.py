@@ -9,6 +9,7 @@ and a judged claim is predicted as if its own reference were unknown (Rasmussen 
 "Gaussian processes for machine learning", 2006, sections 2.1 and 5.4).
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from scipy.linalg import block_diag
 from scipy.special import ndtr, softmax
 
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
+from scoring.scorecard.classes import NAMES, NO_VERDICT, UNVERIFIABLE, classify
+from scoring.scorecard.sample import Answers, Forecast, References, on_claims
 
 BUSIEST = 200  # agents with a feature of their own; the rest speak through the mean and consensus
 # A lighter penalty lets an agent that rated one judged claim explain that claim's error away.
@@ -41,6 +44,57 @@ class Regressions(NamedTuple):
     left_out_prediction: Floats
     left_out_noise: Floats
     left_out_log_evidence: Floats
+
+
+def with_forecast(answers: Answers, references: References, consensus: Floats) -> References:
+    """The sample, with what the predictor expects of each claim that counts.
+
+    Args:
+        answers: each agent's last answer to each claim, unverifiable ones included.
+        references: the sample, in the four classes. If none is judged it comes back as it is.
+        consensus: for each claim, its truthiness by the agents' ratings alone.
+    """
+    if not references.judged.any():
+        return references
+    # The predictor sees only the claims that count, so that no other can change a figure.
+    counted = references.counted
+    answers, sample = on_claims(answers, references, counted)
+    answers = answers.take(answers.verdict != NO_VERDICT)
+    ratings = np.full((len(counted), len(GRID)), 1 / len(GRID))
+    rated = np.flatnonzero(~np.isnan(sample.rating))
+    if len(rated):
+        given = _as_ratings(answers.take(~np.isnan(answers.rating)), len(sample.counted))
+        ratings[counted] = predict(given, consensus[counted], rated, sample.rating[rated])
+    unverifiable = np.zeros(len(counted))
+    unverifiable[counted] = _chance_unverifiable(answers, sample)
+    classes = (1 - unverifiable[:, None]) * (ratings @ np.eye(len(NAMES))[classify(GRID)])
+    classes[:, NAMES.index(UNVERIFIABLE)] = unverifiable
+    return replace(references, forecast=Forecast(classes, ratings))
+
+
+def _chance_unverifiable(answers: Answers, sample: References) -> Floats:
+    """The same regression, on whether each agent and referee called the claim unverifiable."""
+    judged = np.flatnonzero(sample.judged)
+    found = np.isnan(sample.rating[judged]).astype(float)
+    if not found.any():
+        return np.zeros(len(sample.counted))
+    said = replace(answers, rating=np.isnan(answers.rating).astype(float))
+    ratings = _as_ratings(said, len(sample.counted))
+    return predict(ratings, _mean_ratings(ratings), judged, found)[:, -1]
+
+
+def _as_ratings(answers: Answers, claim_count: int) -> Ratings:
+    no_time = np.zeros_like(answers.claim)
+    return Ratings(
+        claim=answers.claim,
+        agent=answers.agent,
+        organisation=answers.agent,
+        value=answers.rating,
+        made_at=no_time,
+        released_at=no_time,
+        claim_count=claim_count,
+        agent_count=answers.agent_count,
+    )
 
 
 def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats) -> Floats:

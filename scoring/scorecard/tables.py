@@ -1,0 +1,159 @@
+"""Each agent's confusion table as it would be on every claim, and the figures that come from it.
+
+Arrays are agents × the reference's class × the answer's class, with no answer last. An agent's
+skipped claims are all the claims less those it answered, so the work goes by answers given.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from scoring.arrays import Flags, Floats
+from scoring.scorecard.classes import NO_VERDICT
+from scoring.scorecard.confusion import Confusion, share
+from scoring.scorecard.figures import TableFigure
+from scoring.scorecard.intervals import MADE_UP, Estimate, Influence, rounded, trust
+from scoring.scorecard.sample import Answers, References
+
+
+class Tables:
+    """Every claim of `references` counts."""
+
+    def __init__(self, answers: Answers, references: References, macro: Flags) -> None:
+        self.answers, self.references, self.macro = answers, references, macro
+        self.marks = answers.take(references.sampled[answers.claim])
+        self.size = len(references.classes.names)
+        # Both are claims × classes. With no predictor nothing is expected, and the sample is all.
+        self.real = (references.verdict[:, None] == np.arange(self.size)).astype(float)
+        forecast = references.forecast
+        self.expected = forecast.classes if forecast else np.zeros_like(self.real)
+
+    @cached_property
+    def estimated(self) -> Confusion:
+        references = self.references
+        cells = self._seen.copy()
+        if references.judged.all():
+            return self._confusion(cells)
+        stands_for = np.where(references.judged, references.weight - 1, 0)
+        correction = self._tally(self.marks, stands_for[:, None] * (self.real - self.expected))
+        if references.forecast:
+            cells += self._tally(self.answers, self.expected * ~references.judged[:, None])
+            noise = np.einsum("akkj->aj", self._residual_products).clip(0)
+            correction *= trust(np.sum(correction**2, axis=1), noise)[:, None, :]
+        return self._confusion(np.maximum(cells + correction, self._seen))
+
+    def estimate(self, figure: TableFigure) -> Estimate:
+        references, smoothed = self.references, self._smoothed_estimate
+        slopes = smoothed.slopes(figure.formula)
+        variance = np.sum(smoothed.cells * slopes**2, axis=(1, 2))
+        if not references.judged.all():
+            variance += np.einsum("akj,aklj,alj->a", slopes, self._residual_products, slopes)
+            # The predictor expected the class that the agent gave, and both were wrong.
+            surprise = slopes[:, :, :-1] - np.einsum("ajj->aj", slopes[:, :, :-1])[:, None, :]
+            weight = references.typical_weight
+            variance += weight * (weight - 1) * np.sum(self._made_up * surprise**2, axis=(1, 2))
+        could_lose, could_gain = self._passed_over(slopes)
+
+        is_judged = self.marks.sum_by_agent(references.judged[self.marks.claim]) > 0
+        is_judged &= ~np.isnan(figure.formula(self._confusion(self._seen)))
+        value = figure.formula(self.estimated).clip(figure.least, figure.most)
+        return Estimate(
+            value=rounded(np.where(is_judged, value, np.nan)),
+            variance=variance,
+            smoothed=figure.formula(smoothed),
+            freedom=np.full(len(value), references.effective_size - 1),
+            least=figure.least,
+            most=np.full(len(value), figure.most),
+            could_lose=could_lose,
+            could_gain=could_gain,
+        )
+
+    def influence(self, figure: TableFigure) -> Influence:
+        """The slopes are those of the sample's own table, so that a stored sample is enough."""
+        references, answers, judged = self.references, self.answers, self.references.judged
+        weighted = self._tally(answers, references.weight[:, None] * self.real)
+        weighted *= references.weight.sum() / (references.weight[judged].sum() or 1)
+        slopes = self._smoothed(weighted).slopes(figure.formula)
+        given = np.full((answers.agent_count, len(judged)), NO_VERDICT)
+        given[answers.agent, answers.claim] = answers.verdict
+        agent = np.arange(answers.agent_count)[:, None]
+
+        by_outcome = slopes[agent, :, given]  # agents × claims × the reference's class
+        real = np.einsum("ack,ck->ac", by_outcome, self.real)
+        expected = np.einsum("ack,ck->ac", by_outcome, self.expected)
+        if_judged = (by_outcome[:, ~judged] - expected[:, ~judged, None])[:, :, self._in_use]
+        swing = slopes[:, :, :-1] - np.einsum("akk->ak", slopes[:, :, :-1])[:, :, None]
+        return Influence(
+            real=real[:, judged],
+            residual=(real - expected)[:, judged],
+            lowest=if_judged,
+            highest=if_judged,
+            made_up=references.typical_weight**2 * np.sum(self._made_up * swing**2, axis=(1, 2)),
+            freedom=np.full(answers.agent_count, references.effective_size - 1),
+        )
+
+    def _tally(self, answers: Answers, amounts: Floats) -> Floats:
+        """Sum claims × anything over the claims that each agent gave each answer to."""
+        answers = answers.take(answers.verdict != NO_VERDICT)
+        cell, cells = answers.agent * self.size + answers.verdict, answers.agent_count * self.size
+        sums = [np.bincount(cell, column[answers.claim], cells) for column in amounts.T.copy()]
+        given = np.reshape(sums, (amounts.shape[1], answers.agent_count, self.size))
+        skipped = amounts.sum(axis=0)[:, None] - given.sum(axis=2)
+        return np.concatenate([given, skipped[:, :, None]], axis=2).transpose(1, 0, 2).copy()
+
+    def _confusion(self, cells: Floats) -> Confusion:
+        return Confusion(cells, self.references.classes, self.macro)
+
+    @cached_property
+    def _seen(self) -> Floats:
+        return self._tally(self.marks, self.real)
+
+    @cached_property
+    def _residual_products(self) -> Floats:
+        """Agents × class × class × answer: the covariance of the correction."""
+        weight = np.where(self.references.judged, self.references.weight, 0)
+        residual = (self.real - self.expected) * np.sqrt(weight * np.abs(weight - 1))[:, None]
+        products = (residual[:, :, None] * residual[:, None, :]).reshape(-1, self.size**2)
+        return self._tally(self.marks, products).reshape(-1, self.size, self.size, self.size + 1)
+
+    @cached_property
+    def _in_use(self) -> Flags:
+        """The classes that the references use or, if that leaves no way to be wrong, all."""
+        used = self.references.judged_by_class > 0
+        return used if used.sum() > 1 else np.ones(self.size, dtype=bool)
+
+    @cached_property
+    def _made_up(self) -> Floats:
+        """The made-up claims by reference and answer: in each class, some right and some wrong."""
+        right = np.eye(self.size)
+        wrong = (1 - right) * self._in_use
+        wrong /= np.maximum(wrong.sum(axis=1, keepdims=True), 1)
+        return MADE_UP * (right + wrong) * (self.references.judged_by_class > 0)[:, None]
+
+    @cached_property
+    def _smoothed_estimate(self) -> Confusion:
+        return self._smoothed(self.estimated.cells)
+
+    def _smoothed(self, cells: Floats) -> Confusion:
+        """With the made-up claims mixed in. Each class keeps its size."""
+        mixed = cells.copy()
+        mixed[:, :, :-1] += self.references.typical_weight * self._made_up
+        scale = np.nan_to_num(share(cells.sum(axis=2), mixed.sum(axis=2)))
+        return self._confusion(mixed * scale[:, :, None])
+
+    def _passed_over(self, slopes: Floats) -> tuple[Floats, Floats]:
+        """What a figure would lose, or gain, if each such claim were of its worst or best class."""
+        if not self.references.passed_over.any():
+            return np.zeros(len(slopes)), np.zeros(len(slopes))
+        expected, claims = self._passed_over_cells[:, :-1], self._passed_over_cells[:, -1]
+        assumed = np.sum(expected * slopes, axis=(1, 2))
+        worst = np.sum(claims * slopes[:, self._in_use].min(axis=1), axis=1)
+        best = np.sum(claims * slopes[:, self._in_use].max(axis=1), axis=1)
+        return np.maximum(assumed - worst, 0), np.maximum(best - assumed, 0)
+
+    @cached_property
+    def _passed_over_cells(self) -> Floats:
+        """The claims that they stand for: by expected class, and in a last row, all together."""
+        weight = self.references.weight * self.references.passed_over
+        amounts = np.column_stack([weight[:, None] * self.expected, weight])
+        return self._tally(self.marks, amounts)
