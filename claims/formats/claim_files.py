@@ -91,14 +91,19 @@ class ClaimFile:
             raise InputError(self.unclear_verdicts)
         if claim.truthiness is not None:
             return verdict_at(claim.truthiness)
-        scale = fold(claim.reviewer) or claim.publisher
-        is_politifact = self.format == known.LIAR.name or "politifact" in scale + claim.publisher
-        return read_verdict(claim.verdict, six_step=is_politifact or scale in self._six_step)
+        if claim.publisher:  # whose words are worth the same whatever else the file holds
+            six_step = "politifact" in f"{fold(claim.reviewer)} {claim.publisher}"
+        else:
+            six_step = self._is_six_step
+        return read_verdict(claim.verdict, six_step=six_step)
 
     @cached_property
-    def _six_step(self) -> set[str]:
-        graded = (claim for claim in self.claims if is_six_step([claim.verdict]))
-        return {fold(claim.reviewer) or claim.publisher for claim in graded}
+    def _is_six_step(self) -> bool:
+        """Of the claims that name no publisher. A table is one data set, and a feed is not."""
+        words = (claim.verdict for claim in self.claims if not claim.publisher)
+        return self.format == known.LIAR.name or (
+            self.format != CLAIM_REVIEW and is_six_step(words)
+        )
 
     def dropped(self) -> Counter[str]:
         """In a preview: each column with cells that no claim keeps, and how many."""

@@ -1,6 +1,7 @@
 """schema.org ClaimReview, wherever it sits in a JSON value, and Google's Fact Check API's form."""
 
 import html
+import re
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
@@ -55,7 +56,7 @@ def _from_schema(review: Node, where: str) -> FoundClaim:
     places = [claim.get("url"), claim.get("firstAppearance"), *as_list(claim.get("appearance"))]
     urls = [web_address(text_of(place, "url")) for place in places]
     review_url = web_address(text_of(review.get("url")))
-    urls = [url for url in urls if url != review_url and len(url) <= limits.URL]
+    urls = [url for url in urls if not _is_the_review(url, review_url) and len(url) <= limits.URL]
     return FoundClaim(
         where=where,
         text=_words(review.get("claimReviewed"), "text"),
@@ -69,6 +70,12 @@ def _from_schema(review: Node, where: str) -> FoundClaim:
         review_url=review_url,
         reviewer=_words(review.get("author")),
     )
+
+
+def _is_the_review(url: str, review_url: str) -> bool:
+    """Whether two addresses are one page, whatever their scheme, www, last slash or fragment."""
+    pages = {re.sub(r"^\w+://(www\.)?|/*(#.*)?$", "", one.lower()) for one in (url, review_url)}
+    return len(pages) == 1
 
 
 def _media(claim: Node) -> tuple[dict[str, str], ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from claims.errors import InputError
 from claims.formats import known
@@ -70,6 +70,7 @@ CONTEXT = DETAILS | {"place": Field("place | location | country")}
 GOLD_COLUMNS = {"claim": replace(CLAIM, by_content=None, rival=None), **ANSWER, **CONTEXT, **STATUS}
 MOST_CLASSES = 50
 
+Row = TypeVar("Row")
 Found = list[tuple[str, GoldItem]]  # each with its place in the file
 
 
@@ -86,10 +87,14 @@ def read_gold(
     `columns` names the column for a field, as in `{"label": "ruling"}`, and `labels` says what
     the file's labels mean, as in `{"1": "supported"}`. `warn` hears of what deserves a look.
     """
-    formats, option = (*known.TOOLS, *known.DATA_SETS), "--gold-column"
+    formats, option = (known.PACKAGED_GOLD, *known.TOOLS, *known.DATA_SETS), "--gold-column"
     header = ("claim", "id", "label")
     opened = open_table(source, name, GOLD_COLUMNS, columns, formats, option, header=header)
     with naming(file_name(source, name, "the test set")), opened as table:
+        if table.format is known.PACKAGED_GOLD and not columns:
+            meanings = Meanings(labels)
+            packaged = (as_packaged(record, GoldItem.from_json) for record in table.records())
+            return [replace(item, label=class_name(meanings.of(item.label))) for item in packaged]
         table.choose_unnamed("label", Meanings(labels))
         _choose(table, warn)
         records, unread = list(table.records("label")), Problems()
@@ -104,6 +109,14 @@ def read_gold(
     for warning in _doubts(found):
         warn(warning)
     return items
+
+
+def as_packaged(record: Record, build: Callable[[Mapping[str, Any]], Row]) -> Row:
+    """A line of a task's package, whole, so that it scores as it did on the task's board."""
+    try:
+        return build(record.fields)
+    except (LookupError, TypeError) as error:
+        raise InputError(f"{record.where}: it is not as a task's package has it") from error
 
 
 def read_labels(path: Path) -> dict[str, str]:

@@ -90,6 +90,13 @@ class Prediction:
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # may hold its id
     where: str = ""  # its place in the file, for error messages
 
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        passages, asked = stored["evidence"], stored["questions"]
+        evidence = None if passages is None else tuple(Evidence(**one) for one in passages)
+        questions = tuple(Question(one["question"], tuple(one["answers"])) for one in asked)
+        return cls(**{**stored, "evidence": evidence, "questions": questions})
+
 
 def text_key(text: str) -> str:
     """What two texts share when they differ only in case, spacing or Unicode form."""

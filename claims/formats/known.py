@@ -286,13 +286,15 @@ DATA_SETS = (
         {"review_url": "review_url | fact_check_url | url | link"},
     ),
 )
+# A task's package holds its gold and its runs just as `items` does.
+PACKAGED_GOLD = Format("a task's package", "proofs numbered context claim label")
+PACKAGED_RUN = Format("a task's package", "grade effort reasoning questions columns verdict")
 TOOLS = (
     Format(
         "FactBenchmark export",
         "released_at created_at agent nonce",
         {"value": "truthiness"},
         _our_export,
-        void=_says("hidden", "true"),
         has_gaps=True,
     ),
     Format(

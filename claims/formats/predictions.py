@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,7 @@ from claims.formats.columns import Cells, Field, Table, is_key, open_table
 from claims.formats.evidence import read_evidence, read_questions, read_rationale_verdict
 from claims.formats.files import Source, file_name
 from claims.formats.free_text import NOT_AN_ANSWER, final_answer, is_rival_verdict
-from claims.formats.gold import GOLD_LABELS, ID, OTHER_ID
+from claims.formats.gold import GOLD_LABELS, ID, OTHER_ID, as_packaged
 from claims.formats.items import Prediction, read_grade
 from claims.formats.problems import naming, quoted
 from claims.formats.tables import Record
@@ -93,16 +94,25 @@ def read_predictions(
     """
     title, meanings = file_name(source, name, "the predictions"), Meanings(labels)
     fields = PREDICTION_COLUMNS | {"verdict": Field(f"{VERDICT.names} verdict label")}
-    formats, option = (*known.LOGS, *known.TOOLS), "--prediction-column"
+    formats, option = (known.PACKAGED_RUN, *known.LOGS, *known.TOOLS), "--prediction-column"
     with naming(title), open_table(source, name, fields, columns, formats, option) as table:
         if not table.sample:
             raise InputError("it holds no records")
+        if table.format is known.PACKAGED_RUN and not columns:
+            return [_packaged(record, meanings, title) for record in table.records()]
         _choose_unnamed(table, meanings)
         table.choose(PREDICTION_COLUMNS)
         _choose_shared(table)
         _refuse_a_copy(table, gold_columns)
         _choose_identity(table)
         return [_prediction(record, table, meanings, title) for record in table.records()]
+
+
+def _packaged(record: Record, meanings: Meanings, title: str) -> Prediction:
+    """The task's board ignored the grades that came with a run, and so does this."""
+    answer = as_packaged(record, Prediction.from_json)
+    verdict = answer.verdict and meanings.of(answer.verdict)
+    return replace(answer, verdict=verdict, grade=None, where=f"{title}: {record.where}")
 
 
 def _choose_unnamed(table: Table, meanings: Meanings) -> None:

@@ -4,6 +4,7 @@ from django.http import Http404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 
 from factbench.api.lists import Lists
 from factbench.api.views import Shows
@@ -29,7 +30,7 @@ class ExportSerializer(serializers.Serializer[Any]):
     model_version = serializers.CharField()
     release = serializers.CharField(allow_blank=True, help_text="Of factbench, with that model.")
     licence = serializers.CharField()
-    citation = serializers.CharField(source="about.citation")
+    citation = serializers.CharField(allow_blank=True, help_text="Blank unless it stays for ever.")
     files = serializers.SerializerMethodField()
 
     def get_url(self, export: Export) -> str:
@@ -53,7 +54,7 @@ class ExportList(Lists):
 
 
 class ExportDetail(Shows):
-    """The name of an export that has been retired gives the next one that is kept."""
+    """An export that has been retired is not found, and the error names the next one."""
 
     serializer_class = ExportSerializer
     queryset = EXPORTS
@@ -61,7 +62,9 @@ class ExportDetail(Shows):
 
     def get_object(self) -> Export:
         export: Export = super().get_object()
-        return export.successor() if export.retired else export
+        if export.retired:
+            raise NotFound(f"{export} has been retired. {export.successor()} holds all its rows.")
+        return export
 
 
 @extend_schema_view(get=extend_schema(operation_id="exports_latest_retrieve"))

@@ -1,5 +1,6 @@
 """The exports on offer. A folder without a row here is never served."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,6 +9,7 @@ from django.db import models
 from django.utils import timezone
 
 from benchmarks.models import Benchmark
+from claims.times import midnight_before
 from factbench.opendata.package.manifest import ARCHIVE, About
 
 
@@ -31,6 +33,9 @@ class ExportQuerySet(models.QuerySet["Export"]):
     def latest_nightly(self) -> "Export | None":
         return self.nightly().first()
 
+    def latest_citable(self) -> "Export | None":
+        return next((export for export in self.nightly() if export.is_citable), None)
+
 
 class Export(models.Model):
     name = models.CharField(max_length=100, unique=True)
@@ -49,7 +54,7 @@ class Export(models.Model):
     redacted_through = models.DateTimeField()  # it holds no words redacted up to this instant
     files = models.JSONField(default=list)  # [{"name", "bytes", "sha256"}]
     retired = models.BooleanField(default=False)  # its files are gone; see `retention`
-    permanent = models.BooleanField(default=False)  # release 1.0.0 promised to keep it whole
+    permanent = models.BooleanField(default=False)  # an earlier release offered it for citing
 
     objects = ExportQuerySet.as_manager()
 
@@ -64,6 +69,22 @@ class Export(models.Model):
         """Each reissue has its own, so that one update of this row replaces every file."""
         suffix = f".r{self.revision}" if self.revision > 1 else ""
         return exports_folder() / f"{self.name}{suffix}"
+
+    @cached_property
+    def is_citable(self) -> bool:
+        """Whether it stays for ever: a final package, or the first export of its month."""
+        if self.retired:
+            return False
+        if self.benchmark_id or self.permanent:
+            return True
+        month = midnight_before(self.created_at).replace(day=1)
+        same_month = Export.objects.nightly().filter(permanent=False, created_at__gte=month)
+        return same_month.earliest("created_at", "id") == self
+
+    @property
+    def citation(self) -> str:
+        """Blank for an export that will be retired."""
+        return self.about.citation if self.is_citable else ""
 
     def successor(self) -> "Export":
         """The next export that is kept. It holds every ledger row that this one held."""

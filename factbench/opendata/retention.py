@@ -25,9 +25,8 @@ def make_room() -> None:
     if not (nightly := [export for export in exports if not export.benchmark_id]):
         return
     *older, newest = nightly
-    monthly = {f"{export.created_at:%Y-%m}": export for export in reversed(older)}.values()
     steps = [(_keep_only_archive, export) for export in older]
-    steps += [(_retire, export) for export in older if export not in monthly]
+    steps += [(_retire, export) for export in older if not export.is_citable]
     excess = sum(map(_size, exports)) - SPACE * sum(file["bytes"] for file in newest.files)
     for step, export in steps:
         if excess <= 0:

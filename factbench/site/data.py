@@ -45,6 +45,7 @@ def data(request: HttpRequest) -> HttpResponse:
     licence = latest.licence if latest else settings.FACTBENCH_DATA_LICENCE
     context = {
         "latest": latest,
+        "citable": Export.objects.latest_citable(),
         "nightly": paged(request, Export.objects.nightly(), size=10),
         "packages": paged(request, EXPORTS.exclude(benchmark=None), size=10, name="packages"),
         "licence": licence,
@@ -60,12 +61,11 @@ def export(request: HttpRequest, name: str) -> HttpResponse:
         return redirect("data-export", _latest().name)
     export = get_object_or_404(EXPORTS, name=name)
     if export.retired:
-        address = reverse("data-export", args=[export.successor().name])
-        return redirect(f"{address}?from={export.name}")
+        return _gone(request, export)
     holds = {table.file: table.description for table in (*TABLES, VERDICTS)}
     context = {
         "export": export,
-        "replaces": "from" in request.GET,
+        "citable": export if export.is_citable else Export.objects.latest_citable(),
         "files": [file | {"holds": holds.get(file["name"], "")} for file in export.files],
         "licence_url": licence_url(export.licence),
     }
@@ -75,7 +75,7 @@ def export(request: HttpRequest, name: str) -> HttpResponse:
 def download(request: HttpRequest, name: str, file: str) -> HttpResponseBase:
     export = _latest() if name == LATEST else get_object_or_404(EXPORTS, name=name)
     if export.retired:
-        export = export.successor()
+        return _gone(request, export)
     # Only a name that the export lists ever reaches the disk.
     if (listed := export.file(file)) is None:
         raise Http404
@@ -104,6 +104,11 @@ def download(request: HttpRequest, name: str, file: str) -> HttpResponseBase:
     response.block_size = BLOCK
     response["Content-Type"] = headers["Content-Type"]
     return response
+
+
+def _gone(request: HttpRequest, export: Export) -> HttpResponse:
+    """An export's address never gives another's bytes."""
+    return render(request, "site/data_retired.html", {"export": export}, status=410)
 
 
 def _not_yet(reason: str) -> HttpResponse:

@@ -19,7 +19,7 @@ from factbench.opendata.package.reader import Package
 from factbench.opendata.services import keep_exports
 from tests.factbench.opendata.files import contents, holders, read_csv
 from tests.factbench.opendata.story import Signer
-from tests.world import house, join
+from tests.world import house, join, problem
 
 RELEASED = Path(__file__).parents[2] / "releases" / "1.0.0" / "export.zip"
 
@@ -127,16 +127,25 @@ def test_every_file_of_an_older_export_keeps_its_bytes(story, night, visitor, ve
     assert space(exports_folder()) <= 3 * space(Export.objects.latest_nightly().folder)
 
 
-def test_a_retired_export_leads_to_the_next_that_is_kept(night, visitor, monkeypatch, verify):
+def test_what_is_offered_for_citing_stays_and_no_address_gives_other_bytes(
+    night, visitor, monkeypatch, verify
+):
     monkeypatch.setattr(retention, "SPACE", 1)
-    january, retired, february, newest = night(), night(), night(days=30), night()
+    january, retired = night(), night()
+    assert [bool(export["citation"]) for export in visitor.all("exports/")] == [True, False]
+    for page in ("/data/", f"/data/{retired.name}/"):
+        assert retired.about.citation not in visitor.client.get(page).text
+    assert january.about.citation in visitor.client.get(f"/data/{january.name}/").text
+
+    february, newest = night(days=30), night()
     assert [e["name"] for e in visitor.all("exports/")] == [
         e.name for e in (january, february, newest)
     ]
     assert not retired.folder.exists()
-    assert download(visitor, retired, "claims.csv") == download(visitor, february, "claims.csv")
-    assert visitor.read(f"exports/{retired.name}/")["name"] == february.name
-    assert "has been retired" in visitor.client.get(f"/data/{retired.name}/", follow=True).text
+    for address in (f"/data/{retired.name}/", f"/data/{retired.name}/claims.csv"):
+        gone = visitor.client.get(address)
+        assert gone.status_code == 410 and february.name in gone.text
+    assert february.name in problem(visitor.get(f"exports/{retired.name}/"), 404)[1]
     verify(newest.folder, january.folder)
 
 
