@@ -210,8 +210,8 @@ def test_a_column_with_some_fact_checks_addresses_is_refused():
 
 
 @pytest.mark.parametrize("column", ["publisher", "site", "fact_checker"])
-def test_a_publishers_scale_is_its_own(column):
-    rows = f"{FERRY},six,Pants on Fire\n{LANE},six,False\n{POOLS},plain,False"
+def test_a_publishers_word_has_one_value_whatever_else_the_file_holds(column):
+    rows = f"{FERRY},plain,Pants on Fire\n{LANE},PolitiFact,False\n{POOLS},plain,False"
     file = claims(f"claim,{column},rating\n{rows}")
     assert [file.verdict_of(claim).truthiness for claim in file.claims] == [0, 0.2, 0]
 

@@ -7,6 +7,7 @@ import frictionless
 import pytest
 from django.contrib.auth.models import User
 
+from claims.formats.ratings import read_ratings
 from claims.models import Agent, Token, ledger_models
 from claims.services.moderation import hide, redact
 from factbench.cli import main
@@ -135,3 +136,12 @@ def test_a_killed_export_is_not_offered_and_is_cleared_away(db, monkeypatch):
 
     assert main(["export"]) == 0
     assert list(exports_folder().iterdir()) == [Export.objects.get().folder]
+
+
+def test_a_hidden_rating_is_read_from_our_own_responses(db, clock, tmp_path):
+    ann = join("ann")
+    rating = ann.rate(ann.submit("Mars has two moons."), "true")
+    ann.create("hides/", {"target": rating["id"], "reason": "A slip."})
+    clock.advance(hours=25)
+    assert main(["export", "--out", str(tmp_path)]) == 0
+    assert read_ratings(tmp_path / "responses.csv").value.tolist() == [1]

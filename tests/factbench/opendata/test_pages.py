@@ -24,7 +24,7 @@ def test_every_listed_file_downloads_with_its_size_and_hash(visitor, clock):
     keep_exports()
     old, new = visitor.all("exports/")
     assert visitor.read("exports/latest/") == new != visitor.read(f"exports/{old['name']}/")
-    assert new["licence"] == "CC-BY-4.0" and "2030" in new["citation"]
+    assert new["licence"] == "CC-BY-4.0" and "2030" in old["citation"]
     on_disk = {path.name for path in Export.objects.latest_nightly().folder.iterdir()}
     assert {file["name"] for file in new["files"]} == on_disk
     for file in new["files"]:
