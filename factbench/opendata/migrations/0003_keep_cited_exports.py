@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def keep_cited_exports(apps, schema_editor):
+def keep_cited_exports(apps: Any, schema_editor: Any) -> None:
     """Release 1.1.0 offered a citation on every export's page."""
     exports = apps.get_model("opendata", "Export").objects.using(schema_editor.connection.alias)
     exports.filter(retired=False).update(permanent=True)
