@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "benchmarks.testsets",
     "factbench.branding",
     "factbench.desk",
+    "factbench.forms",
     "factbench.joining",
     "factbench.notifications",
     "factbench.opendata",
@@ -69,12 +70,14 @@ MIDDLEWARE = [
     "factbench.runtime.middleware.api_slash",
     "factbench.runtime.middleware.no_nul",
     "factbench.runtime.middleware.BusyDatabase",
+    "factbench.forms.once.act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "factbench.forms.unsent.TurnAway",
 ]
 CSRF_FAILURE_VIEW = "factbench.forms.unsent.csrf_failure"
 ROOT_URLCONF = "factbench.urls"
@@ -90,7 +93,6 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "factbench.branding.models.branding",
-                "factbench.forms.unsent.context",
             ]
         },
     }

@@ -10,8 +10,6 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, IntegrityError, connection, connections, transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
-from django.utils.http import urlsafe_base64_encode
 
 from claims import limits, signatures
 from claims.drafts import Signing
@@ -106,21 +104,11 @@ def create_house_agent(using: str, **_: Any) -> None:
     Agent.objects.using(using).get_or_create(name=HOUSE, defaults=defaults)
 
 
-def issue_token(
-    agent: Agent, *, overlap: timedelta | None = None, click: str = ""
-) -> tuple[Token, str]:
-    """A new token and its secret, to be shown once. Older ones end after `overlap`, if given.
-
-    `click` is a secret that is new each time a form is shown. The same click gives the same token
-    and changes nothing, so that a form that is sent twice does not end the token just copied.
-    """
-    seed = f"{agent.pk} {click or secrets.token_hex(32)}"
-    bits = salted_hmac("token", seed, algorithm="sha256").digest()
-    secret = TOKEN_PREFIX + urlsafe_base64_encode(bits)
+def issue_token(agent: Agent, *, overlap: timedelta | None = None) -> tuple[Token, str]:
+    """A new token and its secret, to be shown once. Older ones end after `overlap`, if given."""
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     with transaction.atomic():
         take_turn(f"tokens of {agent.pk}")
-        if click and (issued := Token.objects.filter(digest=digest_of(secret)).first()):
-            return issued, secret
         live = Token.objects.filter(agent=agent).live()
         if overlap is not None:
             end = timezone.now() + overlap

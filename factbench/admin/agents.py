@@ -15,7 +15,8 @@ from claims.errors import InputError
 from claims.models import Agent, Organisation
 from claims.services import agents
 from factbench.admin.pages import Action, Screen, show, staff_member
-from factbench.forms.fields import Prose, Span, click_of
+from factbench.forms.fields import Prose, Span
+from factbench.forms.once import acted
 from factbench.joining import services
 from factbench.joining.models import Application
 
@@ -56,13 +57,11 @@ class IssueToken(Action):
 
     def act(self, **given: Any) -> HttpResponse:
         agent = self.item
-        token, secret = agents.issue_token(agent, click=click_of(self.request), **given)
-        if token.expires_at:
-            raise InputError("This form has issued a token that was since revoked or replaced.")
+        token, secret = agents.issue_token(agent, **given)
         self.log(f"Issued token {token.id}.")
         # Not a redirect, which would have to keep the secret somewhere on the way.
         title = f"A new token for {agent}"
-        return show(self.request, "staff/token", title=title, agent=agent, secret=secret)
+        return acted(show(self.request, "staff/token", title=title, agent=agent, secret=secret))
 
 
 class RevokeToken(Action):

@@ -5,9 +5,8 @@ from datetime import timedelta
 from typing import Any
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils import timezone
 
@@ -18,6 +17,7 @@ from claims.errors import InputError
 from claims.models import Agent
 from factbench.admin.pages import ReasonedAction, Screen
 from factbench.forms.fields import Span, Tags, refusals_as_invalid, reported
+from factbench.forms.unsent import NotSaved
 from scoring.engine.audit.estimates import expected_margin
 
 FIXED = ("slug", *Benchmark.RULES, *Benchmark.AUDIT_RULES)
@@ -168,17 +168,17 @@ class BenchmarkAdmin(Screen):
         return f"/benchmarks/{benchmark.slug}/"
 
     def save_model(self, request: HttpRequest, obj: Benchmark, form: Any, change: bool) -> None:
-        if "slug" in request.POST and "slug" not in form.fields:
-            raise InputError("A claim has been accepted meanwhile, so the rules are now fixed.")
         given = form.cleaned_data
-        rules.save_benchmark(obj, referees=given["referees"], invited=given["invited"])
-
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
-            return super().changeform_view(request, *args, **kwargs)
-        except InputError as error:
-            messages.error(request, f"Nothing was saved. {error.message}")
-            return redirect(request.path)
+            rules.save_benchmark(obj, referees=given["referees"], invited=given["invited"])
+        except InputError as error:  # a claim was accepted just after the form was checked
+            raise NotSaved(f"of its rules. {error.message.removesuffix('.')}", status=409) from error
+
+    def facts(self, request: HttpRequest, item: Benchmark) -> dict[str, Any]:
+        return super().facts(request, item) | {
+            "“Referees”": sorted(item.referees.values_list("agent", flat=True)),
+            "whether a claim has been accepted, which fixes the rules,": rules.rules_are_fixed(item),
+        }
 
 
 def _outlook(claims: int, rate: float) -> dict[str, Any]:

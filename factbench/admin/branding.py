@@ -41,6 +41,9 @@ class BrandingAdmin(Screen):
         staff_member(request, "branding.view_branding")
         return redirect(page_of(Branding.objects.get_or_create(pk=1)[0]))
 
+    def facts(self, request: HttpRequest, item: Branding) -> dict[str, Any]:
+        return super().facts(request, item) | {"the logo": bytes(item.logo)}
+
     def save_model(self, request: HttpRequest, obj: Branding, form: Any, change: bool) -> None:
         if file := form.cleaned_data["new_logo"]:
             kind = LOGO_TYPES[PurePath(file.name).suffix[1:].lower()]

@@ -23,6 +23,7 @@ from factbench.admin.pages import Screen, page_of, show, staff_member
 from factbench.desk import schedules
 from factbench.desk.importing import Options, Outcome, import_claims
 from factbench.desk.models import NAME, Import, Lead, Schedule
+from factbench.forms import stale
 from factbench.forms.fields import Form, Upload, posted, reported
 
 SAMPLE = 50
@@ -103,9 +104,14 @@ def _store(held: Import, file: UploadedFile) -> Import:
     return held
 
 
+def _facts(held: Import) -> stale.Facts:
+    return {"the file": held.uploaded_at, "whether it has been imported": bool(held.outcome)}
+
+
 def preview(request: HttpRequest, held: Import) -> HttpResponse:
     user = staff_member(request, "desk.add_import", "claims.add_claim")
     context: dict[str, Any] = {"title": f"Import {held.name}", "held": held}
+    stale.check(request, _facts(held))
     if held.outcome:
         return show(request, "desk/import/preview", **context)
     form = OptionsForm(
@@ -114,6 +120,7 @@ def preview(request: HttpRequest, held: Import) -> HttpResponse:
     valid = form.is_valid()
     if mended := form.cleaned_data.get("file"):
         context["title"] = f"Import {_store(held, mended).name}"
+        stale.note(request, _facts(held))
     if valid:
         with reported(form):
             file = context["file"] = form.read(held)
@@ -176,11 +183,8 @@ class ScheduleAdmin(Screen):
         return Schedule.objects.annotate(held=held, dismissed=dismissed)
 
     def save_model(self, request: HttpRequest, schedule: Schedule, form: Any, change: bool) -> None:
+        # The server may be sending a batch just now, and moving the next one's time.
         schedule.save(update_fields=form.changed_data)
-
-    def formfield_for_dbfield(self, db_field: Any, request: Any, **kwargs: Any) -> Any:
-        # So that a form left open while a batch went out does not put the old time back.
-        return super().formfield_for_dbfield(db_field, request, show_hidden_initial=True, **kwargs)
 
     @admin.display(description="still to go", ordering="held")
     def to_go(self, schedule: Any) -> str:

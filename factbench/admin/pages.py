@@ -6,6 +6,7 @@ from typing import Any, ClassVar, cast
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.utils import flatten_fieldsets, unquote
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, UUIDField
@@ -13,9 +14,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
+from django.utils.text import capfirst
 
 from benchmarks.models import Benchmark
 from claims.models import LedgerRow
+from factbench.forms import stale
 from factbench.forms.fields import Form, Prose, posted, reported
 
 # What a ledger row says, so that nobody hides or redacts one unseen.
@@ -66,7 +69,13 @@ class Action(Form):
     def log(self, message: str) -> None:
         admin.site.get_model_admin(type(self.item)).log_change(self.request, self.item, message)
 
+    def facts(self) -> stale.Facts:
+        """Name what this form rests on, which by default is what the item's own page shows."""
+        screen = admin.site.get_model_admin(type(self.item)) if self.item else None
+        return screen.facts(self.request, self.item) if isinstance(screen, Screen) else {}
+
     def page(self) -> HttpResponse:
+        stale.check(self.request, self.facts())
         if self.is_valid():
             with reported(self):
                 return self.act(**self.cleaned_data)
@@ -87,6 +96,8 @@ class InBenchmark(ReasonedAction):
 
 
 class Screen(admin.ModelAdmin):
+    """Every model's pages in the admin start from this."""
+
     forbidden: tuple[str, ...] = ()  # any of add, change, edit and delete, whoever asks
     row_actions: dict[str, type[Action]] = {}  # by their routes under a row's address
     add_action: type[Action] | None = None  # in place of Django's form
@@ -107,6 +118,27 @@ class Screen(admin.ModelAdmin):
         if (item := self.get_object(request, str(object_id))) is None:
             raise Http404
         return item
+
+    def facts(self, request: HttpRequest, item: Any) -> dict[str, Any]:
+        """Name what a row's page shows, so that no form about it is saved over a newer decision."""
+        shown = flatten_fieldsets(self.get_fieldsets(request, item))
+        facts = {
+            f"“{capfirst(field.verbose_name)}”": field.value_from_object(item)
+            for field in self.opts.fields
+            if field.editable and field.name in shown
+        }
+        for relation in self.opts.many_to_many:
+            related = sorted(row.pk for row in relation.value_from_object(item))
+            facts[f"“{capfirst(relation.verbose_name)}”"] = related
+        return facts
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        if not self.has_view_or_change_permission(request):
+            raise PermissionDenied
+        stale.check(request, self.facts(request, self.found(request, unquote(object_id))))
+        return super().change_view(request, object_id, *args, **kwargs)
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if self.add_action:

@@ -28,7 +28,6 @@ from factbench.desk.decisions import Phrasing
 from factbench.desk.models import Lead
 from factbench.desk.similar import similar_claims
 from factbench.desk.wording import warnings_on
-from factbench.forms import unsent
 from factbench.forms.claims import SOURCE_PARTS, ClaimForm, warn_of_a_future_date
 from factbench.forms.fields import CLAIM_ID, posted, reported
 
@@ -112,7 +111,7 @@ def phrase(request: HttpRequest, lead: Lead) -> HttpResponse:
     lead.refresh_from_db()
     waiting = lead.state == Lead.State.WAITING
     # The form stays up for a curator whose wording a colleague has overtaken.
-    typing = waiting or form.is_bound or unsent.peek(request, request.path) is not None
+    typing = waiting or form.is_bound
     return show(
         request,
         "desk/lead/phrase",

@@ -1,5 +1,6 @@
 """The admin as a whole: who gets in, and the pages that belong to no one model."""
 
+from copy import copy
 from functools import wraps
 from typing import Any, cast
 
@@ -7,12 +8,13 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path
+from django.urls import path, reverse
 
 from factbench.admin import front_page, suspects
 from factbench.admin.login import ThrottledLoginForm
-from factbench.forms import unsent
+from factbench.forms import stale
 from factbench.forms.fields import status_of
+from factbench.forms.unsent import Unsent, page_of_form
 
 APP_ORDER = ["desk", "claims", "benchmarks", "joining"]
 
@@ -27,13 +29,31 @@ class StaffSite(admin.AdminSite):
         guarded = super().admin_view(view, cacheable)
 
         @wraps(guarded)
-        def keeping(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-            by_script = request.headers.get("Sec-Fetch-Dest") == "empty"
-            if request.method == "POST" and not (self.has_permission(request) or by_script):
-                unsent.keep(request, "you were no longer signed in")
-            return guarded(request, *args, **kwargs)
+        def careful(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            if request.method != "POST" or request.path == reverse("admin:logout"):
+                return guarded(request, *args, **kwargs)
+            if not self.has_permission(request):
+                return self._log_in_again(request)
+            if "object_id" not in kwargs:
+                return guarded(request, *args, **kwargs)
+            # Every page about one row starts with /admin/app/model/id.
+            with stale.alone("/".join(request.path_info.split("/")[:5])):
+                return guarded(request, *args, **kwargs)
 
-        return keeping
+        return careful
+
+    def _log_in_again(self, request: HttpRequest) -> HttpResponse:
+        """Answer a form with the login page, which shows what was typed and leads back to it."""
+        visit = copy(request)
+        visit.method = "GET"
+        context = {
+            "unsent": Unsent.of(request, "you were no longer logged in"),
+            "app_path": reverse("admin:login"),
+            "next": page_of_form(request),
+        }
+        response = super().login(visit, context)
+        response.status_code = 403
+        return response
 
     def get_urls(self) -> list[Any]:
         return [
@@ -56,8 +76,7 @@ class StaffSite(admin.AdminSite):
         return super().index(request, context)
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        kept = unsent.peek(request, request.GET.get("next", "").partition("?")[0])
-        response = super().login(request, {"unsent": kept, "signing_in": True})
+        response = super().login(request, extra_context)
         if form := getattr(response, "context_data", {}).get("form"):
             response.status_code = status_of(form)
         return response

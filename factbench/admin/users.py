@@ -4,16 +4,22 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
 from claims.models import ledger_models
+from factbench.admin.pages import Screen
 
-admin.site.unregister(User)
+admin.site.unregister([Group, User])
+
+
+@admin.register(Group)
+class GroupAdmin(Screen, auth_admin.GroupAdmin):
+    pass
 
 
 @admin.register(User)
-class StaffAdmin(auth_admin.UserAdmin):
+class StaffAdmin(Screen, auth_admin.UserAdmin):
     """Operators manage accounts, but only a superuser makes or changes another."""
 
     add_fieldsets = [

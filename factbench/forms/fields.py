@@ -29,11 +29,6 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
-def click_of(request: HttpRequest) -> str:
-    """A secret that is new each time a form is shown, and the same each time that form is sent."""
-    return request.POST.get("csrfmiddlewaretoken", "")
-
-
 @contextmanager
 def reported(form: forms.BaseForm) -> Iterator[None]:
     """Show a service's refusal beside the field that it names."""

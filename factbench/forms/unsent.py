@@ -1,68 +1,106 @@
-"""Keeping what a person typed when their form is turned away before it is read.
+"""When a form is turned away, its sender is told why and is shown what they typed.
 
-It waits in their session under the form's address. The next time that page is shown, the template
-forms/unsent.html puts it back in the form, and the person sends it again.
+The browser also keeps a draft (site/forms.js), which fills the form in when they return to it.
 """
 
-from functools import partial
-from typing import Any
+from dataclasses import dataclass
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.core.exceptions import PermissionDenied
+from django.db import OperationalError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views import csrf
 
-from factbench.runtime.counters import over_limit
+from claims.errors import Busy
+from factbench.runtime.middleware import API_ROOT, RETRY_AFTER_SECONDS
 
-KEY = "unsent"
-MOST_FORMS = 5
-MOST_CHARACTERS = 300_000
-KEEPS, WINDOW_SECONDS = 30, 300  # from one address, since nobody need be signed in
-NEVER_KEPT = ("csrf", "password", "token", "secret", "as_agent", "initial-")
+SECRET_FIELDS = ("password", "token", "secret")  # any field with one of these in its name
+MACHINERY = ("_", "initial-")  # how the names of the fields that nobody types in begin
 
 
-def keep(request: HttpRequest, why: str) -> None:
-    """`why` ends the sentence "That was not saved, because"."""
-    fields = {
-        name: values
-        for name, values in request.POST.lists()
-        if not any(word in name for word in NEVER_KEPT)
-    }
-    if not (fields or request.FILES):
-        return
-    if over_limit(f"unsent from {request.META.get('REMOTE_ADDR')}", KEEPS, WINDOW_SECONDS):
-        return
-    unsent = {
-        "why": why,
-        "fields": fields if len(str(fields)) <= MOST_CHARACTERS else {},
-        "had_file": bool(request.FILES),
-    }
-    others = [one for one in request.session.get(KEY, []) if one[0] != request.path]
-    request.session[KEY] = [*others, (request.path, unsent)][-MOST_FORMS:]
-    request.session.clear_expired()
+class NotSaved(Exception):
+    """Raise it from any view to turn a form away.
+
+    Args:
+        why: The end of the sentence "That was not saved, because".
+        status: The page's HTTP status.
+        wait: The seconds after which trying again may work, if waiting helps.
+    """
+
+    def __init__(self, why: str, *, status: int, wait: int = 0) -> None:
+        super().__init__(why)
+        self.why, self.status, self.wait = why, status, wait
 
 
-def peek(request: HttpRequest, path: str) -> dict[str, Any] | None:
-    return dict(request.session.get(KEY, [])).get(path)
+@dataclass(frozen=True)
+class Unsent:
+    """What the template forms/unsent.html shows."""
+
+    why: str
+    typed: list[str]
+    had_file: bool
+
+    @classmethod
+    def of(cls, request: HttpRequest, why: str) -> "Unsent":
+        typed = [
+            value
+            for name, values in request.POST.lists()
+            if not name.startswith(MACHINERY) and not any(word in name for word in SECRET_FIELDS)
+            for value in values
+            if value.strip()
+        ]
+        return cls(why, typed, had_file=bool(request.FILES))
 
 
-def take(request: HttpRequest) -> dict[str, Any] | None:
-    if unsent := peek(request, request.path):
-        request.session[KEY] = [one for one in request.session[KEY] if one[0] != request.path]
-    return unsent
+def is_form(request: HttpRequest) -> bool:
+    return request.method == "POST" and not request.path_info.startswith(API_ROOT)
 
 
-def context(request: HttpRequest) -> dict[str, Any]:
-    """A context processor. Only a page that uses `unsent` touches the session."""
-    return {"unsent": partial(take, request)}
+def page_of_form(request: HttpRequest) -> str:
+    """Give the address of the page that the form was on."""
+    referrer = request.headers.get("Referer", "")
+    if url_has_allowed_host_and_scheme(referrer, {request.get_host()}):
+        return referrer
+    return request.get_full_path()
+
+
+class TurnAway(MiddlewareMixin):
+    """The middleware, which also keeps a form's words from being lost on an error page."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not is_form(request):
+            return None
+        match error:
+            case NotSaved():
+                return _page(request, error)
+            case Http404():
+                return _page(request, NotSaved("what it was about is no longer here", status=404))
+            case PermissionDenied():
+                return _page(request, NotSaved("you do not have permission to do it", status=403))
+            case Busy() | OperationalError():
+                why = "the database is busy or out of reach. Try again shortly"
+                return _page(request, NotSaved(why, status=503, wait=RETRY_AFTER_SECONDS))
+        return None
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Logging in changes the CSRF token, which spoils every form that is open in another tab."""
-    if (
-        request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}"
-        and request.COOKIES
-    ):
-        keep(request, "the form had expired")
-        if peek(request, request.path):
-            return redirect(request.get_full_path())
-    return csrf.csrf_failure(request, reason)
+    """Logging in spoils every form that is open in another tab. Only our own are shown back."""
+    if request.headers.get("Origin") != f"{request.scheme}://{request.get_host()}":
+        return csrf.csrf_failure(request, reason)
+    why = "the form had expired" if request.COOKIES else "this site's cookies were missing"
+    return _page(request, NotSaved(why, status=403))
+
+
+def _page(request: HttpRequest, refusal: NotSaved) -> HttpResponse:
+    context: dict[str, object] = {"unsent": Unsent.of(request, refusal.why)}
+    if refusal.status != 404:
+        context["back"] = page_of_form(request)
+    if refusal.status == 503:
+        context["branding"] = None  # which would come from the database
+    response = render(request, "forms/not_saved.html", context, status=refusal.status)
+    response["Cache-Control"] = "no-store"
+    if refusal.wait:
+        response["Retry-After"] = refusal.wait
+    return response

@@ -37,7 +37,6 @@ class Application(models.Model):
     decided_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     agent = models.OneToOneField(Agent, models.PROTECT, null=True, blank=True, related_name="+")
     collected_at = models.DateTimeField(null=True, blank=True)
-    collected_with = models.CharField(max_length=64, blank=True)  # a digest of that click
 
     objects = ApplicationQuerySet.as_manager()
 

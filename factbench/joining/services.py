@@ -1,17 +1,11 @@
-"""An application's life: made, decided, and its token collected.
-
-A `click` is a value that is secret and new each time a form is shown. A browser that sends a form
-twice shows only the second answer, so that answer has to be as good as the first.
-"""
+"""An application's life: made, decided, and its token collected."""
 
 import secrets
-from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from claims import limits
 from claims.errors import InputError
@@ -26,19 +20,20 @@ from claims.services.agents import (
 )
 from factbench.joining.models import Application
 
-DOUBLE_CLICK = timedelta(seconds=5)
 
-
-def apply(*, name: str, organisation: str, email: str, description: str, click: str = "") -> str:
+def apply(*, name: str, organisation: str, email: str, description: str) -> str:
     """Store an application, and give the secret of its private link."""
     check_agent_name(name)
     limits.check_text(organisation, "organisation", 100)
     limits.check_text(description, "description", 2_000)
-    given = {"name": name, "organisation": organisation, "email": email, "description": description}
-    seed = repr([click or secrets.token_hex(), given])
-    secret = salted_hmac("join link", seed, algorithm="sha256").hexdigest()[:40]
-    Application.objects.get_or_create(
-        digest=digest_of(secret), defaults=given | {"licence": settings.FACTBENCH_DATA_LICENCE}
+    secret = secrets.token_hex(20)
+    Application.objects.create(
+        name=name,
+        organisation=organisation,
+        email=email,
+        description=description,
+        licence=settings.FACTBENCH_DATA_LICENCE,
+        digest=digest_of(secret),
     )
     return secret
 
@@ -69,22 +64,16 @@ def decline(application: Application, *, note: str = "", by: User) -> None:
         _decide(application, Application.State.DECLINED, note, by)
 
 
-def collect(application: Application, *, click: str = "") -> str | None:
-    """The agent's first token, once."""
+def collect(application: Application) -> str | None:
+    """Issue the agent's first token and give its secret, unless the link no longer allows that."""
     with transaction.atomic():
         _reload_alone(application)
-        now = timezone.now()
-        if application.stage == "ready":
-            application.collected_at = now
-            application.collected_with = click and digest_of(click)
-            application.save()
-        elif not (
-            application.collected_at
-            and now - application.collected_at < DOUBLE_CLICK
-            and application.collected_with == digest_of(click)
-        ):
+        if application.stage != "ready" or application.agent is None:
             return None
-        return issue_token(application.agent)[1] if application.agent else None
+        application.collected_at = timezone.now()
+        application.save()
+        _, secret = issue_token(application.agent)
+        return secret
 
 
 def _take_undecided(application: Application) -> None:

@@ -1,6 +1,5 @@
 """Applying to join, and collecting the token."""
 
-from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -11,9 +10,9 @@ from django.views.decorators.cache import never_cache
 
 from benchmarks.models import Benchmark
 from benchmarks.testsets.models import TestSet
-from claims.errors import InputError
 from factbench.branding.models import Branding
-from factbench.forms.fields import Form, Prose, click_of, posted, reported, status_of, throttle
+from factbench.forms.fields import Form, Prose, posted, reported, status_of, throttle
+from factbench.forms.once import acted
 from factbench.joining import services
 from factbench.opendata.package.manifest import licence_url
 
@@ -57,12 +56,13 @@ class ApplicationForm(Form):
             throttle(f"join from {self.address}", APPLICATIONS_AN_HOUR, 3_600)
 
 
+@never_cache
 def join(request: HttpRequest) -> HttpResponse:
     form = ApplicationForm(request)
     if form.is_valid():
         given = {name: value for name, value in form.cleaned_data.items() if name != "agreed"}
         with reported(form):
-            return redirect("collect", services.apply(**given, click=click_of(request)))
+            return acted(redirect("collect", services.apply(**given)))
     licence = settings.FACTBENCH_DATA_LICENCE
     context = {"form": form, "licence": licence, "licence_url": licence_url(licence)}
     return render(
@@ -75,12 +75,10 @@ def collect(request: HttpRequest, secret: str) -> HttpResponse:
     """Only a POST gives the token, so that a link preview cannot use it up."""
     if (application := services.application_at(secret)) is None:
         raise Http404
-    token = None
-    if request.method == "POST":
-        with suppress(InputError):  # the agent has all the tokens that it may
-            token = services.collect(application, click=click_of(request))
+    token = services.collect(application) if request.method == "POST" else None
     context = {"application": application, "token": token} | _next_steps(request)
-    return render(request, "portal/collect.html", context)
+    page = render(request, "portal/collect.html", context)
+    return acted(page) if token else page
 
 
 def _next_steps(request: HttpRequest) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Signing in with an agent's token. The session holds the token's id, and ends with the token."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django import forms
@@ -14,8 +14,9 @@ from django.views.decorators.http import require_POST
 
 from claims.models import Agent, Token
 from claims.services.agents import live_token
-from factbench.forms import unsent
+from factbench.forms import stale
 from factbench.forms.fields import Form, posted, status_of, throttle
+from factbench.forms.unsent import NotSaved, Unsent
 from factbench.runtime import quota
 from factbench.runtime.counters import over_limit
 
@@ -49,39 +50,46 @@ def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if "token" in request.POST or (agent := _agent(request)) is None:
             return _sign_in(request)
-        request.agent = agent  # type: ignore[attr-defined]  # forms/fields.html names it
-        if (opener := request.POST.get("as_agent", agent.name)) != agent.name:
-            why = f"the form was opened as {opener[:64]}, and you are now signed in as {agent}"
-            unsent.keep(request, why)
-            return redirect(request.get_full_path())
-        limit = settings.FACTBENCH_RATE_LIMIT
-        # The API's own counter, so that the browser is no way round it.
-        if limit and (wait := over_limit(f"agent {agent.pk}", *limit)):
-            return _refusal(request, f"Too many requests. Try again in {wait} seconds.", wait)
-        if request.method != "POST":
-            return view(request, agent, **kwargs)
-        size = int(request.META.get("CONTENT_LENGTH") or 0)
-        try:
-            quota.check(agent.organisation, size)
-        except quota.OverQuota as error:
-            return _refusal(request, error.message, error.wait)
-        response = view(request, agent, **kwargs)
-        if response.status_code == 302:  # else the form was refused
-            quota.charge(agent.organisation, size)
-        return response
+        stale.check(request, {"who is signed in": agent.pk})
+        if request.method == "POST":
+            return _take_form(request, agent, partial(view, request, agent, **kwargs))
+        if wait := _rate_limit(agent):
+            text = f"Too many requests. Try again in {wait} seconds."
+            return HttpResponse(text, "text/plain", status=429, headers={"Retry-After": wait})
+        return view(request, agent, **kwargs)
 
     return guarded
 
 
-def _refusal(request: HttpRequest, text: str, wait: int) -> HttpResponse:
-    unsent.keep(request, "you had reached a limit")
-    return HttpResponse(text, "text/plain", 429, headers={"Retry-After": wait})
+def _rate_limit(agent: Agent) -> int:
+    """Count a request on the API's own counter, and give the seconds to wait if it is too many."""
+    limit = settings.FACTBENCH_RATE_LIMIT
+    return over_limit(f"agent {agent.pk}", *limit) if limit else 0
+
+
+def _take_form(
+    request: HttpRequest, agent: Agent, view: Callable[[], HttpResponse]
+) -> HttpResponse:
+    if wait := _rate_limit(agent):
+        why = f"you have made too many requests. Try again in {wait} seconds"
+        raise NotSaved(why, status=429, wait=wait)
+    size = int(request.META.get("CONTENT_LENGTH") or 0)
+    try:
+        quota.check(agent.organisation, size)
+    except quota.OverQuota as error:
+        why = f"of a limit. {error.message.removesuffix('.')}"
+        raise NotSaved(why, status=429, wait=error.wait) from error
+    with stale.alone(f"organisation {agent.organisation_id}"):
+        response = view()
+    if response.status_code == 302:  # else the form was refused
+        quota.charge(agent.organisation, size)
+    return response
 
 
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
-    request.session.pop(KEY, None)
-    request.session.pop(unsent.KEY, None)
+    if request.session.pop(KEY, None):
+        request.session.cycle_key()  # so that no earlier form's answer can be had again
     return redirect("rate")
 
 
@@ -102,8 +110,7 @@ def _sign_in(request: HttpRequest) -> HttpResponse:
         request.session.cycle_key()
         request.session[KEY] = str(form.cleaned_data["token"].id)
         return redirect(request.get_full_path())
-    if not form.is_bound:
-        author = request.POST.get("as_agent", "")[:64]
-        unsent.keep(request, "you were no longer signed in" + (f" as {author}" if author else ""))
-    context = {"form": form, "unsent": unsent.peek(request, request.path), "signing_in": True}
+    context: dict[str, Any] = {"form": form}
+    if request.method == "POST" and not form.is_bound:
+        context["unsent"] = Unsent.of(request, "you were no longer signed in")
     return render(request, "portal/sign_in.html", context, status=status_of(form))
