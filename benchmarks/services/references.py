@@ -38,9 +38,6 @@ class ReferenceDraft:
             explanation=self.explanation,
         )
 
-    def repeats(self, reference: Reference) -> bool:
-        return all(getattr(reference, name) == said for name, said in _columns(self).items())
-
     def check(self) -> None:
         if self.verdict is None and self.truthiness is None:
             raise InputError("A reference needs a verdict or a truthiness.", field="verdict")

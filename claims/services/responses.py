@@ -9,9 +9,9 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from claims import bulk
-from claims.drafts import EFFORT, RESPONSE_FIELDS, AnnotationDraft, Judgement, check_all
+from claims.drafts import RESPONSE_FIELDS, AnnotationDraft, Judgement, check_all
 from claims.errors import InputError
-from claims.locks import INSTANT, take_turn, writing
+from claims.locks import INSTANT, writing
 from claims.models import Agent, Annotation, Claim, Embargo, Response
 from claims.models.ledger import stamp
 
@@ -98,23 +98,14 @@ def _require_claims(drafts: Sequence[object], *fields: str) -> None:
 def record(
     *, agent: Agent, drafts: Sequence[Judgement | AnnotationDraft], entered_by: User | None = None
 ) -> None:
-    """All or none. What the agent has already said is passed over: a double click writes once."""
+    """Append what a person entered in one form, all or none."""
     check_all(drafts)
     with writing():
-        take_turn(f"judging {agent.pk}")
         for draft in drafts:
             if isinstance(draft, Judgement):
-                if not _stands(agent, draft):
-                    respond(agent=agent, judgements=[draft], entered_by=entered_by)
-            elif not _is_noted(agent, draft):
+                respond(agent=agent, judgements=[draft], entered_by=entered_by)
+            else:
                 annotate(agent=agent, drafts=[draft], entered_by=entered_by)
-
-
-def _stands(agent: Agent, judgement: Judgement) -> bool:
-    """Whether the agent's latest response to the claim says just this."""
-    own = Response.objects.visible_to(agent).filter(agent=agent, claim=judgement.claim)
-    said = {name: value for name, value in _columns(judgement).items() if name not in EFFORT}
-    return own.values(*said).order_by("created_at").last() == said
 
 
 def _columns(judgement: Judgement) -> dict[str, Any]:
@@ -124,8 +115,3 @@ def _columns(judgement: Judgement) -> dict[str, Any]:
         column, blank = _BLANK_COLUMNS[name]
         columns[column] = blank if value is None else value
     return columns
-
-
-def _is_noted(agent: Agent, draft: AnnotationDraft) -> bool:
-    own = Annotation.objects.visible_to(agent).filter(agent=agent, claim=draft.claim)
-    return draft.data in own.filter(category=draft.category).values_list("data", flat=True)

@@ -172,12 +172,16 @@ class BenchmarkAdmin(Screen):
         try:
             rules.save_benchmark(obj, referees=given["referees"], invited=given["invited"])
         except InputError as error:  # a claim was accepted just after the form was checked
-            raise NotSaved(f"of its rules. {error.message.removesuffix('.')}", status=409) from error
+            raise NotSaved(
+                f"of its rules. {error.message.removesuffix('.')}", status=409
+            ) from error
 
     def facts(self, request: HttpRequest, item: Benchmark) -> dict[str, Any]:
         return super().facts(request, item) | {
             "“Referees”": sorted(item.referees.values_list("agent", flat=True)),
-            "whether a claim has been accepted, which fixes the rules,": rules.rules_are_fixed(item),
+            "whether a claim has been accepted, which fixes the rules,": rules.rules_are_fixed(
+                item
+            ),
         }
 
 

@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from django import forms
-from django.contrib import messages
-from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html
 
@@ -16,15 +14,16 @@ from benchmarks.services import rules, submission
 from benchmarks.services.submission import submit_claims
 from claims.drafts import AnnotationDraft, ClaimDraft, Judgement
 from claims.errors import InputError
-from claims.models import Agent, Claim
+from claims.models import Agent, Claim, DuplicateRuling
 from claims.services.claims import Submission
 from claims.services.moderation import rule_on_duplicate
 from claims.services.responses import record
 from factbench.admin.ledger import HideRow, RedactRow
-from factbench.admin.pages import Action, InBenchmark, page_of, show, staff_member
-from factbench.desk.similar import unruled_pairs
+from factbench.admin.pages import Action, InBenchmark, page_of
+from factbench.forms import stale
 from factbench.forms.claims import ClaimForm, warn_of_a_future_date
-from factbench.forms.fields import ClaimReference, posted, reported
+from factbench.forms.earlier import earlier_answer
+from factbench.forms.fields import ClaimReference
 from factbench.forms.judging import AnnotationForm, JudgementForm
 
 
@@ -73,13 +72,22 @@ class Judge(Action):
     drafts: Callable[[Claim], list[Judgement | AnnotationDraft]]
 
     def act(self, **_: Any) -> HttpResponse:
-        record(agent=Agent.objects.house(), drafts=self.drafts(self.item), entered_by=self.user)
+        drafts = self.drafts(self.item)
+        if not drafts:
+            return self.done("Nothing new was saved, and the house agent's earlier answer stands.")
+        record(agent=Agent.objects.house(), drafts=drafts, entered_by=self.user)
         return self.done("Recorded in the house agent's name.")
 
 
 class Respond(Judge, JudgementForm):
     permissions = ["claims.add_response"]
     title, button = "Respond as the house agent", "Respond"
+
+    def __init__(self, request: HttpRequest, claim: Claim) -> None:
+        super().__init__(request, claim, initial=earlier_answer(Agent.objects.house(), claim))
+
+    def facts(self) -> stale.Facts:
+        return {"the house agent's answer": self.initial}
 
 
 class Annotate(Judge, AnnotationForm):
@@ -132,6 +140,10 @@ class RuleOnDuplicate(Action):
     def __init__(self, request: HttpRequest, claim: Claim) -> None:
         super().__init__(request, claim, initial={"original": request.GET.get("original", "")})
 
+    def facts(self) -> stale.Facts:
+        rulings = DuplicateRuling.objects.filter(Q(claim=self.item) | Q(original=self.item))
+        return {"the rulings on this claim": rulings.visible_to(Agent.objects.house()).count()}
+
     def act(self, **given: Any) -> HttpResponse:
         same, pair = given["ruling"] == "same", (self.item, given["original"])
         rule_on_duplicate(claims=pair, duplicate=same, entered_by=self.user)
@@ -167,38 +179,3 @@ ACTIONS: dict[str, type[Action]] = {
     "hide": HideClaim,
     "redact": RedactClaim,
 }
-
-
-CLAIMS_A_PAGE = 100
-
-
-class RulingForm(forms.Form):
-    claim = ClaimReference()
-    other = ClaimReference()
-    ruling = forms.ChoiceField(choices=[("same", "same"), ("different", "different")])
-
-
-def duplicates(request: HttpRequest) -> HttpResponse:
-    """For the latest claims, a page at a time, or for the one that `?claim=` names."""
-    user = staff_member(request, "claims.add_duplicateruling")
-    form = RulingForm(posted(request))
-    if form.is_valid():
-        with reported(form):
-            given = form.cleaned_data
-            pair, same = (given["claim"], given["other"]), given["ruling"] == "same"
-            rule_on_duplicate(claims=pair, duplicate=same, entered_by=user)
-            messages.success(request, "Ruled duplicates." if same else "Ruled different.")
-            return redirect(request.get_full_path())
-
-    claims = Claim.objects.public().listed().current().filter(redacted=False)
-    if asked := request.GET.get("claim"):
-        try:
-            claims = claims.filter(id=asked)
-        except forms.ValidationError:
-            claims = claims.none()
-    latest = claims.order_by("-created_at", "-id").only("text", "claimed_on")
-    page = Paginator(latest, CLAIMS_A_PAGE).get_page(request.GET.get("page"))
-    pairs = unruled_pairs(list(page))
-    return show(
-        request, "desk/duplicates", title="Likely duplicates", form=form, page=page, pairs=pairs
-    )

@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse
 
 from benchmarks.models import Benchmark
 from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide, Redaction, Response
-from factbench.admin.claim_actions import ACTIONS, Submit
+from factbench.admin.claim_actions import ACTIONS, Respond, Submit
 from factbench.admin.ledger import LedgerAdmin
 from factbench.admin.pages import show
 from factbench.admin.shortages import SHORTAGES
-from factbench.forms.judging import JudgementForm
+from factbench.forms import stale
 from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus
 
@@ -104,6 +104,10 @@ class ClaimAdmin(LedgerAdmin):
         annotations = latest(Annotation, Q(claim=claim))
         for annotation in annotations:
             annotation.json = json.dumps(annotation.data, ensure_ascii=False)
+        respond = None
+        if request.user.has_perms(Respond.permissions):
+            respond = Respond(request, claim)
+            stale.note(request, respond.facts())
         in_a_pair = Q(claim=claim) | Q(original=claim)
         return show(
             request,
@@ -123,7 +127,7 @@ class ClaimAdmin(LedgerAdmin):
                 "Hidden": latest(Hide, Q(target=claim.id)),
                 "Redacted": latest(Redaction, Q(target=claim.id)),
             },
-            form=JudgementForm(),
+            form=respond,
         )
 
 

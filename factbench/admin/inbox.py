@@ -1,6 +1,6 @@
 """The inbox of leads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django import forms
@@ -16,12 +16,13 @@ from django.utils.text import Truncator
 from claims.errors import InputError
 from claims.text import fold
 from factbench.admin import phrasing
-from factbench.admin.claim_actions import duplicates
 from factbench.admin.discovery import add_leads
+from factbench.admin.duplicates import duplicates
 from factbench.admin.pages import Screen, show, staff_member
 from factbench.desk import decisions
 from factbench.desk.models import Lead
 from factbench.desk.wording import warnings_on
+from factbench.forms import stale
 
 RECENT_ORIGINS = 12
 MOST_AT_ONCE = 500  # leads in one submission, each of which staff are shown first
@@ -95,6 +96,7 @@ class AssigningForm(ActionForm):
 
 @admin.register(Lead)
 class LeadAdmin(Screen):
+    forbidden = ("delete",)  # the next poll or import would bring it back, so dismiss it
     list_display = ["words", "score", "marks", "when"]
     list_filter = [StateFilter, AssigneeFilter, SpikeFilter, OriginFilter, "kind"]
     list_select_related = ["assignee", "held_by", "claim__replaced_by"]
@@ -126,7 +128,10 @@ class LeadAdmin(Screen):
         return leads, False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": "Inbox"})
+        response = super().changelist_view(request, {"title": "Inbox"})
+        if listing := getattr(response, "context_data", {}).get("cl"):
+            stale.note(request, _assignments(listing.result_list))
+        return response
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return add_leads(request)
@@ -191,12 +196,17 @@ class LeadAdmin(Screen):
     @admin.action(description="Assign", permissions=["change"])
     def assign(self, request: HttpRequest, leads: Any) -> None:
         assignee = AssigningForm.base_fields["assignee"].clean(request.POST.get("assignee"))
+        stale.check(request, _assignments(leads.only("assignee").select_related(None)))
         count = leads.waiting().update(assignee=assignee, held_by=None)
         messages.success(request, f"Assigned {count} to {assignee or 'nobody'}.")
 
     @admin.action(description="Restore dismissed leads", permissions=["change"])
     def restore(self, request: HttpRequest, leads: Any) -> None:
         messages.success(request, f"Restored {decisions.restore(leads)}.")
+
+
+def _assignments(leads: Iterable[Lead]) -> stale.Facts:
+    return {f"the assignee of lead {lead.pk}": lead.assignee_id for lead in leads}
 
 
 def _tell_of_colleagues(request: HttpRequest) -> None:

@@ -122,6 +122,9 @@ class LedgerAdmin(Screen):
             raise Http404
         return row
 
+    def facts(self, request: HttpRequest, item: Any) -> dict[str, Any]:
+        return {}  # a ledger row never changes
+
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return (*self.details, "author", "organisation", "created_at", "released_at", "marks", "id")
 

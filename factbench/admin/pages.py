@@ -6,7 +6,9 @@ from typing import Any, ClassVar, cast
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.utils import flatten_fieldsets, unquote
+from django.contrib.admin.views.main import ChangeList
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, UUIDField
@@ -95,6 +97,18 @@ class InBenchmark(ReasonedAction):
     field_order = ["benchmark"]
 
 
+class StayingList(ChangeList):
+    """When an action empties the last page, Django would go to the list with no filters at all."""
+
+    def get_results(self, request: HttpRequest) -> None:
+        try:
+            super().get_results(request)
+        except IncorrectLookupParameters:
+            pages = self.model_admin.get_paginator(request, self.queryset, self.list_per_page)
+            self.page_num = pages.num_pages
+            super().get_results(request)
+
+
 class Screen(admin.ModelAdmin):
     """Every model's pages in the admin start from this."""
 
@@ -112,6 +126,9 @@ class Screen(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return "delete" not in self.forbidden and super().has_delete_permission(request, obj)
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return StayingList
 
     def found(self, request: HttpRequest, object_id: Any, *permissions: str) -> Any:
         staff_member(request, *permissions)

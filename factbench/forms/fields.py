@@ -85,6 +85,9 @@ class Prose(forms.CharField):
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(initial) != self.to_python(data)
+
 
 class Fraction(forms.FloatField):
     def __init__(self, **kwargs: Any) -> None:
@@ -144,6 +147,9 @@ class ClaimReference(forms.Field):
         if claim := found and Claim.objects.public().filter(id=UUID(found[0])).first():
             return claim
         raise forms.ValidationError("No claim has this id or address.")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return str(initial or "") != (data or "").strip()
 
 
 def throttle(who: str, limit: int, window_seconds: int) -> None:

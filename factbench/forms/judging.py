@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 
+from benchmarks.models import Reference
 from benchmarks.services.references import ReferenceDraft
 from claims import limits
 from claims.drafts import DECLINE_REASONS, AnnotationDraft, Judgement
@@ -31,24 +32,49 @@ class Question(forms.ChoiceField):
 
 
 class ResponseForm(Form):
-    """Makes a response from whichever of the sections below it has, and notes any evidence."""
+    """Makes a response from whichever of the sections below it has, and notes any evidence.
 
-    def drafts(self, claim: Claim) -> list[Judgement | AnnotationDraft]:
-        said = {name: value for name, value in self.cleaned_data.items() if value not in (None, "")}
-        evidence = {name: said.pop(name) for name in EVIDENCE if name in said}
+    Its `initial` is the agent's earlier answer, so that changing one's mind starts from that.
+    """
+
+    def drafts(self, claim: Claim, *, awaited: bool = False) -> list[Judgement | AnnotationDraft]:
+        """Give the rows to write, leaving out a vote, rating or link that has not been changed.
+
+        Args:
+            claim: The claim that is answered.
+            awaited: A queue still asks for an answer, so an earlier one is worth saying again.
+        """
+        said: dict[str, Any] = {}
+        for part in (VOTE, RATING):
+            if awaited or self.changes(part):
+                said |= self.values_of(part)
         if "better_option" in said:
             said["better_option"] = said["better_option"].id
-        drafts: list[Judgement | AnnotationDraft] = [Judgement(claim.id, **said)] if said else []
-        return [*drafts, AnnotationDraft(claim.id, "veracity", evidence)] if evidence else drafts
+        drafts: list[Judgement | AnnotationDraft] = []
+        if said:
+            drafts.append(Judgement(claim.id, **said))
+        if self.changes(EVIDENCE) and (link := self.values_of(EVIDENCE)):
+            drafts.append(AnnotationDraft(claim.id, "veracity", link))
+        return drafts
+
+    def changes(self, names: list[str]) -> bool:
+        return any(name in self.changed_data for name in names)
+
+    def values_of(self, names: list[str]) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in names if self.given(name)}
 
     def given(self, name: str) -> bool:
         return self.cleaned_data.get(name) not in (None, "")
 
     def only_with(self, name: str, question: str, answer: str) -> None:
         """Refuse the field `name` unless the question has that answer."""
-        if self.given(name) and self.cleaned_data.get(question, answer) != answer:
+        if not self.given(name) or self.cleaned_data.get(question, answer) == answer:
+            return
+        if name in self.changed_data:
             label = dict(self.fields[question].choices)[answer]  # type: ignore[attr-defined]
             self.add_error(name, f"This goes with “{label}” only. Choose that, or clear this.")
+        else:
+            self.cleaned_data[name] = None  # it went with the earlier answer
 
     def needs(self, name: str, details: list[str], message: str) -> None:
         """Ask for the field `name` if any of its details is filled in."""
@@ -119,6 +145,10 @@ class RatingForm(ResponseForm):
         self.needs("url", ["quote", "stance"], "Say where this evidence is.")
 
 
+VOTE = list(VoteForm.base_fields)
+RATING = [name for name in RatingForm.base_fields if name not in EVIDENCE]
+
+
 class ReferenceForm(RatingForm):
     verdict = Question(
         label="Is it true?",
@@ -128,10 +158,13 @@ class ReferenceForm(RatingForm):
     )
     confidence = None  # type: ignore[assignment]
 
-    def draft(self, claim: Claim) -> ReferenceDraft:
-        said = {name: value for name, value in self.cleaned_data.items() if self.given(name)}
-        evidence = {name: said.pop(name) for name in EVIDENCE if name in said}
-        return ReferenceDraft(claim.id, **said, evidence=[evidence] if evidence else [])
+    def draft(self, claim: Claim, standing: Reference | None) -> ReferenceDraft:
+        """The form shows one piece of the standing verdict's evidence, and keeps the rest."""
+        evidence = list(standing.evidence) if standing else []
+        if self.changes(EVIDENCE):
+            link = self.values_of(EVIDENCE)
+            evidence[:1] = [link] if link else []
+        return ReferenceDraft(claim.id, **self.values_of(RATING), evidence=evidence)
 
 
 class JudgementForm(VoteForm, RatingForm):

@@ -14,9 +14,12 @@ from benchmarks import queues
 from benchmarks.models import Benchmark
 from benchmarks.queues import progress_in
 from benchmarks.services.submission import submit_claims
+from claims.drafts import AnnotationDraft, Judgement
 from claims.models import HOUSE, Agent, Annotation, Claim, Hide, Response
 from claims.services.responses import record
+from factbench.forms import stale
 from factbench.forms.claims import ClaimForm, warn_of_a_future_date
+from factbench.forms.earlier import earlier_answer
 from factbench.forms.fields import posted, reported
 from factbench.forms.judging import JudgementForm, RatingForm, ResponseForm, VoteForm
 from factbench.portal.session import signed_in
@@ -65,22 +68,39 @@ LATEST = 10  # of the agent's own responses, and of its evidence
 def judge(request: HttpRequest, agent: Agent, id: UUID) -> HttpResponse:
     """One claim, outside any queue: to change one's mind, or to add evidence."""
     claim = get_object_or_404(Claim.objects.visible_to(agent), id=id)
-    form = JudgementForm(posted(request))
-    if saved(request, form, agent, claim):
-        return redirect(request.path)
     benchmarks = Benchmark.objects.filter(nominations__claim=claim)
+    form = _form_for(request, JudgementForm, agent, claim)
+    if form.is_valid():
+        awaited = any(
+            queues.to_rate(benchmark, agent).filter(pk=claim.pk).exists()
+            for benchmark in benchmarks
+        )
+        with reported(form):
+            _save(request, agent, form.drafts(claim, awaited=awaited))
+            return redirect(request.path)
     notices = [notice(claim, agent, benchmark, voting=True) for benchmark in benchmarks]
     context = {"form": form, "notices": list(filter(None, notices))}
     return render(request, "portal/claim.html", context | about(claim, agent))
 
 
-def saved(request: HttpRequest, form: ResponseForm, agent: Agent, claim: Claim) -> bool:
-    if form.is_valid():
-        with reported(form):
-            record(agent=agent, drafts=form.drafts(claim))
-            messages.success(request, "Saved, and sealed for now.")
-            return True
-    return False
+def _form_for(
+    request: HttpRequest, form_class: type[ResponseForm], agent: Agent, claim: Claim
+) -> ResponseForm:
+    earlier = earlier_answer(agent, claim)
+    stale.check(request, {"your answer on this claim": earlier})
+    return form_class(posted(request), initial=earlier)
+
+
+def _save(request: HttpRequest, agent: Agent, drafts: list[Judgement | AnnotationDraft]) -> None:
+    record(agent=agent, drafts=drafts)
+    say_whether_saved(request, saved=bool(drafts))
+
+
+def say_whether_saved(request: HttpRequest, *, saved: bool) -> None:
+    if saved:
+        messages.success(request, "Saved, and sealed for now.")
+    else:
+        messages.info(request, "Nothing new was saved, and your earlier answer stands.")
 
 
 def notice(claim: Claim, agent: Agent, benchmark: Benchmark, *, voting: bool) -> str:
@@ -139,13 +159,16 @@ def answer(request: HttpRequest, agent: Agent, slug: str, queue: str, id: UUID) 
     benchmark = get_object_or_404(Benchmark, slug=slug)
     claim = get_object_or_404(Claim.objects.public(), id=id, nominations__benchmark=benchmark)
     waiting, form_class = QUEUES[queue]
-    form = form_class(posted(request))
+    form = _form_for(request, form_class, agent, claim)
     onward = f"{reverse(f'rate-{queue}', args=[slug])}?after={claim.id}"
     caution = notice(claim, agent, benchmark, voting=form_class is VoteForm)
-    if saved(request, form, agent, claim):
-        if caution:  # it may be news since the page was shown
-            messages.warning(request, f"About the claim that you just answered: {caution}")
-        return redirect(onward)
+    if form.is_valid():
+        awaited = waiting(benchmark, agent).filter(pk=claim.pk).exists()
+        with reported(form):
+            _save(request, agent, form.drafts(claim, awaited=awaited))
+            if caution:  # it may be news since the page was shown
+                messages.warning(request, f"About the claim that you just answered: {caution}")
+            return redirect(onward)
     context = {
         "benchmark": benchmark,
         "queue": queue,

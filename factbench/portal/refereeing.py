@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,10 +10,12 @@ from django.utils import timezone
 from benchmarks.audits import to_judge
 from benchmarks.models import Benchmark, Reference
 from benchmarks.services.references import judge
-from claims.locks import take_turn, writing
 from claims.models import Agent, Claim
+from factbench.forms import stale
+from factbench.forms.earlier import earlier_verdict
 from factbench.forms.fields import posted, reported
 from factbench.forms.judging import ReferenceForm
+from factbench.portal.rating import say_whether_saved
 from factbench.portal.session import signed_in
 
 LATEST = 5  # of the referee's own verdicts
@@ -34,16 +35,16 @@ def give_verdict(request: HttpRequest, agent: Agent, slug: str, id: UUID) -> Htt
     benchmark = _refereed(slug, agent)
     claim = get_object_or_404(Claim.objects.public(), id=id, acceptances__benchmark=benchmark)
     own = Reference.objects.filter(benchmark=benchmark, agent=agent, claim=claim)
-    form = ReferenceForm(posted(request))
+    standing = own.order_by("created_at").last()
+    stale.check(request, {"your verdict on this claim": standing and standing.pk})
+    form = ReferenceForm(posted(request), initial=earlier_verdict(standing))
     if form.is_valid():
-        with reported(form), writing():
-            take_turn(f"judging {agent.pk}")
-            draft, standing = form.draft(claim), own.order_by("created_at").last()
-            if not (standing and draft.repeats(standing)):  # a double click writes once
-                judge(benchmark=benchmark, agent=agent, drafts=[draft])
-            messages.success(request, "Saved, and sealed for now.")
+        with reported(form):
+            if form.has_changed():
+                judge(benchmark=benchmark, agent=agent, drafts=[form.draft(claim, standing)])
+            say_whether_saved(request, saved=form.has_changed())
             return redirect("referee", slug)
-    context = {"claim": claim, "form": form, "standing": own.order_by("created_at").last()}
+    context = {"claim": claim, "form": form, "standing": standing}
     return render(request, "portal/referee.html", context | _context(benchmark, agent))
 
 

@@ -13,6 +13,7 @@ from benchmarks.testsets.models import Run, TestSet
 from benchmarks.testsets.standings import own_runs, titled_score
 from claims.errors import InputError
 from claims.models import Agent
+from factbench.forms import stale
 from factbench.forms.fields import Form, Prose, posted, reported
 from factbench.portal.session import signed_in
 from factbench.runtime import quota
@@ -104,10 +105,19 @@ def _submit(test_set: TestSet, agent: Agent, given: dict[str, Any]) -> Run:
 def run_page(request: HttpRequest, agent: Agent, slug: str, id: UUID) -> HttpResponse:
     test_set = get_object_or_404(TestSet.objects.visible_to(agent), slug=slug)
     run = get_object_or_404(test_set.runs, id=id, organisation=agent.organisation)
-    if action := ACTIONS.get(request.POST.get("action", "")):
+    row = next(row for row in own_runs(agent, test_set=test_set) if row.run == run)
+    choices = test_set.runs.filter(organisation=agent.organisation, chosen=True)
+    facts = {
+        "the system's description": _about(run),
+        "your team's choice of official run": sorted(choices.values_list("number", flat=True)),
+        "whether this run is withdrawn": run.withdrawn,
+    }
+    stale.check(request, facts)
+    if (action := request.POST.get("action")) in ACTIONS:
+        change, message = ACTIONS[action]
         try:
-            runs.change_run(run, agent=agent, **action[0])
-            messages.success(request, action[1])
+            runs.change_run(run, agent=agent, **change)
+            messages.success(request, message)
         except InputError as error:
             messages.error(request, error.message)
         return redirect(request.path)
@@ -117,7 +127,6 @@ def run_page(request: HttpRequest, agent: Agent, slug: str, id: UUID) -> HttpRes
             runs.change_run(run, agent=agent, **form.cleaned_data)
             messages.success(request, "Saved.")
             return redirect(request.path)
-    row = next(row for row in own_runs(agent, test_set=test_set) if row.run == run)
     context = {
         "agent": agent,
         "test_set": test_set,

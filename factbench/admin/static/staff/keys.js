@@ -33,13 +33,27 @@ const INBOX = {
   "/": () => document.getElementById("searchbar").focus(),
 };
 
+// On a page that is for typing, letters are commands only after Esc. A word typed while the focus
+// has strayed to a tick box or a link would otherwise skip or dismiss the lead.
+const isForTyping = Boolean(document.querySelector("#content textarea"));
+let lettersAreLive = !isForTyping;
+document.addEventListener("focusin", ({ target }) => {
+  if (isForTyping && target.matches(TYPED_IN)) lettersAreLive = false;
+});
+
+function freeTheLetters(focused) {
+  lettersAreLive = true;
+  if (focused.matches(TYPED_IN)) focused.blur();
+}
+
 function commandFor(event) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     const button = document.querySelector("[data-submit]");
     return button && (() => button.click());
   }
   if (event.ctrlKey || event.metaKey || event.altKey) return null;
-  if (event.target.matches(TYPED_IN)) return event.key === "Escape" && (() => event.target.blur());
+  if (event.key === "Escape") return () => freeTheLetters(event.target);
+  if (!lettersAreLive || event.target.matches(TYPED_IN)) return null;
   const key = event.key.toLowerCase();
   if (rows.length && Object.hasOwn(INBOX, key)) return INBOX[key];
   const element = document.querySelector(`[data-key="${CSS.escape(key)}"]`);

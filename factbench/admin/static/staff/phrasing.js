@@ -47,11 +47,5 @@ form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && plain && event.target.matches("input")) event.preventDefault();
 });
 
-form.addEventListener("submit", (event) => {
-  if (sent) event.preventDefault();
-  sent = true;
-});
-window.addEventListener("pageshow", () => (sent = false));
-
 claim.setSelectionRange(claim.value.length, claim.value.length);
 advise();

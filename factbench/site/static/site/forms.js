@@ -5,7 +5,9 @@
 (() => {
   const PREFIX = "draft ";
   const person = document.currentScript.dataset.person;
-  const UNTYPED = "[type=hidden], [type=file], [type=password], [type=submit], .selectfilter, .filtered";
+  // The last three are the admin's ways of picking rows, which it builds afresh for each page.
+  const UNTYPED = `[type=hidden], [type=file], [type=password], [type=submit],
+    [name=_selected_action], .selectfilter, .filtered`;
   const TICKED = "[type=checkbox], [type=radio]";
 
   function element(tag, properties, ...children) {
@@ -142,8 +144,9 @@
 
   function keepDraft(form) {
     // `form.action` would be a control of that name, if there is one.
-    const { pathname } = new URL(form.getAttribute("action") ?? "", location.href);
-    const draft = new Draft(form, `${PREFIX}${person} ${pathname}`);
+    const address = new URL(form.getAttribute("action") ?? "", location.href);
+    address.searchParams.delete("_changelist_filters");
+    const draft = new Draft(form, `${PREFIX}${person} ${address.pathname}?${address.searchParams}`);
     draft.restore();
     // Scripts fill some fields with no event, so the form is read once more on leaving.
     for (const type of ["input", "change", "pagehide"]) addEventListener(type, () => draft.save());
@@ -172,7 +175,6 @@
   }
 
   dropSavedDrafts();
-  // The ticks in a list choose rows for an action, and are not typed work.
   for (const form of document.querySelectorAll("form[method=post]:not(#changelist-form)")) {
     if (controlsOf(form).size) keepDraft(form);
   }
