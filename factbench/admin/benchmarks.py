@@ -179,9 +179,7 @@ class BenchmarkAdmin(Screen):
     def facts(self, request: HttpRequest, item: Benchmark) -> dict[str, Any]:
         return super().facts(request, item) | {
             "“Referees”": sorted(item.referees.values_list("agent", flat=True)),
-            "whether a claim has been accepted, which fixes the rules,": rules.rules_are_fixed(
-                item
-            ),
+            "whether the rules are fixed": rules.rules_are_fixed(item),
         }
 
 

@@ -19,6 +19,7 @@ from claims.formats.gold import GOLD_COLUMNS, read_gold
 from claims.formats.items import GoldItem
 from factbench.admin.pages import Action, Screen
 from factbench.branding.models import Branding
+from factbench.forms import stale
 from factbench.forms.fields import reported
 from scoring.metrics.catalogue import GROUPS, TITLES
 from scoring.metrics.meteor import Meteor
@@ -136,6 +137,9 @@ class PublishPackage(Action):
             yield f"The development phase will be left out. {reason}"
         if not self.item.licence:
             yield "It states no licence."
+
+    def facts(self) -> stale.Facts:
+        return {**super().facts(), "the latest version of the package": self.item.packages.count()}
 
     def act(self, **_: Any) -> HttpResponse:
         url = self.request.build_absolute_uri(self.item.get_absolute_url())

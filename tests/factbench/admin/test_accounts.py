@@ -54,7 +54,7 @@ def test_a_curator_is_kept_from_what_only_operators_do(curator, operator):
     ):
         assert curator.post(f"/admin/{page}/").status_code == 403, page
         assert operator.get(f"/admin/{page}/").status_code == 200, page
-        assert "/admin/login/" in Client().post(f"/admin/{page}/").url
+        assert "no longer logged in" in Client().post(f"/admin/{page}/").text
     assert "application waiting" not in curator.get("/admin/").text
     assert "application waiting" in operator.get("/admin/").text
 

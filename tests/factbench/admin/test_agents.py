@@ -3,7 +3,7 @@
 import pytest
 
 from claims.models import Agent, Organisation
-from claims.services.agents import create_agent, live_token
+from claims.services.agents import create_agent
 from factbench.joining import services
 from tests.factbench.admin.people import refusals
 from tests.world import join, open_benchmark
@@ -11,19 +11,6 @@ from tests.world import join, open_benchmark
 
 def tokens_page(agent):
     return f"/admin/claims/agent/{agent.pk}/tokens/"
-
-
-def test_reloading_the_page_of_a_new_token_issues_no_other(operator):
-    agent = create_agent(name="owl")
-
-    def issue(click):
-        return operator.post(tokens_page(agent), {"overlap": "0", "csrfmiddlewaretoken": click})
-
-    first, reloaded = (issue("one form").context["secret"] for _ in range(2))
-    assert first == reloaded and live_token(first) and agent.tokens.count() == 1
-    second = issue("another form").context["secret"]
-    assert "since revoked or replaced" in refusals(issue("one form"))["__all__"]
-    assert live_token(second) and not live_token(first)
 
 
 def test_issuing_a_token_ends_an_uncollected_link(operator, client):

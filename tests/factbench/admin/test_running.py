@@ -10,6 +10,7 @@ from claims.models import Agent, Organisation, Token
 from claims.services.agents import live_token
 from scoring.models import AgentSkill
 from tests.factbench.admin.people import refusals, send
+from tests.factbench.forms.filling import open_form
 from tests.world import house, join, open_benchmark, sweep
 
 AGENTS, BENCHMARKS = "/admin/claims/agent", "/admin/benchmarks/benchmark"
@@ -104,10 +105,11 @@ def test_a_benchmarks_rules_are_checked_then_fixed_then_only_extended(operator):
     assert (spring.tick, spring.tags) == (timedelta(minutes=90), ["birds"])
     address = f"{BENCHMARKS}/{spring.pk}"
     send(operator, f"{address}/change/", RULES, votes="3")
+    left_open = open_form(operator, f"{address}/change/")
     sweep()
     assert str(spring.acceptances.get().claim_id) == claim
 
-    assert "rules are now fixed" in send(operator, f"{address}/change/", RULES, votes="9").text
+    assert "whether the rules are fixed changed" in left_open.send(votes="9").text
     send(operator, f"{address}/change/", title="Springtime")
     earlier = {"closes_at": "2030-01-20T00:00", "reason": "More time."}
     assert list(refusals(operator.post(f"{address}/extend/", earlier))) == ["closes_at"]

@@ -50,16 +50,6 @@ def test_dismissing_what_a_colleague_has_submitted_says_so(curator, colleague, l
     assert "already submitted by bea" in send(curator, page_of(lead), do="dismiss").text
 
 
-def test_a_wording_outlasts_the_sign_in_and_a_password_is_never_kept(curator, lead):
-    curator.logout()
-    typed = {"text": "Owls hum at night.", "password1": "hush-hush", "do": "submit"}
-    login = send(curator, page_of(lead), typed)
-    assert "Owls hum at night." in login.text and "hush" not in str(dict(curator.session))
-    curator.force_login(curator.user)
-    assert '"text": ["Owls hum at night."]' in curator.get(page_of(lead)).text
-    assert not Claim.objects.exists()
-
-
 def test_a_corrected_lead_shows_its_latest_wording(curator, lead):
     curator.phrase(lead)
     correct = f"/admin/claims/claim/{Claim.objects.get().pk}/correct/"

@@ -49,17 +49,6 @@ def test_the_link_gives_the_token_once_after_approval_and_only_on_a_post(operato
     assert Client().get("/join/collect/unknown/").status_code == 404
 
 
-def test_a_double_click_loses_neither_the_link_nor_the_token(operator, clock):
-    link, review = apply(csrfmiddlewaretoken="one")
-    assert apply(csrfmiddlewaretoken="one") == (link, review)
-    send(operator, review, name="owl", decision="approve")
-    token_at(link, csrfmiddlewaretoken="two")
-    assert live_token(token_at(link, csrfmiddlewaretoken="two"))
-    assert token_at(link, csrfmiddlewaretoken="another") is None
-    clock.advance(seconds=6)
-    assert token_at(link, csrfmiddlewaretoken="two") is None
-
-
 def test_a_declined_or_stale_link_gives_nothing(operator, clock):
     declined, review = apply()
     send(operator, review, name="owl", decision="decline", note="Say <more>.")

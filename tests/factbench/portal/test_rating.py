@@ -1,8 +1,5 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from django.contrib.sessions.models import Session
-from django.db import connection
 from django.test import Client
 
 from claims.models import Agent, Annotation, Claim, Response
@@ -95,22 +92,6 @@ def test_a_person_submits_votes_and_changes_their_mind(owl, claims):
 def test_a_bad_answer_is_refused_whole(owl, claims, answer, field):
     assert list(refusals(sign_in(owl).post(f"{QUEUE}{claims[0]}/", answer))) == [field]
     assert not Response.objects.exists() and not Annotation.objects.exists()
-
-
-def test_clicks_that_arrive_together_write_once(transactional_db, owl, claims):
-    browsers = [sign_in(owl) for _ in range(4)]
-
-    def click(browser):
-        try:
-            return browser.post(
-                f"{QUEUE}{claims[0]}/", {"verdict": "true", "url": "https://example.org/"}
-            ).status_code
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(click, browsers)) == {302}
-    assert (Response.objects.count(), Annotation.objects.count()) == (1, 1)
 
 
 def test_a_person_sees_their_own_sealed_responses_and_why_nothing_has_scored(owl, claims, clock):

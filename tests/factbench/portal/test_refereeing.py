@@ -2,7 +2,9 @@
 
 import pytest
 
+from benchmarks.models import Reference
 from tests.benchmarks.audited import Audit
+from tests.factbench.forms.filling import open_form
 from tests.world import join, sweep
 
 QUEUE = "/rate/benchmarks/winter/audit/"
@@ -21,7 +23,6 @@ def test_a_referee_is_led_through_the_draw_and_sees_no_rating(db, clock, client)
     assert not any(word in page.text for word in ("whisper", "rival", "onsensus", ">Skip<"))
 
     said = {"verdict": "partial", "truthiness": "0.25", "url": "https://example.org/"}
-    said["as_agent"] = audit.referee.agent.name
     assert "Nothing was saved" in client.post(f"{QUEUE}{first}/", said | {"verdict": "true"}).text
     for _ in range(2):
         page = client.post(f"{QUEUE}{first}/", said, follow=True)
@@ -49,3 +50,15 @@ def test_a_referee_needs_only_the_keyboard(page):
     page.get_by_role("heading", name="All judged").wait_for()
     verdicts = [row["verdict"] for row in audit.referee.all(f"{audit.path}references/")]
     assert verdicts == ["false", "unverifiable"]
+
+
+def test_a_referee_corrects_a_verdict_and_keeps_its_evidence(db, clock, client):
+    audit = Audit(1)
+    [claim] = audit.queue()
+    evidence = [{"url": "https://example.org/a", "page": 3}, {"url": "https://example.org/b"}]
+    given = {"claim": claim, "verdict": "true", "explanation": "So.", "evidence": evidence}
+    audit.referee.create(f"{audit.path}references/", given)
+    client.post("/rate/", {"token": audit.referee.token})
+    open_form(client, f"{QUEUE}{claim}/").send(verdict="false")
+    latest = Reference.objects.latest("created_at")
+    assert (latest.verdict, latest.explanation, latest.evidence) == ("false", "So.", evidence)

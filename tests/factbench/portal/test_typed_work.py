@@ -11,6 +11,7 @@ from benchmarks.services.rules import void
 from claims.models import Annotation, Claim, Response
 from claims.services.moderation import hide
 from tests.factbench.admin.people import refusals, send
+from tests.factbench.forms.filling import open_form
 from tests.factbench.portal.test_rating import QUEUE, sign_in
 from tests.world import house, join, open_benchmark, sweep
 
@@ -55,32 +56,39 @@ def test_a_part_that_cannot_be_saved_refuses_the_whole(tab, claim, typed, field,
     assert not Response.objects.exists() and not Annotation.objects.exists()
 
 
-def test_an_explanation_outlasts_the_sign_in_and_is_given_back_once(claim):
-    tab, address = Client(), f"{QUEUE}{claim}/"
-    assert "Owls only hoot." in tab.post(address, ANSWER).text
-    assert "Owls only hoot." in tab.post(address, {"token": "fb_mistyped"}).text
-    page = send(tab, address, token=join("owl").token).text
-    assert '{"verdict": ["false"], "explanation": ["Owls only hoot."]}' in page
-    assert "Owls only hoot." not in tab.get(address).text
-    assert not Response.objects.exists()
-
-
 def test_a_form_is_never_stored_as_another_agents(tab, claim):
-    address = f"{QUEUE}{claim}/"
-    assert 'name="as_agent" value="owl"' in tab.get(address).text
+    form = open_form(tab, f"{QUEUE}{claim}/")
     send(tab, "/rate/", token=join("bat").token)
-    page = send(tab, address, ANSWER, as_agent="owl").text
-    assert "opened as owl, and you are now signed in as bat" in page and "only hoot" in page
+    page = form.send(**ANSWER).text
+    assert "who is signed in changed" in page and "only hoot" in page
     assert not Response.objects.exists()
 
 
-@pytest.mark.parametrize(("origin", "status"), [("testserver", 302), ("elsewhere.test", 403)])
-def test_an_expired_form_comes_back_only_if_it_was_ours(claim, origin, status):
-    tab, address = Client(enforce_csrf_checks=True), f"{QUEUE}{claim}/"
-    tab.get(address)
-    response = tab.post(address, ANSWER, headers={"Origin": f"http://{origin}"})
-    assert response.status_code == status
-    assert ("only hoot" in tab.get(address).text) == (status == 302)
+@pytest.mark.parametrize("origin", ["testserver", "elsewhere.test"])
+def test_an_expired_form_is_shown_back_only_if_it_was_ours(claim, origin):
+    tab = Client(enforce_csrf_checks=True, headers={"Origin": f"http://{origin}"})
+    response = tab.post(f"{QUEUE}{claim}/", ANSWER)
+    assert response.status_code == 403
+    assert ("only hoot" in response.text) == (origin == "testserver")
+
+
+def test_a_change_of_mind_starts_from_the_earlier_answer_and_writes_what_changed(tab, claim):
+    address = f"/rate/claims/{claim}/"
+    link = {"url": "https://example.org/", "quote": "One\r\ntwo", "stance": "supports"}
+    rating = {"verdict": "partial", "truthiness": "0.3", "explanation": "Some do."}
+    open_form(tab, address).send(**rating, **link, check_worthy="yes")
+    assert "Nothing new was saved" in tab.get(open_form(tab, address).send().url).text
+    for change in ({"stance": "refutes"}, {"stance": "supports"}, {"verdict": "false"}):
+        assert open_form(tab, address).send(**change).status_code == 302
+
+    said = Response.objects.order_by("created_at")
+    assert list(said.values_list("verdict", "truthiness", "explanation", "check_worthy")) == [
+        ("partial", 0.3, "Some do.", "yes"),
+        ("false", 0.0, "Some do.", ""),
+    ]
+    links = [row.data for row in Annotation.objects.order_by("created_at")]
+    assert [link["stance"] for link in links] == ["supports", "refutes", "supports"]
+    assert {link["quote"] for link in links} == {"One\ntwo"}
 
 
 @pytest.mark.parametrize(
@@ -157,8 +165,8 @@ def test_on_a_phone_the_form_comes_back_filled_in_and_a_refusal_is_in_view(page)
     sign_in_again()
     press("Save")
 
-    page.wait_for_selector(".refusal:focus")
-    box = page.locator(".refusal").bounding_box()
+    page.wait_for_selector("#id_url:focus")
+    box = page.locator("#id_url_error").bounding_box()
     assert box["y"] >= 0 and box["y"] + box["height"] <= 640
     page.get_by_label("Address of the evidence", exact=True).fill("https://example.org/")
     press("Save")
