@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any
 from claims.formats.cells import escape_cell
 
 FIGURE_ROWS = 30
+MOST_STEPS = 5  # between the least and the greatest value on a figure's axis
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -87,20 +89,21 @@ def as_figure(table: Table) -> str:
     scored = [row for row in table.rows if row[table.score] is not None]
     rows = scored[:FIGURE_ROWS]
     values = [value for row in rows for value in (row[table.score], *table.ends(row))]
-    low, high = min([0, *values]), max([0, *values])
+    ticks, tick_places = _axis(min([0, *values]), max([0, *values]))
+    low, high = ticks[0], ticks[-1]
     left, width, top, step = 330, 330, 44, 24
     bottom = top + step * len(rows)
 
     def x(value: float) -> float:
-        return round(left + width * (value - low) / ((high - low) or 1), 1)
+        return round(left + width * (value - low) / (high - low), 1)
 
     def text(across: float, down: float, words: str, anchor: str = "start") -> str:
         return f'<text x="{across}" y="{down}" text-anchor="{anchor}">{escape(words)}</text>'
 
     parts = [f'<g font-weight="bold" font-size="14">{text(12, 24, _line(table.title, 85))}</g>']
-    for tick in (low + (high - low) * quarter / 4 for quarter in range(5)):
+    for tick in ticks:
         parts.append(f'<path d="M{x(tick)} {top}V{bottom}" stroke="#ddd"/>')
-        parts.append(text(x(tick), bottom + 16, f"{tick:z.{table.places - 1}f}", "middle"))
+        parts.append(text(x(tick), bottom + 16, f"{tick:z.{tick_places}f}", "middle"))
     for place, row in enumerate(rows):
         y, colour = top + step * place + step // 2, "#3538a8" if row["rank"] else "#888"
         start, end = map(x, table.ends(row))
@@ -123,6 +126,16 @@ def as_figure(table: Table) -> str:
         + "\n".join(parts)
         + "\n</svg>\n"
     )
+
+
+def _axis(low: float, high: float) -> tuple[list[float], int]:
+    """Give round ticks that span the range, and the decimal places that show them exactly."""
+    high = high if high > low else low + 1
+    least_step = (high - low) / MOST_STEPS
+    power = 10.0 ** math.floor(math.log10(least_step))
+    step = next(size * power for size in (1, 2, 5, 10) if size * power >= least_step)
+    numbers = range(math.floor(low / step), math.ceil(high / step) + 1)
+    return [number * step for number in numbers], max(0, -math.floor(math.log10(step)))
 
 
 # By suffix: the writer, and its media type.

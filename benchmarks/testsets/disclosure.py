@@ -28,7 +28,7 @@ def shown_gold(test_set: TestSet, item: Item) -> dict[str, Any]:
 
 
 def shown_report(run: Run) -> Report | None:
-    return None if run.test_set.scores_held else staff_report(run)
+    return None if run.withdrawn or run.test_set.scores_held else staff_report(run)
 
 
 def staff_report(run: Run) -> Report | None:

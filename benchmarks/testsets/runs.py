@@ -213,7 +213,8 @@ def change_run(
             raise InputError(
                 "A late, failed or withdrawn run cannot be official.", field="official"
             )
-        run.chosen = (run.chosen if official is None else official) and not run.withdrawn
+        if official is not None:
+            run.chosen = official  # a withdrawal leaves it, so that restoring the run undoes all
         closed = run.test_set.state == TestSet.State.CLOSED
         if closed and not run.late and (run.chosen, run.withdrawn) != before:
             raise InputError("The test set has closed, so its entries are fixed.")

@@ -131,6 +131,8 @@ def scored_run(test_set: TestSet, run_id: str, field: str) -> Run:
         raise InputError("This must be the id of a run on this test set.", field=field) from None
     if test_set.scores_held:
         raise InputError("Scores are held back until the close.", field=field)
+    if run.withdrawn:
+        raise InputError("That run has been withdrawn, and its scores with it.", field=field)
     if run.status != Run.Status.DONE:
         raise InputError(f"That run has no scores: its status is {run.status}.", field=field)
     return run

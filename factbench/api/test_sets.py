@@ -90,7 +90,9 @@ class RunSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField(Run.Status.values)
     reason = serializers.CharField(allow_blank=True, help_text="Why it failed.")
     checks = serializers.DictField(allow_null=True, help_text="Counts of what its file holds.")
-    chosen = serializers.BooleanField(help_text="As its organisation's official run.")
+    chosen = serializers.BooleanField(
+        help_text="As its organisation's official run, which it is unless withdrawn."
+    )
     withdrawn = serializers.BooleanField()
     late = serializers.BooleanField(help_text="Sent after the close, or the reveal of the gold.")
     created_at = serializers.DateTimeField()

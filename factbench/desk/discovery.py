@@ -216,7 +216,7 @@ def leads_in(
 
 def add_leads(leads: Sequence[Lead]) -> Haul:
     """Store those that the desk has not seen, whatever became of them."""
-    fresh = unseen(leads)
+    fresh = _not_dismissed(unseen(leads))
     ranking.rank(fresh)
     if fresh:
         with transaction.atomic():
@@ -241,6 +241,15 @@ def unseen(leads: Sequence[Lead]) -> list[Lead]:
             del fresh[lead.key]
         headlines.add((lead.outlet, lead.folded))
     return list(fresh.values())
+
+
+def _not_dismissed(leads: list[Lead]) -> list[Lead]:
+    """A dismissed claim stays out when a file brings it back with another date or source."""
+    kinds = (Lead.Kind.FILE, Lead.Kind.REVIEW)
+    dismissed = Lead.objects.filter(kind__in=kinds, state=Lead.State.DISMISSED)
+    texts = [lead.folded for lead in leads if lead.kind in kinds]
+    barred = set(bulk.among(dismissed.values_list("folded", flat=True), "folded", texts))
+    return [lead for lead in leads if lead.kind not in kinds or lead.folded not in barred]
 
 
 def _from_page(content: bytes, name: str, title: str, source: Source, charset: str) -> list[Lead]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from statistics import fmean
+from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -102,27 +103,64 @@ def voted_against(agent: Agent) -> set[UUID]:
 
 def held_back(entries: list[Entry], *, scheduling: bool) -> dict[int, str]:
     """By position, the entries that staff have decided otherwise about, each with the reason."""
-    leads = Lead.objects.filter(kind=Lead.Kind.FILE).exclude(state=Lead.State.WAITING)
-    states = defaultdict(set)
-    for folded, day, state in leads.values_list("folded", "claimed_on", "state"):
-        states[folded, day].add(state)
+    leads = _leads_by_text()
     redacted = set(
         Claim.objects.filter(id__in=Redaction.objects.values("target")).values_list("id", flat=True)
     )
     erased = RedactedText.among(entry.fingerprint for entry in entries)
     reasons = {}
     for position, entry in enumerate(entries):
-        first = entry.records[0]
-        decided = states.get((fold(first.text), first.claimed_on), ()) if states else ()
+        twins = leads.get(fold(entry.records[0].text), []) if leads else []
         if entry.existing in redacted or entry.fingerprint in erased:
             reasons[position] = "redacted"
-        elif Lead.State.DISMISSED in decided:
-            reasons[position] = "dismissed, or dropped from a schedule (restore them in the inbox)"
-        elif Lead.State.SUBMITTED in decided and not entry.existing:
-            reasons[position] = "already submitted in other words"
-        elif Lead.State.SCHEDULED in decided and not (scheduling or entry.existing):
-            reasons[position] = "waiting on a schedule (stop it to send them now)"
+        elif reason := _decided(entry, twins, scheduling=scheduling):
+            reasons[position] = reason
     return reasons
+
+
+class Decided(NamedTuple):
+    """A lead that is no longer waiting."""
+
+    claimed_on: date | None
+    kind: str
+    state: str
+    submitted_as: str | None  # the fingerprint of its claim
+
+
+def _leads_by_text() -> dict[str, list[Decided]]:
+    """Find the leads that staff have decided on or scheduled, however they reached the desk."""
+    leads = Lead.objects.exclude(state=Lead.State.WAITING)
+    # A feed marks the headline of each fact-check that it has read as dismissed, by nobody.
+    leads = leads.exclude(kind=Lead.Kind.FEED, decided_at=None)
+    found = defaultdict(list)
+    columns = ("claimed_on", "kind", "state", "claim__fingerprint")
+    for folded, *decided in leads.values_list("folded", *columns):
+        found[folded].append(Decided(*decided))
+    return found
+
+
+def _decided(entry: Entry, twins: list[Decided], *, scheduling: bool) -> str:
+    """Say why leads with the entry's words keep it out, if they do.
+
+    A lead of the same date has the last word. Failing that any lead counts, since a file often
+    comes back with its dates mended.
+    """
+    same_day = [lead for lead in twins if lead.claimed_on == entry.records[0].claimed_on]
+    for lead in same_day or twins:
+        if lead.state == Lead.State.DISMISSED:
+            # Curators also dismiss a speech's or a feed's lead because it is a claim already.
+            if lead.kind == Lead.Kind.FILE or not entry.existing:
+                return "dismissed, or dropped from a schedule (restore them in the inbox)"
+        elif lead.state == Lead.State.SCHEDULED:
+            if not scheduling:
+                return "waiting on a schedule (stop it to send them now)"
+            if not same_day:
+                return "waiting on a schedule with another date"
+        elif not entry.existing and lead.submitted_as != entry.fingerprint:
+            return "already submitted in other words"
+        elif not entry.existing and same_day:
+            return "already submitted with another date"
+    return ""
 
 
 def _in_the_ledger(prints: set[str]) -> defaultdict[str, list[Entry]]:

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from benchmarks.testsets import standings
-from benchmarks.testsets.disclosure import SMALLEST_BAND, Report, shown_report
+from benchmarks.testsets.disclosure import SMALLEST_BAND, Report, shown_gold, shown_report
 from benchmarks.testsets.models import Run, TestSet
 from benchmarks.testsets.standings import Standing, titled_score
 from claims.errors import InputError
@@ -146,7 +146,7 @@ def items_file(request: HttpRequest, slug: str) -> HttpResponse:
     test_set = get_object_or_404(_visible(request), slug=slug)
     if not test_set.has_opened and not request.user.has_perm("testsets.view_testset"):
         raise Http404
-    items = (item.asked() for item in test_set.items.with_words().defer("gold"))
+    items = (item.asked() | shown_gold(test_set, item) for item in test_set.items.with_words())
     lines = "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in items)
     return attachment(lines, f"{slug}-items.jsonl", "application/jsonl; charset=utf-8")
 

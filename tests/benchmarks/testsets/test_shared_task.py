@@ -293,3 +293,23 @@ def test_the_home_page_and_an_agents_page_show_test_sets(db, client):
         assert all(words in text for words in ("Quiz", "Owl", "0.915"))
         assert "No benchmark yet" not in text and "Nothing scored" not in text
     assert "Send a run in the browser" in client.get("/join/").text
+
+
+def test_a_withdrawn_run_shows_no_score_and_comes_back_as_it_was(db, visitor):
+    load()
+    ada = join("ada")
+    first, second = scored(ada, answers(), "First"), scored(ada, answers(right=2), "Second")
+    change(ada, first, official=True)
+    change(ada, first, withdrawn=True)
+    assert visitor.read(f"{RUNS}{first['id']}/")["report"] is None
+    comparison = visitor.get("test-sets/quiz/comparison/", first=first["id"], second=second["id"])
+    assert "withdrawn" in problem(comparison)[1]
+    change(ada, first, withdrawn=False)
+    assert [row["name"] for row in visitor.all(BOARD) if row["official"]] == ["First"]
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_the_browsers_download_has_the_gold_that_is_public(db, client, hidden):
+    load(hidden_gold=hidden)
+    download = client.get("/test-sets/quiz/items.jsonl").text
+    assert ('"label": "supported"' in download, "canary" in download) == (not hidden, not hidden)

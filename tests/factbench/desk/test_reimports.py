@@ -1,5 +1,7 @@
 """Importing a file again undoes nothing that staff have decided since."""
 
+import json
+
 import pytest
 
 from benchmarks.models import Nomination
@@ -120,3 +122,43 @@ def test_redacted_words_come_back_by_no_door(bring, clock):
     clock.advance(days=1)
     assert published() == ["", "", "Owl 2"]
     assert not Lead.objects.filter(text__in=["Owl 0", "Owl 1"]).exists()
+
+
+def test_a_paused_schedule_keeps_claims_that_are_already_on_the_site(bring):
+    bring(3)
+    bring(3, *DAILY, 1)
+    Schedule.objects.update(paused=True)
+    assert bring(3, "--benchmark", "winter")["left_out"] == 2
+    assert Nomination.objects.count() == 1
+
+
+@pytest.mark.parametrize("options", [(), DAILY[:2], (*DAILY, 1)])
+def test_mended_dates_bring_back_no_dropped_claim_and_double_none(
+    bring, curator, tmp_path, capsys, clock, options
+):
+    bring(3, *DAILY, 1)
+    drop(curator, "Owl 1")
+    mended = tmp_path / "mended.csv"
+    mended.write_text("claim,date\nOwl 1,2029-05-01\nOwl 2,2029-05-01\n")
+    assert run(capsys, "import_claims", mended, *options)[0]["left_out"] == 2
+    for _ in range(3):
+        clock.advance(days=1)
+        tend_leads()
+    assert published() == ["Owl 0", "Owl 2"]
+    mended.write_text("claim,date\nOwl 1,2029-06-01\n")
+    run(capsys, "discover", mended)
+    assert curator.inbox() == []
+
+
+def test_a_dismissed_fact_check_is_not_imported_and_no_lead_can_be_deleted(
+    curator, tmp_path, capsys
+):
+    review = {"@type": "ClaimReview", "claimReviewed": "Owls hum.", "url": "https://a.example/1"}
+    (path := tmp_path / "reviews.json").write_text(json.dumps([review]))
+    run(capsys, "discover", path)
+    lead = Lead.objects.get(kind="review")
+    assert "delete_selected" not in curator.get(INBOX).text
+    assert curator.post(f"{INBOX}{lead.pk}/delete/", {"post": "yes"}).status_code == 403
+    curator.act("dismiss", [lead])
+    assert run(capsys, "import_claims", path)[0]["left_out"] == 1
+    assert not Claim.objects.exists()
