@@ -9,11 +9,13 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Floor
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from benchmarks.models import Benchmark, Draw, Reference, Void
 from claims.models import Agent, Annotation, Claim, Response
+from claims.models.claims import any_version, hidden_by_staff
 from claims.text import is_web_address
 
 
@@ -25,12 +27,48 @@ class Backlog(NamedTuple):
     since: datetime | None  # when the oldest of those stopped taking answers
 
 
-def to_judge(benchmark: Benchmark, referee: Agent) -> QuerySet[Draw]:
-    """A referee's queue, in the draw's order. Only a referee may be shown it."""
-    if benchmark.finalised_at or timezone.now() >= benchmark.judging_ends_at:
+def taken_out(benchmark: Benchmark | OuterRef) -> Q:
+    """For a query of claims: whether staff have voided, hidden or redacted the claim.
+
+    An author's own hide takes a claim out of nothing, or it could dodge being rated.
+    """
+    void = any_version(Void.objects.filter(benchmark=benchmark))
+    return Q(redacted=True) | Q(void) | Q(hidden_by_staff())
+
+
+def answer_is_public(at: datetime | None = None) -> Q:
+    """For a query of claims: whether anyone could copy a rating or a reference of the claim."""
+    ratings = Response.objects.public(at).exclude(verdict="")
+    return Q(any_version(ratings)) | Q(any_version(Reference.objects.public(at)))
+
+
+def to_judge(benchmark: Benchmark, referee: Agent, at: datetime | None = None) -> QuerySet[Draw]:
+    """A referee's share of the drawn claims, in the draw's order. Only a referee may be shown it.
+
+    Once half of the time for judging has gone, it also gets whatever the others have left.
+    """
+    now = at or timezone.now()
+    void = benchmark.voids.exclude(void_agent=None).values("void_agent")
+    serving = list(benchmark.referees.exclude(agent__in=void).values_list("agent", flat=True))
+    if benchmark.finalised_at or now >= benchmark.judging_ends_at or referee.pk not in serving:
         return Draw.objects.none()
-    own = Reference.objects.filter(benchmark=benchmark, agent=referee, claim=OuterRef("claim"))
-    return _draws().filter(~Exists(own), benchmark=benchmark).order_by("lot", "claim_id")
+
+    # The lot's last digits are as random as its first, and have no bearing on the order.
+    digits = F("lot") * 2**20
+    draws = _draws().filter(benchmark=benchmark)
+    draws = draws.alias(seat=(digits - Floor(digits)) * len(serving))
+    seat, previous = serving.index(referee.pk), (serving.index(referee.pk) - 1) % len(serving)
+    overlap = benchmark.referee_overlap
+    needs_two = Q(seat__gte=seat, seat__lt=seat + overlap)
+    needs_two |= Q(seat__gte=previous, seat__lt=previous + overlap)
+    needs_one = Q(seat__gte=seat, seat__lt=seat + 1)
+    if now >= benchmark.closes_at + benchmark.judging / 2:
+        needs_one = Q()
+
+    references = benchmark.references.filter(agent__in=serving)
+    by_another = _has_reference(references.exclude(agent=referee))
+    own = Exists(references.filter(agent=referee, claim=OuterRef("claim")))
+    return draws.filter(~own, needs_two | (needs_one & ~Q(by_another))).order_by("lot", "claim_id")
 
 
 def backlog(benchmark: Benchmark) -> Backlog:
@@ -41,18 +79,22 @@ def backlog(benchmark: Benchmark) -> Backlog:
 
 
 def awaits_referees(now: datetime) -> Q:
-    """A filter on benchmarks. A verdict given in time is waited for, even past the deadline."""
+    """A filter on benchmarks. Every verdict that was taken is waited for, a revised one too."""
     unjudged = _draws().filter(~_judged(now), benchmark=OuterRef("pk"))
-    sealed = Reference.objects.filter(benchmark=OuterRef("pk"), drawn=True, released_at__gt=now)
+    sealed = Reference.objects.filter(benchmark=OuterRef("pk"), released_at__gt=now)
     in_time = GreaterThan(F("closes_at") + F("judging"), now)
-    return Q(Exists(unjudged)) & (Q(in_time) | Q(Exists(sealed)))
+    return (Q(Exists(unjudged)) & Q(in_time)) | Q(Exists(sealed))
 
 
 def latest_references(claim: Claim) -> list[Reference]:
-    """Each referee's latest released verdict in each benchmark, marked if `hidden` or `void`."""
+    """Each referee's latest released verdict in each benchmark, on any version of the claim.
+
+    Each is marked if it is `hidden` or `void`.
+    """
+    versions = Claim.objects.versions_of([claim.pk])
     voids = Void.objects.filter(benchmark=OuterRef("benchmark"))
-    void = Exists(voids.filter(Q(claim=claim) | Q(void_agent=OuterRef("agent"))))
-    public: QuerySet[Any] = Reference.objects.public().filter(claim=claim).with_hidden()
+    void = Exists(voids.filter(Q(claim__in=versions) | Q(void_agent=OuterRef("agent"))))
+    public: QuerySet[Any] = Reference.objects.public().filter(claim__in=versions).with_hidden()
     rows = public.annotate(void=void)
     later = rows.filter(
         benchmark=OuterRef("benchmark"),
@@ -65,21 +107,28 @@ def latest_references(claim: Claim) -> list[Reference]:
 
 def latest_verdict() -> Subquery:
     """For a query of claims: the truthiness that a referee last gave in public, unless void."""
+    same_claim = Q(claim__first_version=OuterRef("claim__first_version"))
     voids = Void.objects.filter(benchmark=OuterRef("benchmark"))
-    void = Exists(voids.filter(Q(claim=OuterRef("claim")) | Q(void_agent=OuterRef("agent"))))
+    void = Exists(voids.filter(same_claim | Q(void_agent=OuterRef("agent"))))
     references = Reference.objects.public().filter(~void, claim=OuterRef("pk"))
     return Subquery(references.order_by("-created_at", "id").values("truthiness")[:1])
 
 
 def _draws() -> QuerySet[Draw]:
-    void = Void.objects.filter(benchmark=OuterRef("benchmark"), claim=OuterRef("claim"))
-    return Draw.objects.filter(~Exists(void))
+    """Those that a referee can still be asked to judge."""
+    out = taken_out(OuterRef(OuterRef("benchmark")))
+    return Draw.objects.filter(~Exists(Claim.objects.filter(out, pk=OuterRef("claim"))))
 
 
 def _judged(now: datetime) -> Exists:
     void = Void.objects.filter(benchmark=OuterRef("benchmark"), void_agent=OuterRef("agent"))
-    references = Reference.objects.public(now).filter(~Exists(void))
-    return Exists(references.filter(benchmark=OuterRef("benchmark"), claim=OuterRef("claim")))
+    return _has_reference(Reference.objects.public(now).filter(~Exists(void)))
+
+
+def _has_reference(references: QuerySet[Reference]) -> Exists:
+    """For a query of draws: whether one of the references is on any version of the claim."""
+    own = references.filter(benchmark=OuterRef(OuterRef("benchmark")))
+    return Exists(Claim.objects.filter(any_version(own), pk=OuterRef("claim")))
 
 
 REVIEW = "review"  # the type of the evidence that gives a verdict's own address

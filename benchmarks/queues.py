@@ -10,10 +10,10 @@ from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from benchmarks.audits import to_judge
-from benchmarks.models import Acceptance, Benchmark, Board, Nomination, Standing, Void
+from benchmarks.audits import answer_is_public, taken_out, to_judge
+from benchmarks.models import Benchmark, Board, Nomination, Standing, Void
 from claims.models import HOUSE, Agent, Claim, Hide, Redaction, Response
-from claims.models.claims import ClaimQuerySet
+from claims.models.claims import ClaimQuerySet, any_version
 from scoring.models import Publication
 
 REMEMBERED = 86_400  # seconds
@@ -29,19 +29,21 @@ def accepted_claims(benchmark: Benchmark) -> ClaimQuerySet:
     )
 
 
-def candidates(benchmark: Benchmark) -> ClaimQuerySet:
-    """The claims that await votes, with `nominated_at`."""
-    accepted = Acceptance.objects.filter(benchmark=benchmark, claim=OuterRef("pk"))
-    claims = Claim.objects.public().filter(~Exists(accepted), nominations__benchmark=benchmark)
-    dated = claims.annotate(nominated_at=F("nominations__created_at"))
-    return in_play(dated, benchmark)
+def candidates(benchmark: Benchmark, at: datetime | None = None) -> ClaimQuerySet:
+    """The claims that await votes, each in its latest version, with `nominated_at`."""
+    claims = Claim.objects.public().filter(nominations__benchmark=benchmark)
+    claims = claims.annotate(nominated_at=F("nominations__created_at"))
+    corrected = Exists(benchmark.nominations.filter(claim__replaces=OuterRef("pk")))
+    waiting = claims.filter(~corrected, ~any_version(benchmark.acceptances.all()))
+    if benchmark.is_audited:
+        waiting = waiting.filter(~answer_is_public(at))
+    return waiting.filter(~taken_out(benchmark))
 
 
 def in_play(claims: ClaimQuerySet, benchmark: Benchmark) -> ClaimQuerySet:
-    """An author's own hide takes a claim out of nothing, or it could dodge being rated."""
-    void = Void.objects.filter(benchmark=benchmark, claim=OuterRef("pk"))
-    hidden = Hide.objects.filter(target=OuterRef("pk"), agent__name=HOUSE)
-    return claims.current().filter(~Exists(void), ~Exists(hidden), redacted=False)
+    """Of accepted claims, those that the benchmark still asks, each in the version that it asks."""
+    corrected = Exists(benchmark.acceptances.filter(claim__replaces=OuterRef("pk")))
+    return claims.filter(~corrected, ~taken_out(benchmark))
 
 
 def to_rate(benchmark: Benchmark, agent: Agent) -> ClaimQuerySet:
@@ -59,17 +61,19 @@ def unrated(claims: ClaimQuerySet, benchmark: Benchmark, agent: Agent) -> ClaimQ
     """Of accepted claims. In an audited benchmark, those whose answer window is still open."""
     if benchmark.is_audited:
         claims = claims.filter(Q(answer_by__gt=timezone.now()))
-    return in_play(claims, benchmark).filter(~answered(agent, "verdict"))
+    return in_play(claims, benchmark).filter(~rated_by(agent))
 
 
 def unvoted(claims: ClaimQuerySet, agent: Agent) -> ClaimQuerySet:
-    """Submitting a claim was a vote on it."""
-    return claims.filter(~answered(agent, "check_worthy")).exclude(agent=agent)
+    """Submitting a claim was a vote on it, and a vote on one version holds for them all."""
+    votes = Response.objects.visible_to(agent).filter(agent=agent).exclude(check_worthy="")
+    return claims.filter(~any_version(votes)).exclude(agent=agent)
 
 
-def answered(agent: Agent, section: str) -> Exists:
+def rated_by(agent: Agent) -> Exists:
+    """Whether the agent has rated this very version. It is asked again after a correction."""
     own = Response.objects.visible_to(agent).filter(agent=agent, claim=OuterRef("pk"))
-    return Exists(own.exclude(**{section: ""}))
+    return Exists(own.exclude(verdict=""))
 
 
 @dataclass(frozen=True)
@@ -109,19 +113,21 @@ def progress_in(benchmarks: Sequence[Benchmark], agent: Agent) -> list[Progress]
 def _still_true(known: dict[int, Progress], agent: Agent, since: datetime) -> dict[int, Progress]:
     changes: tuple[QuerySet[Any, Any], ...] = (
         Response.objects.filter(agent=agent, created_at__gt=since).values("claim"),
-        Claim.objects.filter(created_at__gt=since).exclude(replaces=None).values("replaces"),
         Hide.objects.filter(created_at__gt=since, agent__name=HOUSE).values("target"),
         Redaction.objects.filter(released_at__gt=since).values("target"),
     )
     first, *rest = (
-        Nomination.objects.filter(claim__in=c).values_list("benchmark") for c in changes
+        Nomination.objects.filter(claim__in=Claim.objects.versions_of(claims)).values_list(
+            "benchmark"
+        )
+        for claims in changes
     )
     changed = {benchmark for (benchmark,) in first.union(*rest)}
     return {benchmark: mine for benchmark, mine in known.items() if benchmark not in changed}
 
 
 def progress(agent: Agent, benchmark: Benchmark) -> Progress:
-    rated = accepted_claims(benchmark).filter(answered(agent, "verdict")).count()
+    rated = accepted_claims(benchmark).filter(rated_by(agent)).count()
     own = Response.objects.visible_to(agent).filter(
         agent=agent, claim__nominations__benchmark=benchmark
     )

@@ -1,4 +1,6 @@
-"""Database triggers that refuse to change or delete a ledger row, a redaction aside.
+"""Database triggers that refuse to change or delete a ledger row.
+
+Two changes are allowed: a redaction, and an embargo's delay of a row that is still sealed.
 
 They are laid after every `migrate` rather than in a migration, because SQLite drops a table's
 triggers whenever a later migration rebuilds it, and because they list the table's columns.
@@ -12,7 +14,7 @@ from django.db import connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 
-from claims.models import AppendOnly, Redaction
+from claims.models import AppendOnly, Embargo, LedgerRow, Redaction
 
 REFUSAL = "the ledger is append-only"
 
@@ -66,7 +68,7 @@ def _sqlite_triggers(model: type[AppendOnly]) -> list[str]:
     return [
         f"CREATE TRIGGER {table}_no_delete BEFORE DELETE ON {table} {refuse}",
         f"CREATE TRIGGER {table}_no_update BEFORE UPDATE ON {table} "
-        f"WHEN NOT ({_is_redaction(model, same='IS')}) {refuse}",
+        f"WHEN NOT ({_is_allowed(model, same='IS')}) {refuse}",
     ]
 
 
@@ -76,12 +78,31 @@ def _postgresql_triggers(model: type[AppendOnly]) -> list[str]:
     return [
         f"CREATE TRIGGER {table}_no_delete BEFORE DELETE OR TRUNCATE ON {table} "
         "FOR EACH STATEMENT EXECUTE FUNCTION ledger_refuse()",
-        f"CREATE OR REPLACE FUNCTION {table}_is_redaction(old record, new record) "
+        f"CREATE OR REPLACE FUNCTION {table}_is_allowed(old record, new record) "
         "RETURNS boolean LANGUAGE plpgsql AS "
-        f"$$ BEGIN RETURN {_is_redaction(model, same='IS NOT DISTINCT FROM')}; END $$",
+        f"$$ BEGIN RETURN {_is_allowed(model, same='IS NOT DISTINCT FROM')}; END $$",
         f"CREATE TRIGGER {table}_no_update BEFORE UPDATE ON {table} FOR EACH ROW "
-        f"WHEN (NOT {table}_is_redaction(OLD, NEW)) EXECUTE FUNCTION ledger_refuse()",
+        f"WHEN (NOT {table}_is_allowed(OLD, NEW)) EXECUTE FUNCTION ledger_refuse()",
     ]
+
+
+def _is_allowed(model: type[AppendOnly], *, same: str) -> str:
+    return f"({_is_redaction(model, same=same)}) OR ({_is_delay(model, same=same)})"
+
+
+def _is_delay(model: type[AppendOnly], *, same: str) -> str:
+    """SQL that holds when an update only keeps a sealed row sealed until an embargo ends."""
+    if not issubclass(model, LedgerRow):
+        return "1 = 0"
+    tests = [
+        "NEW.released_at > OLD.released_at",
+        f"EXISTS (SELECT 1 FROM {Embargo._meta.db_table} WHERE until = NEW.released_at "
+        "AND since >= OLD.created_at AND since < OLD.released_at)",
+    ]
+    for field in model._meta.fields:
+        if field.name != "released_at":
+            tests.append(f'NEW."{field.column}" {same} OLD."{field.column}"')
+    return " AND ".join(tests)
 
 
 def _is_redaction(model: type[AppendOnly], *, same: str) -> str:

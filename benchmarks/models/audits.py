@@ -25,13 +25,18 @@ class Referee(models.Model):
 
 
 class Draw(models.Model):
-    """An accepted claim that the seed drew. Only referees may learn of it."""
+    """An accepted claim that the seed drew. Only referees may learn of it in its answer window.
+
+    This is the one record of the sample. It names the version of the claim that agents are asked.
+    """
 
     # No reverse relations, or an admin list could be filtered by them.
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+", db_index=False)
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
     lot = models.FloatField()  # below the audit rate; the lowest is judged first
     answer_by = models.DateTimeField()
+    # The first verdict that a referee gave on a claim behind this one, leaving this one unjudged.
+    passed_over_for = models.ForeignKey("Reference", models.PROTECT, null=True, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint("benchmark", "claim", name="drawn_once")]

@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from claims.models import Agent, Claim, LedgerRow, Organisation
-from scoring.engine.audit.draw import commitment
+from scoring.engine.audit.draw import Sampling, commitment
 
 
 class BenchmarkQuerySet(models.QuerySet["Benchmark"]):
@@ -84,6 +84,11 @@ class Benchmark(models.Model):
         help_text="A model that grades each answer's explanation and evidence against the "
         "referee's, for ECS and HCPI: its name at the worker's OPENAI_BASE_URL, or “local”.",
     )
+    referee_overlap = models.FloatField(
+        default=0.2,
+        help_text="Several referees share the drawn claims. This share, from 0 to 1, goes to two "
+        "of them, to measure how often they agree.",
+    )
     seed = models.CharField(max_length=64, blank=True, editable=False)  # secret until final
     by_invitation = models.BooleanField(
         default=False, help_text="Only invited organisations take part."
@@ -118,6 +123,10 @@ class Benchmark(models.Model):
     @property
     def is_audited(self) -> bool:
         return self.audit_rate > 0
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(seed=self.seed, rate=self.audit_rate)
 
     @property
     def audit_commitment(self) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
+from django.db.models import Value
 from scipy.cluster.hierarchy import DisjointSet
 
 from benchmarks import queues
@@ -15,6 +16,7 @@ from benchmarks.services.submission import locked
 from claims import bulk
 from claims.locks import exclusive, watermark, writing
 from claims.models import Agent, Claim, DuplicateRuling, Response
+from claims.models.claims import any_version
 from claims.models.ledger import stamp
 from claims.times import to_microseconds
 from scoring.engine.assessment import estimate_check_worthiness
@@ -42,7 +44,7 @@ def accept_claims(*, wait: bool = False, at: datetime | None = None) -> int:
         # One that has closed since the last sweep still owes an answer to the votes made in time.
         running = Benchmark.objects.unfinished().filter(opens_at__lte=until)
         for benchmark in running.filter(closes_at__gt=since) if since else running:
-            touched = _touched(benchmark, since if benchmark.swept else None)
+            touched = _touched(benchmark, since if benchmark.swept else None, at)
             if benchmark.swept and not touched:
                 continue
             skills, batches = vote_skills(), bulk.batches(touched)
@@ -58,15 +60,16 @@ def vote_skills() -> Skills:
     return dict(AgentSkill.objects.exclude(vote_skill=None).values_list("agent", "vote_skill"))
 
 
-def _touched(benchmark: Benchmark, since: datetime | None) -> list[UUID]:
+def _touched(benchmark: Benchmark, since: datetime | None, at: datetime | None) -> list[UUID]:
     """The candidates whose prospects may have changed, oldest first."""
-    waiting = queues.candidates(benchmark).order_by("created_at", "id")
+    waiting = queues.candidates(benchmark, at).order_by("created_at", "id")
     if since is None or benchmark.voids.filter(released_at__gt=since).exists():
         return list(waiting.values_list("id", flat=True))
     votes = Response.objects.filter(created_at__gt=since).exclude(check_worthy="")
     nominations = benchmark.nominations.filter(created_at__gt=since)
     changed = {*votes.values_list("claim", flat=True), *nominations.values_list("claim", flat=True)}
-    found = bulk.among(waiting.values_list("created_at", "id"), "id", changed)
+    listed = waiting.values_list("created_at", "id")
+    found = {row for ids in bulk.batches(changed) for row in listed.versions_of(ids)}
     return [id_ for _, id_ in sorted(found)]
 
 
@@ -98,24 +101,39 @@ def _worthy(benchmark: Benchmark, claims: list[UUID], skills: Skills) -> list[UU
 
 
 def _votes(benchmark: Benchmark, claims: list[UUID]) -> list[Vote]:
-    """Every vote that counts, sealed or not, oldest first. A submission is a `yes`."""
-    who_and_when = ("agent", "organisation", "created_at")
-    submissions = Claim.objects.filter(id__in=claims).values_list("id", *who_and_when)
-    in_time = Response.objects.filter(claim__in=claims, created_at__lt=benchmark.closes_at)
-    responses = in_time.exclude(check_worthy="").order_by("created_at")
-    votes = [Vote._make((*row, "yes")) for row in submissions]
-    votes += map(Vote._make, responses.values_list("claim", *who_and_when, "check_worthy"))
+    """Every vote that counts, sealed or not, oldest first, on any version of the claims.
+
+    Submitting a claim is a `yes`, and correcting it is not.
+    """
+    candidates = dict(Claim.objects.filter(id__in=claims).values_list("first_version", "id"))
+    columns = ("agent", "organisation", "created_at")
+    submissions = Claim.objects.filter(id__in=candidates).values_list("id", *columns, Value("yes"))
+    responses = (
+        Response.objects.filter(claim__in=Claim.objects.versions_of(claims))
+        .filter(created_at__lt=benchmark.closes_at)
+        .exclude(check_worthy="")
+        .order_by("created_at")
+        .values_list("claim__first_version", *columns, "check_worthy")
+    )
+    votes = [Vote(candidates[first], *rest) for first, *rest in (*submissions, *responses)]
     void = set(benchmark.voids.values_list("void_agent", flat=True))
     entrants = benchmark.entrants() or {vote.organisation for vote in votes}
     return [vote for vote in votes if vote.agent not in void and vote.organisation in entrants]
 
 
 def _duplicate_groups() -> DisjointSet:
-    """Staff's rulings as they stand now, joined with the groups that scoring last published."""
+    """Staff's rulings as they stand now, joined with the groups that scoring last published.
+
+    Each claim is known by its first version.
+    """
     published = ClaimConsensus.objects.filter(duplicate_of__isnull=False)
-    pairs = dict.fromkeys(published.values_list("claim", "duplicate_of"), True)
+    voted = published.values_list("claim__first_version", "duplicate_of__first_version")
+    pairs = dict.fromkeys(voted, True)
     rulings = DuplicateRuling.objects.order_by("created_at", "id")
-    for claim, original, duplicate in rulings.values_list("claim", "original", "duplicate"):
+    for claim, original, duplicate in rulings.values_list(
+        "claim__first_version", "original__first_version", "duplicate"
+    ):
+        pairs.pop((original, claim), None)
         pairs[claim, original] = duplicate
     groups = DisjointSet(claim for pair in pairs for claim in pair)
     for pair, duplicate in pairs.items():
@@ -127,14 +145,16 @@ def _duplicate_groups() -> DisjointSet:
 def _with_room(claims: list[UUID], benchmark: Benchmark) -> list[UUID]:
     """The claims, in order, that the benchmark can take without too many from one group."""
     groups = _duplicate_groups()
-    accepted = queues.accepted_claims(benchmark).exclude(voids__benchmark=benchmark)
-    grouped = bulk.among(accepted.values_list("id", flat=True), "id", groups)
-    taken = Counter(groups[claim] for claim in grouped)
+    accepted = queues.accepted_claims(benchmark).filter(~any_version(benchmark.voids.all()))
+    grouped = bulk.among(accepted.values_list("first_version", flat=True), "first_version", groups)
+    taken = Counter(groups[first] for first in set(grouped))
+    firsts = dict(bulk.among(Claim.objects.values_list("id", "first_version"), "id", claims))
     chosen = []
     for claim in claims:
-        groups.add(claim)
-        taken[groups[claim]] += 1
-        if taken[groups[claim]] <= FROM_ONE_GROUP:
+        groups.add(firsts[claim])
+        group = groups[firsts[claim]]
+        taken[group] += 1
+        if taken[group] <= FROM_ONE_GROUP:
             chosen.append(claim)
     return chosen
 
@@ -151,8 +171,11 @@ def _accept(benchmark: Benchmark, worthy: list[UUID], skills: Skills, at: dateti
         if not benchmark.swept and skills == vote_skills():
             Benchmark.objects.filter(pk=benchmark.pk).update(swept=True)
         common = stamp(house, now) | {"benchmark": stored, "answer_by": stored.answer_by(now)}
-        acceptances = [Acceptance(**common, claim_id=id_) for id_ in chosen]
+        # One that was corrected meanwhile is weighed again by the next sweep.
+        nominated = stored.nominations.values_list("claim__replaces", flat=True)
+        corrected = set(bulk.among(nominated, "claim__replaces", chosen))
+        acceptances = [Acceptance(**common, claim_id=id_) for id_ in chosen if id_ not in corrected]
         bulk.insert(acceptances)
         if stored.is_audited:
-            start_audit(stored, acceptances, now)
-    return len(chosen)
+            start_audit(stored, [row.claim_id for row in acceptances], now)
+    return len(acceptances)

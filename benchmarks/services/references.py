@@ -1,23 +1,23 @@
 """Opening an audited claim's answer window, drawing it, and recording the referees' verdicts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
 
+from benchmarks.audits import to_judge
 from benchmarks.models import Acceptance, Benchmark, Draw, Reference, WaitingReference
 from benchmarks.services.submission import locked
 from claims import bulk, limits
 from claims.drafts import UNSIGNED, Judgement, Signing, check_all
 from claims.errors import InputError
 from claims.locks import writing
-from claims.models import Agent, Embargo
+from claims.models import Agent, Annotation, Claim, Embargo, Response
 from claims.models.ledger import stamp
 from claims.services.responses import in_turn
-from scoring.engine.audit.draw import lot
 
 
 @dataclass(frozen=True)
@@ -54,16 +54,27 @@ def judge(
     drafts: Sequence[ReferenceDraft],
     at: datetime | None = None,
 ) -> list[Reference]:
-    """Append a referee's verdicts on accepted claims, drawn or not; all or none."""
+    """Append a referee's verdicts on accepted claims, drawn or not; all or none.
+
+    The claims that this leaves ahead of them in the referee's queue are marked as passed over.
+    """
     check_all(drafts)
     with writing(at) as now:
         _check_may_judge(locked(benchmark), agent, now)
-        accepted = _accepted(benchmark, drafts)
+        claims = [draft.claim for draft in drafts]
+        asked = set(bulk.among(benchmark.acceptances.values_list("claim", flat=True), "claim", claims))
         for index, draft in enumerate(drafts):
-            if draft.claim not in accepted:
+            if draft.claim not in asked:
                 message = f"{benchmark.slug} has not accepted a claim {draft.claim}."
                 raise InputError(message, field="claim", index=index, code="does_not_exist")
-        return _append(benchmark, agent, [(draft, None) for draft in drafts], now)
+        queue = to_judge(benchmark, agent, now)
+        lots = dict(bulk.among(queue.values_list("claim", "lot"), "claim", claims))
+        references = _append(benchmark, agent, [(draft, None) for draft in drafts], now)
+        if from_queue := [reference for reference in references if reference.claim_id in lots]:
+            furthest = max(from_queue, key=lambda reference: lots[reference.claim_id])
+            skipped = queue.filter(lot__lt=lots[furthest.claim_id], passed_over_for=None)
+            skipped.update(passed_over_for=furthest)
+        return references
 
 
 def supply_references(
@@ -74,29 +85,49 @@ def supply_references(
     house = Agent.objects.house()
     with writing() as now:
         _check_may_judge(locked(benchmark), house, now)
-        accepted = _accepted(benchmark, drafts)
-        _append(benchmark, house, [(d, entered_by) for d in drafts if d.claim in accepted], now)
+        accepted = _accepted_versions(benchmark, drafts)
+        ready = [replace(d, claim=accepted[d.claim]) for d in drafts if d.claim in accepted]
+        _append(benchmark, house, [(draft, entered_by) for draft in ready], now)
         waiting = [_columns(draft) for draft in drafts if draft.claim not in accepted]
         common = {"benchmark": benchmark, "entered_by": entered_by}
         bulk.insert([WaitingReference(**common, **columns) for columns in waiting])
 
 
-def start_audit(benchmark: Benchmark, acceptances: Sequence[Acceptance], now: datetime) -> None:
+def start_audit(benchmark: Benchmark, claims: Sequence[UUID], now: datetime) -> None:
     """In the transaction that accepts claims: embargo them, draw, and record waiting verdicts."""
-    ends = {row.claim_id: row.answer_by for row in acceptances if row.answer_by}
-    bulk.insert([Embargo(claim_id=claim, until=end) for claim, end in ends.items()])
-    draws = [
-        Draw(benchmark=benchmark, claim_id=claim, lot=drew, answer_by=end)
-        for claim, end in ends.items()
-        if (drew := lot(benchmark.seed, claim)) < benchmark.audit_rate
-    ]
-    bulk.insert(draws)
-    house = Agent.objects.house()
-    for claims in bulk.batches(row.claim_id for row in acceptances):
-        waiting = WaitingReference.objects.filter(benchmark=benchmark, claim__in=claims)
-        rows = waiting.select_related("entered_by").order_by("id")
-        _append(benchmark, house, [(_draft(row), row.entered_by) for row in rows], now)
+    answer_by, house = benchmark.answer_by(now), Agent.objects.house()
+    assert answer_by
+    for batch in bulk.batches(claims):
+        _embargo(batch, since=now, until=answer_by)
+        lots = {claim: benchmark.sampling.draw(claim) for claim in batch}
+        bulk.insert(
+            [
+                Draw(benchmark=benchmark, claim_id=claim, lot=lot, answer_by=answer_by)
+                for claim, lot in lots.items()
+                if lot is not None
+            ]
+        )
+        accepted = dict(Claim.objects.filter(id__in=batch).values_list("first_version", "id"))
+        versions = Claim.objects.versions_of(batch)
+        waiting = WaitingReference.objects.filter(benchmark=benchmark, claim__in=versions)
+        authored = [
+            (_draft(row, accepted[row.claim.first_version_id]), row.entered_by)
+            for row in waiting.select_related("claim", "entered_by").order_by("id")
+        ]
+        _append(benchmark, house, authored, now)
         waiting.delete()
+
+
+def _embargo(claims: Sequence[UUID], *, since: datetime, until: datetime) -> None:
+    """Seal what will be said of the claims in their window, and the answers given before it."""
+    bulk.insert([Embargo(claim_id=claim, since=since, until=until) for claim in claims])
+    versions = Claim.objects.versions_of(claims)
+    for answers in (
+        Response.objects.exclude(verdict=""),
+        Annotation.objects.filter(category="veracity"),
+        Reference.objects.all(),
+    ):
+        Embargo.prolong(answers.filter(claim__in=versions), since=since, until=until)
 
 
 def _check_may_judge(benchmark: Benchmark, agent: Agent, now: datetime) -> None:
@@ -111,9 +142,15 @@ def _check_may_judge(benchmark: Benchmark, agent: Agent, now: datetime) -> None:
     raise InputError(problem, field="benchmark")
 
 
-def _accepted(benchmark: Benchmark, drafts: Iterable[ReferenceDraft]) -> set[UUID]:
-    accepted = benchmark.acceptances.values_list("claim", flat=True)
-    return set(bulk.among(accepted, "claim", [draft.claim for draft in drafts]))
+def _accepted_versions(benchmark: Benchmark, drafts: Iterable[ReferenceDraft]) -> dict[UUID, UUID]:
+    """For each draft's claim of which the benchmark has accepted a version: the latest such."""
+    accepted: dict[UUID, UUID] = {}
+    for claims in bulk.batches(draft.claim for draft in drafts):
+        rows = benchmark.acceptances.filter(claim__first_version__versions__in=claims)
+        accepted.update(
+            rows.order_by("created_at").values_list("claim__first_version__versions", "claim")
+        )
+    return accepted
 
 
 def _append(
@@ -123,13 +160,17 @@ def _append(
     now: datetime,
 ) -> list[Reference]:
     times = in_turn((draft.claim for draft, _ in authored), now)
+    drawn: set[UUID] = set()
+    for claims in bulk.batches(draft.claim for draft, _ in authored):
+        draws = Draw.objects.filter(benchmark=benchmark, claim__first_version__versions__in=claims)
+        drawn.update(draws.values_list("claim__first_version__versions", flat=True))
     references = [
         Reference(
             **stamp(agent, time, entered_by, sealed=True),
             **vars(draft.signing),
             **_columns(draft),
             benchmark=benchmark,
-            drawn=lot(benchmark.seed, draft.claim) < benchmark.audit_rate,
+            drawn=draft.claim in drawn,
         )
         for (draft, entered_by), time in zip(authored, times, strict=True)
     ]
@@ -149,6 +190,6 @@ def _columns(draft: ReferenceDraft) -> dict[str, Any]:
     }
 
 
-def _draft(row: WaitingReference) -> ReferenceDraft:
+def _draft(row: WaitingReference, claim: UUID) -> ReferenceDraft:
     truthiness = row.truthiness if row.verdict == "partial" else None
-    return ReferenceDraft(row.claim_id, row.verdict, truthiness, row.explanation, row.evidence)
+    return ReferenceDraft(claim, row.verdict, truthiness, row.explanation, row.evidence)

@@ -175,7 +175,8 @@ def _stamp(as_of: datetime, responses: int) -> None:
 def _finalise(benchmark: Benchmark, as_of: datetime) -> None:
     changed = locked(benchmark).changed_at != benchmark.changed_at
     # What arrived during the fit belongs in the outcome, so the next run finishes the job.
-    late = (rows.filter(released_at__gt=as_of) for rows in (benchmark.voids, benchmark.acceptances))
+    inputs = (benchmark.voids, benchmark.acceptances, benchmark.references)
+    late = (rows.filter(released_at__gt=as_of) for rows in inputs)
     if not changed and not any(rows.exists() for rows in late):
         Benchmark.objects.filter(pk=benchmark.pk).update(finalised_at=as_of)
         Board.objects.published().filter(benchmark=benchmark).update(final=True)

@@ -103,6 +103,7 @@ def check_benchmark(
 
 def _check_audit(benchmark: Benchmark, referees: Sequence[Agent] | None) -> None:
     limits.check_fraction(benchmark.audit_rate, "audit_rate")
+    limits.check_fraction(benchmark.referee_overlap, "referee_overlap")
     if benchmark.judging <= timedelta(0):
         raise InputError("The referees need some time after the close.", field="judging")
     if not benchmark.is_audited:
@@ -170,18 +171,26 @@ def extend(
 def void(
     *, benchmark: Benchmark, target: Claim | Agent, reason: str, entered_by: User | None = None
 ) -> Void:
-    """Take a claim, or all of an agent's responses, out of a benchmark that is not yet final."""
+    """Take a claim in every version, or all of an agent's responses, out of a benchmark."""
     limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
-    what = {"claim" if isinstance(target, Claim) else "void_agent": target}
     with writing() as now:
         if locked(benchmark).finalised_at:
             raise InputError(f"{benchmark.slug} is final, and cannot change.", field="benchmark")
-        if isinstance(target, Claim) and not benchmark.nominations.filter(claim=target).exists():
-            raise InputError(f"That claim is not in {benchmark.slug}.", field="benchmark")
-        if benchmark.voids.filter(**what).exists():
+        row = Void(**stamp(Agent.objects.house(), now, entered_by), benchmark=benchmark, reason=reason)
+        if isinstance(target, Claim):
+            versions = Claim.objects.versions_of([target.pk])
+            nominations = benchmark.nominations.filter(claim__in=versions).order_by("created_at")
+            if not (nomination := nominations.last()):
+                raise InputError(f"That claim is not in {benchmark.slug}.", field="benchmark")
+            row.claim_id = nomination.claim_id
+            earlier = benchmark.voids.filter(claim__in=versions)
+        else:
+            row.void_agent = target
+            earlier = benchmark.voids.filter(void_agent=target)
+        if earlier.exists():
             raise InputError(f"That is already void in {benchmark.slug}.", field="benchmark")
-        stamped = stamp(Agent.objects.house(), now, entered_by)
-        return Void.objects.create(**stamped, **what, benchmark=benchmark, reason=reason)
+        row.save(force_insert=True)
+        return row
 
 
 def void_agents(

@@ -1,20 +1,19 @@
-"""How claims become candidates: submitted or nominated, and what a correction inherits."""
+"""How claims become candidates: submitted, nominated, or in place of what they correct."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import Q
 
-from benchmarks.models import Benchmark, Nomination, Void
+from benchmarks.models import Acceptance, Benchmark, Draw, Nomination
 from claims import bulk, limits
 from claims.drafts import AnnotationDraft, ClaimDraft
 from claims.errors import InputError
 from claims.locks import take_turn, writing
-from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide
+from claims.models import Agent, Annotation, Claim
+from claims.models.claims import any_version, latest_versions
 from claims.models.ledger import stamp
 from claims.services.claims import Submission, append_claims, prepare_claims
-from claims.services.moderation import hide, rule_on_duplicate
 from claims.services.responses import annotate
 from claims.times import midnight_before
 
@@ -36,15 +35,16 @@ def nominate(
     entered_by: User | None = None,
     at: datetime | None = None,
 ) -> list[Nomination]:
-    """Staff make claims candidates. Those that already are, are passed over."""
+    """Staff make claims candidates. Those that already are, in any version, are passed over."""
     limits.check_text(reason, "reason", limits.EXPLANATION)
     house = Agent.objects.house()
     with writing(at) as now:
         take_turn("claim texts")
         if now >= locked(benchmark).closes_at:
             raise InputError(f"{benchmark.slug} has closed.", field="benchmark")
-        ids = dict.fromkeys(claim.id for claim in claims)
-        known = set(bulk.among(benchmark.nominations.values_list("claim", flat=True), "claim", ids))
+        ids = dict.fromkeys(latest_versions(claim.id for claim in claims).values())
+        nominated = Claim.objects.filter(any_version(benchmark.nominations.all()))
+        known = set(bulk.among(nominated.values_list("id", flat=True), "id", ids))
         common = stamp(house, now, entered_by) | {"benchmark": benchmark, "reason": reason}
         nominations = [Nomination(**common, claim_id=id_) for id_ in ids if id_ not in known]
         bulk.insert(nominations)
@@ -82,10 +82,11 @@ def nominate_submitted(benchmark: Benchmark, claims: Iterable[Claim], now: datet
 
 def nominate_earlier_claims(benchmark: Benchmark, now: datetime) -> None:
     """For a benchmark whose window began before its rules were saved."""
-    claims = (
-        Claim.objects.filter(created_at__gte=benchmark.opens_at, created_at__lt=benchmark.closes_at)
-        .exclude(nominations__benchmark=benchmark)
-        .exclude(nominations__reason=ONLY_HERE)
+    claims = Claim.objects.current().filter(
+        ~any_version(benchmark.nominations.all()),
+        ~any_version(Nomination.objects.filter(reason=ONLY_HERE)),
+        first_version__created_at__gte=benchmark.opens_at,
+        first_version__created_at__lt=benchmark.closes_at,
     )
     needed = ("agent", "organisation", "created_at", "tags")
     nominate_submitted(benchmark, claims.only(*needed).order_by("created_at", "id"), now)
@@ -132,7 +133,10 @@ def submit_prepared(
         submissions = append_claims(
             agent=agent, claims=claims, entered_by=entered_by, now=now, as_corrected=as_corrected
         )
-        new = [claim for claim, created in submissions if created]
+        for claim, created in submissions:
+            if created and claim.replaces_id:
+                _take_its_place(claim, entered_by, now)
+        new = [claim for claim, created in submissions if created and not claim.replaces_id]
         if only_for:
             known = [claim for claim, created in submissions if not created]
             for some, reason in ((new, ONLY_HERE), (known, "")):
@@ -140,62 +144,34 @@ def submit_prepared(
                     benchmark=only_for, claims=some, reason=reason, entered_by=entered_by, at=now
                 )
             return submissions
-        free = [claim for claim in new if not (claim.replaces_id and _is_reserved(claim))]
         for benchmark in Benchmark.objects.open(now):
-            nominate_submitted(benchmark, free, now)
-        for claim in new:
-            if claim.replaces_id:
-                inherit_decisions(claim, entered_by, now)
+            nominate_submitted(benchmark, new, now)
     return submissions
 
 
-def _is_reserved(correction: Claim) -> bool:
-    return Nomination.objects.filter(claim=correction.replaces_id, reason=ONLY_HERE).exists()
+def _take_its_place(correction: Claim, entered_by: User | None, now: datetime) -> None:
+    """Put a correction where the claim that it replaces stood, and in no other benchmark.
 
-
-def inherit_decisions(claim: Claim, entered_by: User | None, now: datetime) -> None:
-    """Inside `writing()`, for a claim that has just been appended and replaces another.
-
-    It starts with no ratings and no votes. What staff decided still holds, so that neither mending
-    a typo nor changing a comma on purpose gets round a void, a hide or a ruling.
+    Once a claim is accepted, only staff can reword what is asked, and only until its window ends.
+    Otherwise an author could reverse a claim after its rivals had answered.
     """
-    house, old = Agent.objects.house(), claim.replaces_id
-    assert old
-    by_house = claim.agent_id == house.pk
-    voids = Void.objects.filter(claim=old, benchmark__closes_at__gt=now)
-    voided = {void.benchmark_id: void for void in voids}
-    for earlier in Nomination.objects.filter(claim=old, benchmark__closes_at__gt=now):
-        benchmark, reserved = earlier.benchmark, earlier.reason == ONLY_HERE
-        if by_house or reserved or benchmark.pk in voided:
-            reason = ONLY_HERE if reserved else f"Corrects claim {old}."
-            nominate(
-                benchmark=benchmark, claims=[claim], reason=reason, entered_by=entered_by, at=now
-            )
-        if benchmark.pk in voided:
-            reason = f"Corrects claim {old}, which is void."
-            Void.objects.create(
-                **stamp(house, now, entered_by), benchmark=benchmark, claim=claim, reason=reason
-            )
-    if Hide.objects.filter(target=old, agent=house).exists():
-        reason = f"Corrects claim {old}, which is hidden."
-        hide(agent=house, target=claim.id, reason=reason, entered_by=entered_by, at=now)
-    for other, duplicate in _standing_rulings(claim).items():
-        # Another agent may have changed the meaning, so staff do not vouch that it differs.
-        if duplicate or by_house:
-            rule_on_duplicate(
-                claims=(claim, other), duplicate=duplicate, entered_by=entered_by, at=now
-            )
+    house = Agent.objects.house()
+    by_house = correction.agent_id == house.pk
+    earlier = Nomination.objects.filter(claim=correction.replaces_id, benchmark__closes_at__gt=now)
+    for nomination in earlier.order_by("benchmark"):
+        benchmark = locked(nomination.benchmark)
+        versions = Claim.objects.versions_of([correction.id])
+        accepted = benchmark.acceptances.filter(claim__in=versions).order_by("created_at").first()
+        if accepted and not (by_house and now < (accepted.answer_by or benchmark.closes_at)):
+            continue
+        row = stamp(house, now, entered_by) | {"benchmark": benchmark, "claim": correction}
+        Nomination.objects.create(**row, reason=f"Corrects claim {correction.replaces_id}.")
+        if accepted:
+            Acceptance.objects.create(**row, answer_by=accepted.answer_by)
+            drawn = Draw.objects.filter(benchmark=benchmark, claim=correction.replaces_id)
+            drawn.update(claim=correction)
     if by_house:
-        _copy_notes(claim, house, entered_by, now)
-
-
-def _standing_rulings(correction: Claim) -> dict[Claim, bool]:
-    old = correction.replaces_id
-    rulings = DuplicateRuling.objects.filter(Q(claim=old) | Q(original=old))
-    return {
-        ruling.original if ruling.claim_id == old else ruling.claim: ruling.duplicate
-        for ruling in rulings.select_related("claim", "original").order_by("created_at", "id")
-    }
+        _copy_notes(correction, house, entered_by, now)
 
 
 def _copy_notes(correction: Claim, house: Agent, entered_by: User | None, now: datetime) -> None:

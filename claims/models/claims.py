@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, ClassVar, Self
+from uuid import UUID
 
 from django.db import connection, models
 from django.db.models.functions import RowNumber
 
 from claims import bulk, limits
 from claims.drafts import CATEGORIES, DECLINE_REASONS, KINDS, VERDICTS, VOTES
+from claims.models.agents import HOUSE
 from claims.models.ledger import AppendOnly, LedgerQuerySet, LedgerRow, SignedRow
 from claims.search import FEW_MATCHES, FTS_TABLE, matching
 from claims.text import fold
@@ -22,6 +24,15 @@ class ClaimQuerySet(LedgerQuerySet["Claim"]):
         # Given a join, PostgreSQL expects one claim to be left, and so reads them all.
         corrections = Claim.objects.filter(replaces=models.OuterRef("pk"))
         return self.filter(~models.Exists(corrections))
+
+    def versions_of(self, claims: Any) -> Self:
+        """Every version of these claims, which are given as ids or as a query of ids."""
+        firsts = Claim.objects.filter(id__in=claims).values("first_version")
+        return self.filter(first_version__in=firsts)
+
+    def _is_hidden(self) -> Any:
+        """An author hides one version of a claim. Staff hide them all."""
+        return super()._is_hidden() | hidden_by_staff()
 
     def tagged(self, *tags: str) -> Self:
         """Carrying any of the tags."""
@@ -47,12 +58,17 @@ class ClaimQuerySet(LedgerQuerySet["Claim"]):
 
 
 class Claim(SignedRow):
+    """One version of a claim. A claim and its corrections share their `first_version`."""
+
     text = models.TextField()
     kind = models.CharField(max_length=8, choices=[(kind, kind) for kind in KINDS], default="claim")
     language = models.CharField(max_length=35, blank=True)
     claimed_on = models.DateField(null=True, blank=True)
     replaces = models.OneToOneField(
         "self", models.PROTECT, null=True, blank=True, related_name="replaced_by"
+    )
+    first_version = models.ForeignKey(
+        "self", models.PROTECT, editable=False, related_name="versions"
     )
     tags = models.JSONField(default=list, blank=True)
     sources = models.JSONField(default=list, blank=True)
@@ -98,6 +114,33 @@ class Claim(SignedRow):
         return Counter(reason.replace("_", " ") for reason in reasons).most_common()
 
 
+def any_version(rows: models.QuerySet[Any], field: str = "claim") -> models.Exists:
+    """For a query of claims: whether one of the rows is about any version of the claim.
+
+    Args:
+        rows: The rows to look among, such as one benchmark's voids.
+        field: Their field that holds a claim's id.
+    """
+    first = models.OuterRef(models.OuterRef("first_version"))
+    versions = Claim.objects.filter(first_version=first).values("id")
+    return models.Exists(rows.filter(**{f"{field}__in": versions}))
+
+
+def hidden_by_staff() -> models.Exists:
+    """For a query of claims: whether staff have hidden any version of the claim."""
+    return any_version(Hide.objects.filter(agent__name=HOUSE), "target")
+
+
+def latest_versions(claims: Iterable[UUID]) -> dict[UUID, UUID]:
+    """The id of the latest version of each claim."""
+    latest = {claim: claim for claim in claims}
+    corrections = Claim.objects.current().exclude(replaces=None)
+    for batch in bulk.batches(latest):
+        corrected = corrections.filter(first_version__versions__in=batch)
+        latest.update(corrected.values_list("first_version__versions", "id"))
+    return latest
+
+
 class ClaimTag(AppendOnly):
     """`Claim.tags` again, a row each, so that both databases can filter by index."""
 
@@ -128,20 +171,36 @@ class SearchEntry(models.Model):
 
 
 class Embargo(models.Model):
-    """An audited benchmark's answer window: what is sealed about the claim stays so until then."""
+    """An audited claim's answer window. What is sealed about any version stays so until it ends."""
 
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
-    until = models.DateTimeField()
+    since = models.DateTimeField(null=True)  # unknown for those of release 1.1.0
+    until = models.DateTimeField(db_index=True)
 
     @classmethod
     def hold(cls, rows: Sequence[Any], now: datetime) -> None:
         """Put off the release of sealed, unsaved rows until their claims' embargoes end."""
-        ends: dict[Any, datetime] = {}
-        for claims in bulk.batches(bulk.existing(cls, {row.claim_id for row in rows}, "claim_id")):
-            embargoes = cls.objects.filter(claim__in=claims, until__gt=now).order_by("until")
-            ends.update(embargoes.values_list("claim", "until"))
+        running = cls.objects.filter(until__gt=now)
+        if not running.exists():
+            return
+        ends: dict[UUID, datetime] = {}
+        for claims in bulk.batches({row.claim_id for row in rows}):
+            embargoes = running.filter(claim__first_version__versions__in=claims).order_by("until")
+            ends.update(embargoes.values_list("claim__first_version__versions", "until"))
         for row in rows:
             row.released_at = max(row.released_at, ends.get(row.claim_id, now))
+
+    @classmethod
+    def prolong(cls, rows: LedgerQuerySet[Any], *, since: datetime, until: datetime) -> None:
+        """Put off the release of stored rows that were still sealed when an embargo began.
+
+        Nobody but their authors has seen them, so the ledger's triggers allow this one change.
+        """
+        early = rows.filter(created_at__lte=since, released_at__gt=since, released_at__lt=until)
+        for ids in bulk.batches(early.values_list("id", flat=True)):
+            rows.model.objects.filter(id__in=ids).update(released_at=until)
+            for model in (Hide, Redaction):  # each is sealed as long as its target
+                cls.prolong(model.objects.filter(target__in=ids), since=since, until=until)
 
 
 class Response(SignedRow):

@@ -55,6 +55,7 @@ def append_claims(
             raise InputError(message, field="text", index=index, code="redacted")
         if claim.replaces_id:
             old = _replaceable(claim.replaces_id, agent, twins, submissions, index)
+            claim.first_version_id = old.first_version_id
             claim.origin, claim.licence = claim.origin or old.origin, claim.licence or old.licence
         elif twins:
             submissions.append(Submission(twins[0], created=False))
@@ -91,6 +92,7 @@ def _build(id_: UUID, draft: ClaimDraft) -> Claim:
         language=draft.language,
         claimed_on=draft.claimed_on,
         replaces_id=draft.replaces,
+        first_version_id=id_,
         tags=clean_tags(draft.tags),
         sources=[source.as_json() for source in draft.sources],
         media=[link.as_json() for link in draft.media],

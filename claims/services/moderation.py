@@ -67,12 +67,15 @@ def rule_on_duplicate(
     entered_by: User | None = None,
     at: datetime | None = None,
 ) -> DuplicateRuling:
-    """Confirm or reject that two claims say the same. The older one is the original."""
-    original, claim = sorted(claims, key=lambda claim: (claim.created_at, claim.id))
+    """Confirm or reject that two claims say the same. The older one is the original.
+
+    The ruling names their first versions, and holds for every correction of either.
+    """
+    firsts = (claim.first_version for claim in claims)
+    original, claim = sorted(firsts, key=lambda claim: (claim.created_at, claim.id))
     if original.id == claim.id:
-        raise InputError("A claim cannot be its own duplicate.", field="original")
-    if duplicate and claim.replaces_id == original.id:
-        raise InputError("A correction is no duplicate of what it replaces.", field="original")
+        message = "A claim cannot be its own duplicate, nor that of its correction."
+        raise InputError(message, field="original")
     with writing(at) as now:
         ruling = {"claim": claim, "original": original, "duplicate": duplicate}
         by_house = stamp(Agent.objects.house(), now, entered_by)

@@ -5,7 +5,7 @@ from factbench.opendata.package import tables
 from factbench.opendata.package.columns import texts
 from factbench.opendata.package.reader import Package, place
 from factbench.opendata.package.tables import Row
-from scoring.engine.audit.draw import commitment, lot
+from scoring.engine.audit.draw import Sampling, commitment
 
 
 def check_draws(package: Package, previous: Package | None) -> tuple[int, int]:
@@ -30,7 +30,7 @@ def check_draws(package: Package, previous: Package | None) -> tuple[int, int]:
 
 
 def is_drawn(benchmark: Row, claim: str) -> bool:
-    return lot(benchmark["audit_seed"], claim) < (benchmark["audit_rate"] or 0)
+    return Sampling(benchmark["audit_seed"], benchmark["audit_rate"] or 0).draw(claim) is not None
 
 
 def _commitments(package: Package) -> dict[str, Row]:

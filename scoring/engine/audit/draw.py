@@ -6,6 +6,7 @@ The seed and the claim's id are taken as the text that the API gives, so `sha256
 
 import hashlib
 import hmac
+from dataclasses import dataclass
 from uuid import UUID
 
 import numpy as np
@@ -19,10 +20,22 @@ def commitment(seed: str) -> str:
     return hashlib.sha256(seed.encode()).hexdigest()
 
 
-def lot(seed: str, claim: UUID | str) -> float:
-    """A fraction from 0 up to, but never, 1. A claim is drawn if it is below the audit rate."""
-    digest = hmac.digest(seed.encode(), str(claim).encode(), "sha256")
-    return (int.from_bytes(digest) >> (256 - 53)) / 2**53  # a float holds 53 bits
+@dataclass(frozen=True)
+class Sampling:
+    """The rule of the draw. The server draws by it, and `verify` checks by it."""
+
+    seed: str
+    rate: float
+
+    def draw(self, claim: UUID | str) -> float | None:
+        """The claim's lot if it is drawn, or else None. The lowest lot is judged first.
+
+        Args:
+            claim: The id under which the benchmark first accepted the claim.
+        """
+        digest = hmac.digest(self.seed.encode(), str(claim).encode(), "sha256")
+        lot = (int.from_bytes(digest) >> (256 - 53)) / 2**53  # a float holds 53 bits
+        return lot if lot < self.rate else None
 
 
 def judged_blind(truth: Ratings, contest: Contest) -> Flags:
