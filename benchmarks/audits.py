@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Floor
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
@@ -69,6 +69,15 @@ def to_judge(benchmark: Benchmark, referee: Agent, at: datetime | None = None) -
     by_another = _has_reference(references.exclude(agent=referee))
     own = Exists(references.filter(agent=referee, claim=OuterRef("claim")))
     return draws.filter(~own, needs_two | (needs_one & ~Q(by_another))).order_by("lot", "claim_id")
+
+
+def public_draws(at: datetime) -> QuerySet[Any]:
+    """The draws whose answer window has ended, with the id of the agent `passed_over_by`.
+
+    A pass is sealed as long as the verdict that the referee gave instead.
+    """
+    referee = When(passed_over_for__released_at__lte=at, then="passed_over_for__agent")
+    return Draw.objects.filter(answer_by__lte=at).annotate(passed_over_by=Case(referee))
 
 
 def backlog(benchmark: Benchmark) -> Backlog:

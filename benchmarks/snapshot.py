@@ -12,13 +12,15 @@ from uuid import UUID
 
 import numpy as np
 from django.db import connection, models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.expressions import RawSQL
 from numpy.typing import NDArray
 
-from benchmarks.models import Acceptance, Benchmark, Nomination, PackedLedger, Reference, Void
+from benchmarks.audits import public_draws
+from benchmarks.models import Acceptance, Benchmark, Draw, Nomination, PackedLedger, Reference, Void
 from claims.bulk import Field, Hex, Instant, batches, raw_batches
-from claims.models import Agent, Claim, DuplicateRuling, LedgerRow, Organisation, Response
+from claims.models import Agent, Claim, DuplicateRuling, Hide, LedgerRow, Organisation, Redaction, Response
+from claims.models.ledger import LedgerQuerySet
 from claims.times import MICROSECOND, to_microseconds
 from scoring.engine.ledger import REPORTED, Contest, Ledger
 from scoring.engine.ratings import NEVER, Ints
@@ -39,7 +41,9 @@ TABLES: dict[str, tuple[type[LedgerRow], str]] = {
     "nominations": (Nomination, "claim benchmark released_at"),
     "acceptances": (Acceptance, "claim benchmark released_at answer_by"),
     "voids": (Void, "claim benchmark void_agent released_at"),
-    "references": (Reference, "claim benchmark agent created_at released_at truthiness drawn"),
+    "references": (Reference, "claim benchmark agent created_at released_at truthiness"),
+    "hides": (Hide, "target agent released_at"),
+    "redactions": (Redaction, "target released_at"),
 }
 # Only an audit reads these of a response, and a million rows of them take time.
 DETAILS = ("verdict", *REPORTED)
@@ -146,7 +150,7 @@ class Database:
         return [names[key] for key in keys]
 
     def read(self, table: str, *plain: str, **converters: Converter) -> Columns:
-        held = self.tables[table]
+        held = self._draws() if table == "draws" else self.tables[table]
         return {name: held[name].read(converters.get(name)) for name in (*plain, *converters)}
 
     def tagged(self, numbered: Converter) -> dict[str, Ints]:
@@ -158,9 +162,25 @@ class Database:
                 tagged[tag].append(number)
         return {tag: np.sort(numbers) for tag, numbers in tagged.items()}
 
+    def _draws(self) -> dict[str, Column]:
+        """The draw of the claims that it holds. It is no part of the ledger, so it is never packed."""
+        columns = {
+            "benchmark": Column(Draw.benchmark.field),
+            "claim": Column(Draw.claim.field),
+            "passed_over_by": Column(Reference.agent.field),
+        }
+        audited = [benchmark for benchmark in self.wanted if benchmark.is_audited]
+        draws = public_draws(self.as_of).filter(benchmark__in=audited)
+        held = self.tables["claims"]["id"].keys
+        rows = draws.values_list("benchmark", Hex("claim"), "passed_over_by")
+        rows = [row for row in rows if row[1] in held]
+        for column, cells in zip(columns.values(), zip(*rows, strict=True), strict=False):
+            column.parts.append(column.convert(cells))
+        return columns
+
     def _released(self, table: str) -> models.QuerySet[Any]:
         model, _ = TABLES[table]
-        rows: models.QuerySet[Any] = model.objects.public(self.as_of)
+        rows = about_claims(model).public(self.as_of)
         if model in (Nomination, Acceptance, Void):
             return rows.filter(benchmark__in=self.wanted)
         return rows.order_by("created_at", "id") if model is DuplicateRuling else rows
@@ -224,6 +244,14 @@ class Database:
             column.keys = defaultdict(count(len(keys)).__next__, zip(keys, count()))
 
 
+def about_claims(model: type[LedgerRow]) -> LedgerQuerySet[Any]:
+    """The rows that scores depend on. Hides and redactions of claims are given a `claim` too."""
+    rows: LedgerQuerySet[Any] = model.objects.all()
+    if model in (Hide, Redaction):
+        return rows.filter(target_type="claim").annotate(claim=F("target"))
+    return rows
+
+
 def pairs_of(rows: models.QuerySet[Any], *fields: str) -> list[Pair]:
     """Of claims' ids."""
     return list(rows.values_list(*map(Hex, fields)))
@@ -233,7 +261,7 @@ def claims_with_news(since: datetime, as_of: datetime) -> set[str]:
     """Those that any row released between the two instants is about."""
     claims: set[str] = set()
     for model in INPUTS:
-        rows = model.objects.public(as_of).filter(released_at__gt=since)
+        rows = about_claims(model).public(as_of).filter(released_at__gt=since)
         claims.update(rows.values_list(Hex("id" if model is Claim else "claim"), flat=True))
     return set(filter(None, claims))
 
@@ -267,6 +295,8 @@ def digest_inputs(ledger: Ledger, contest: Contest) -> str:
     if audit := contest.audit:
         ended = np.count_nonzero(contest.accepted_at + audit.answer_window <= audit.as_of)
         counts += [int(ended), len(audit.references), len(audit.referee_organisations)]
+        counts.append(int(np.count_nonzero(candidate & (audit.withdrawn_at < NEVER))))
+        counts.append(int(np.count_nonzero(audit.revealed_at < contest.accepted_at + audit.answer_window)))
     if audit and ledger.details:
         detailed = ledger.details.answers
         in_time = candidate[detailed.claim] & (detailed.made_at < contest.closes_at)

@@ -57,7 +57,8 @@ def nominate_submitted(benchmark: Benchmark, claims: Iterable[Claim], now: datet
     added: dict[tuple[int, datetime], int] = {}
     nominations, entrants = [], benchmark.entrants()
     for claim in claims:
-        if not benchmark.takes(claim.tags) or (entrants and claim.organisation_id not in entrants):
+        tags = claim.first_version.tags if claim.replaces_id else claim.tags
+        if not benchmark.takes(tags) or (entrants and claim.organisation_id not in entrants):
             continue
         if claim.organisation_id != house:
             day = midnight_before(claim.created_at)
@@ -88,7 +89,7 @@ def nominate_earlier_claims(benchmark: Benchmark, now: datetime) -> None:
         first_version__created_at__gte=benchmark.opens_at,
         first_version__created_at__lt=benchmark.closes_at,
     )
-    needed = ("agent", "organisation", "created_at", "tags")
+    needed = ("agent", "organisation", "created_at", "tags", "replaces", "first_version")
     nominate_submitted(benchmark, claims.only(*needed).order_by("created_at", "id"), now)
 
 

@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def name_first_versions(apps, schema_editor):
+def name_first_versions(apps: Any, schema_editor: Any) -> None:
     claims = apps.get_model("claims", "Claim").objects.using(schema_editor.connection.alias)
     claims.update(first_version=models.F("id"))
     replaced = dict(claims.exclude(replaces=None).values_list("id", "replaces"))
@@ -14,7 +16,7 @@ def name_first_versions(apps, schema_editor):
         schema_editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
-def first_version(**options):
+def first_version(**options: Any) -> Any:
     return models.ForeignKey(
         "claims.claim", models.PROTECT, editable=False, related_name="versions", **options
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from claims.drafts import EFFORT
-from scoring.engine.ratings import COLUMNS, Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import COLUMNS, NEVER, Flags, Floats, Ints, Ratings
 
 REPORTED = ("confidence", *EFFORT)
 
@@ -46,12 +46,14 @@ class Audit:
     """What an audited benchmark adds to its contest."""
 
     references: Ratings  # its referees' released verdicts, revisions included; NaN: unverifiable
-    drawn: Flags  # for each claim; it is read only where there is a reference
-    revealed_at: Ints  # for each claim: when any benchmark first released a reference, or NEVER
+    drawn: Flags  # for each claim whose answer window has ended
+    revealed_at: Ints  # for each claim: when a rating or reference of it was first public, or NEVER
     answer_window: Ints | int  # for each claim, or one for all
     referee_organisations: Ints
     as_of: int  # a claim counts if its answer window has ended by then
     headline: str = "f1_macro"  # the figure that ranks the accuracy board
+    withdrawn_at: Ints | int = NEVER  # for each claim: when staff hid or redacted it
+    passed_over_by: Ints | int = -1  # for each claim: a referee who left it and went on, or -1
 
 
 @dataclass(frozen=True)

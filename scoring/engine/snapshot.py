@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.drafts import REACH, UNVERIFIABLE, VERDICTS, VOTES
+from scoring.engine.corrections import earliest, first_versions
 from scoring.engine.ledger import REPORTED, Audit, Contest, Details, Ledger, joined, submissions
 from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
 
@@ -143,9 +144,18 @@ def read_snapshot(source: Source) -> Snapshot:
         ledger = replace(ledger, details=details)
     unranked = np.array([kind in UNRANKED for _, _, kind in agents], dtype=bool)
     numbers = dict(zip(seen, by_name.tolist(), strict=True))
+    house = np.array([kind == "house" for _, _, kind in agents], dtype=bool)
+    contests = _read_contests(source, ledger, claim, any_claim, agent_ids, numbers, unranked)
+    if is_audited:
+        withdrawn_at = _withdrawals(source, ledger, ids, agent, house)
+        for rules in source.benchmarks().values():
+            if audit := contests[rules.slug].audit:
+                known = np.where(withdrawn_at <= rules.as_of, withdrawn_at, NEVER)
+                audit = replace(audit, withdrawn_at=known)
+                contests[rules.slug] = replace(contests[rules.slug], audit=audit)
     return Snapshot(
         ledger=ledger,
-        contests=_read_contests(source, ledger, claim, any_claim, agent_ids, numbers, unranked),
+        contests=contests,
         ruled_at=rulings["released_at"],
         claim_ids=ids,
         claims_numbered=claim,
@@ -161,6 +171,30 @@ def _is_detailed(responses: Columns) -> Flags:
     for name in REPORTED:
         says_more |= ~np.isnan(responses[name])
     return says_more & (responses["verdict"] >= 0)
+
+
+def _withdrawals(
+    source: Source, ledger: Ledger, claims: list[str], agent: Converter, house: Flags
+) -> Ints:
+    """For each claim: when staff hid any version of it or redacted this one, or NEVER."""
+    target = _looked_up_in(defaultdict(lambda: -1, zip(claims, count())))
+    hides = source.read("hides", "released_at", target=target, agent=agent)
+    redactions = source.read("redactions", "released_at", target=target)
+    hidden_at, redacted_at = np.full((2, len(claims)), NEVER)
+    for times, rows in ((hidden_at, _where(hides, house[hides["agent"]])), (redacted_at, redactions)):
+        of_claims = _where(rows, rows["target"] >= 0)
+        np.minimum.at(times, of_claims["target"], of_claims["released_at"])
+    return np.minimum(earliest(hidden_at, first_versions(ledger.replaces)), redacted_at)
+
+
+def _revelations(ledger: Ledger, references: Columns) -> Ints:
+    """For each claim: when anyone could first copy an answer to any version of it, or NEVER."""
+    times = np.full(len(ledger.replaces), NEVER)
+    np.minimum.at(times, references["claim"], references["released_at"])
+    np.minimum.at(times, ledger.truth.claim, ledger.truth.released_at)
+    if ledger.details:
+        np.minimum.at(times, ledger.details.answers.claim, ledger.details.answers.released_at)
+    return earliest(times, first_versions(ledger.replaces))
 
 
 def _read_contests(
@@ -184,23 +218,22 @@ def _read_contests(
         return source.read(table, "released_at", *plain, **converters)
 
     benchmarks = source.benchmarks()
-    benchmark = _numbering(benchmarks)
+    benchmark, any_agent = _numbering(benchmarks), _numbering(agents, blank=True)
     tables = [
         read("nominations", benchmark=benchmark, claim=claim),
         read("acceptances", "answer_by", benchmark=benchmark, claim=claim),
-        read(
-            "voids", benchmark=benchmark, claim=any_claim, void_agent=_numbering(agents, blank=True)
-        ),
+        read("voids", benchmark=benchmark, claim=any_claim, void_agent=any_agent),
     ]
     # Any benchmark's reference gives its claim away, so those of others come too, as -1.
     any_benchmark = _looked_up_in(defaultdict(lambda: -1, zip(benchmarks, count())))
     references = read(
         "references",
-        *("created_at", "truthiness", "drawn"),
+        *("created_at", "truthiness"),
         benchmark=any_benchmark,
         claim=claim,
         agent=_numbering(agents),
     )
+    draws = source.read("draws", benchmark=benchmark, claim=claim, passed_over_by=any_agent)
     contests = {}
     for number, rules in enumerate(benchmarks.values()):
         nominations, acceptances, voids, own = (
@@ -222,6 +255,9 @@ def _read_contests(
             contest = replace(contest, uninvited=tuple(organisations[key] for key in others))
         if rules.referee_organisations:
             referees = [organisations.get(key, -1) for key in rules.referee_organisations]
+            drawn = _where(draws, draws["benchmark"] == number)
+            passed_over_by = np.full(claim_count, -1)
+            passed_over_by[drawn["claim"]] = drawn["passed_over_by"]
             audit = Audit(
                 references=replace(
                     ledger.truth,
@@ -232,8 +268,9 @@ def _read_contests(
                     made_at=own["created_at"],
                     released_at=own["released_at"],
                 ),
-                drawn=np.isin(np.arange(claim_count), own["claim"][own["drawn"]]),
-                revealed_at=moments(references),
+                drawn=np.isin(np.arange(claim_count), drawn["claim"]),
+                passed_over_by=passed_over_by,
+                revealed_at=_revelations(ledger, references),
                 answer_window=moments(acceptances, "answer_by") - contest.accepted_at,
                 referee_organisations=np.array(referees),
                 as_of=rules.as_of,

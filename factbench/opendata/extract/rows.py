@@ -13,10 +13,11 @@ from uuid import UUID
 
 import numpy as np
 from django.db import connection, transaction
-from django.db.models import Exists, FloatField, OuterRef, Q, QuerySet, Value
+from django.db.models import Exists, FloatField, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Cast, Coalesce
 
 from benchmarks import accuracy, packed
+from benchmarks.audits import public_draws
 from benchmarks.models import (
     Acceptance,
     AccuracyBoard,
@@ -69,7 +70,7 @@ class Scope:
         if model in (Nomination, Acceptance, Void, Extension):
             return rows.filter(benchmark=self.benchmark)
         if model is Claim:
-            return rows.filter(self._named_claims() | Q(id__in=self._corrected))
+            return rows.filter(self._named_claims())
         if model is Response:
             rows = rows.filter(created_at__lt=self.benchmark.closes_at)
         # Another benchmark's reference matters too: ratings made once it is public earn nothing.
@@ -91,28 +92,17 @@ class Scope:
         return anywhere.exists() and self.rows(Redaction).filter(later).exists()
 
     def _candidates(self) -> QuerySet[Any]:
-        return self.rows(Nomination).values("claim")
+        """In every version."""
+        return Claim.objects.versions_of(self.rows(Nomination).values("claim")).values("id")
 
     def _named_claims(self) -> Q:
-        """The candidates, their corrections, and the claims that they may be duplicates of."""
-        return (
-            Q(id__in=self._candidates())
-            | Q(replaces__in=self._candidates())
+        """Every version of the candidates, and of the claims that they may be duplicates of."""
+        named = Claim.objects.filter(
+            Q(id__in=self.rows(Nomination).values("claim"))
             | Q(id__in=self.rows(Response).exclude(better_option=None).values("better_option"))
             | Q(id__in=self.rows(DuplicateRuling).values("original"))
         )
-
-    @cached_property
-    def _corrected(self) -> list[UUID]:
-        """The earlier wordings of those claims, so that no `replaces` leads out of the package."""
-        corrections = Claim.objects.public(self.as_of).exclude(replaces=None)
-        older = dict(corrections.values_list("id", "replaces"))
-        found = []
-        for claim in corrections.filter(self._named_claims()).values_list("id", flat=True):
-            while claim in older:
-                claim = older.pop(claim)
-                found.append(claim)
-        return found
+        return Q(first_version__in=named.values("first_version"))
 
     def _public(self, model: type[LedgerRow]) -> QuerySet[Any]:
         return model.objects.public(self.redacted_through if model is Redaction else self.as_of)
@@ -247,6 +237,7 @@ def small_tables(scope: Scope, boards: list[Board]) -> dict[Table, Iterable[Valu
         tables.AGENTS: _agents(scope),
         tables.SIGNING_KEYS: select(tables.SIGNING_KEYS, keys),
         tables.BENCHMARKS: (_benchmark(benchmark, scope) for benchmark in benchmarks),
+        tables.DRAWS: _draws(scope),
         tables.BOARDS: map(_board, boards),
         tables.BOARD_CONSENSUS: (row for board in boards for row in _board_consensus(board)),
         tables.LEADERBOARDS: (row for board in boards for row in _standings(board)),
@@ -296,6 +287,14 @@ def _benchmark(benchmark: Benchmark, scope: Scope) -> Values:
         "entrants": sorted(entrants.values_list("name", flat=True)),
     }
     return [special[n] if n in special else getattr(benchmark, n) for n in tables.BENCHMARKS.names]
+
+
+def _draws(scope: Scope) -> Iterator[Values]:
+    draws = public_draws(scope.as_of).order_by("benchmark_id", "lot")
+    if scope.benchmark:
+        draws = draws.filter(benchmark=scope.benchmark)
+    referee = Subquery(Agent.objects.filter(id=OuterRef("passed_over_by")).values("name"))
+    return select(tables.DRAWS, draws, benchmark="benchmark__slug", passed_over_by=referee)
 
 
 def _consensus(scope: Scope) -> Iterator[Values]:

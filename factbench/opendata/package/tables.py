@@ -206,6 +206,16 @@ REFERENCES = _ledger(
     signed=True,
     optional=True,
 )
+DRAWS = _table(
+    "draws",
+    "The claims drawn for the referees, once their answer windows have ended.",
+    "benchmark claim",
+    _BENCHMARK,
+    Column("claim", ID, "The version of the claim that was asked last.", "claims"),
+    Column("lot", NUMBER, "Below the audit rate. The lowest is judged first."),
+    Column("passed_over_by", NAME, "A referee who judged a later one first.", "agents"),
+    optional=True,
+)
 VOIDS = _ledger(
     "voids",
     "Claims and agents taken out of a benchmark's scores.",
@@ -270,6 +280,7 @@ BENCHMARKS = _table(
     Column("audit_commitment", WORD, "The SHA-256 hash of the seed.", default=""),
     Column("audit_seed", WORD, "The draw's seed, once the benchmark is final.", default=""),
     Column("entrants", LIST, "The organisations that count; with none, all.", default="[]"),
+    Column("referee_overlap", NUMBER, "The share of the draw that two judge.", default=""),
     Column("headline", WORD, "The figure that ranks its accuracy board.", default=""),
     Column("judge", TEXT, "The model that grades explanations and evidence.", default=""),
 )
@@ -378,7 +389,7 @@ LEDGER = [
     NOMINATIONS, ACCEPTANCES, VOIDS, EXTENSIONS, REFERENCES,
 ]  # fmt: skip
 OUTCOME = [BOARD_CONSENSUS, POINTS, LEADERBOARDS, AUDITS, ACCURACY]  # what the boards hold
-TABLES = [CLAIMS, SOURCES, *LEDGER[1:], AGENTS, SIGNING_KEYS, BENCHMARKS]
+TABLES = [CLAIMS, SOURCES, *LEDGER[1:], AGENTS, SIGNING_KEYS, BENCHMARKS, DRAWS]
 TABLES += [CONSENSUS, BOARDS, *OUTCOME]
 BY_NAME = {table.name: table for table in TABLES}
 SKILL = ("skill", "skill_low", "skill_high", "bias")
