@@ -19,7 +19,16 @@ from numpy.typing import NDArray
 from benchmarks.audits import public_draws
 from benchmarks.models import Acceptance, Benchmark, Draw, Nomination, PackedLedger, Reference, Void
 from claims.bulk import Field, Hex, Instant, batches, raw_batches
-from claims.models import Agent, Claim, DuplicateRuling, Hide, LedgerRow, Organisation, Redaction, Response
+from claims.models import (
+    Agent,
+    Claim,
+    DuplicateRuling,
+    Hide,
+    LedgerRow,
+    Organisation,
+    Redaction,
+    Response,
+)
 from claims.models.ledger import LedgerQuerySet
 from claims.times import MICROSECOND, to_microseconds
 from scoring.engine.ledger import REPORTED, Contest, Ledger
@@ -163,7 +172,7 @@ class Database:
         return {tag: np.sort(numbers) for tag, numbers in tagged.items()}
 
     def _draws(self) -> dict[str, Column]:
-        """The draw of the claims that it holds. It is no part of the ledger, so it is never packed."""
+        """The draw of the claims that it holds. Draws can change, so they are never packed."""
         columns = {
             "benchmark": Column(Draw.benchmark.field),
             "claim": Column(Draw.claim.field),
@@ -296,7 +305,8 @@ def digest_inputs(ledger: Ledger, contest: Contest) -> str:
         ended = np.count_nonzero(contest.accepted_at + audit.answer_window <= audit.as_of)
         counts += [int(ended), len(audit.references), len(audit.referee_organisations)]
         counts.append(int(np.count_nonzero(candidate & (audit.withdrawn_at < NEVER))))
-        counts.append(int(np.count_nonzero(audit.revealed_at < contest.accepted_at + audit.answer_window)))
+        copyable = audit.revealed_at < contest.accepted_at + audit.answer_window
+        counts.append(int(np.count_nonzero(copyable & (contest.accepted_at < NEVER))))
     if audit and ledger.details:
         detailed = ledger.details.answers
         in_time = candidate[detailed.claim] & (detailed.made_at < contest.closes_at)

@@ -5,20 +5,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('benchmarks', '0004_headline_and_judge'),
+        ("benchmarks", "0004_headline_and_judge"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='benchmark',
-            name='referee_overlap',
-            field=models.FloatField(default=0.2, help_text='Several referees share the drawn claims. This share, from 0 to 1, goes to two of them, to measure how often they agree.'),
+            model_name="benchmark",
+            name="referee_overlap",
+            field=models.FloatField(
+                default=0.2,
+                help_text="Several referees share the drawn claims. This share, from 0 to 1, goes to two of them, to measure how often they agree.",
+            ),
         ),
         migrations.AddField(
-            model_name='draw',
-            name='passed_over_for',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='benchmarks.reference'),
+            model_name="draw",
+            name="passed_over_for",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="benchmarks.reference",
+            ),
         ),
     ]

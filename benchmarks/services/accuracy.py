@@ -8,12 +8,13 @@ import numpy as np
 
 from benchmarks import packed
 from benchmarks.accuracy import FILTERS, MARKS, STANDINGS, marks_key
-from benchmarks.models import AccuracyBoard, Board, BoardPart, Draw
+from benchmarks.models import AccuracyBoard, Board, BoardPart
 from claims.bulk import Hex
 from claims.models import Agent, Claim
 from scoring.engine.audit.accuracy import Marks, rank_by_accuracy
 from scoring.engine.audit.draw import judged_blind, summarise
 from scoring.engine.audit.truth import Audited
+from scoring.engine.corrections import merged_versions
 from scoring.engine.ratings import Flags
 from scoring.engine.snapshot import Snapshot
 from scoring.services import pack, split_packed
@@ -21,11 +22,10 @@ from scoring.services import pack, split_packed
 
 def accuracy_boards(board: Board, audited: Audited, snapshot: Snapshot) -> list[AccuracyBoard]:
     """The board of all the claims, then one for each tag, language, and pair of the two."""
-    contest, sample = snapshot.contests[board.benchmark.slug], audited.answers.sample
-    draws = Draw.objects.filter(benchmark=board.benchmark)
-    drawn_ids = set(draws.values_list(Hex("claim"), flat=True))
-    drawn = np.array([id_ in drawn_ids for id_ in snapshot.claim_ids], dtype=bool)
-    blind = sample.judged & judged_blind(snapshot.ledger.truth, contest)
+    ledger, contest = merged_versions(snapshot.ledger, snapshot.contests[board.benchmark.slug])
+    assert contest.audit
+    sample, drawn = audited.answers.sample, contest.audit.drawn
+    blind = sample.judged & judged_blind(ledger.truth, contest)
     organisations = dict(Agent.objects.values_list("id", "organisation"))
     results = {sample.counted.tobytes(): audited.accuracy}  # filters often pick the same claims
     boards = []

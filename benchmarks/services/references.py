@@ -9,7 +9,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 
 from benchmarks.audits import to_judge
-from benchmarks.models import Acceptance, Benchmark, Draw, Reference, WaitingReference
+from benchmarks.models import Benchmark, Draw, Reference, WaitingReference
 from benchmarks.services.submission import locked
 from claims import bulk, limits
 from claims.drafts import UNSIGNED, Judgement, Signing, check_all
@@ -62,7 +62,9 @@ def judge(
     with writing(at) as now:
         _check_may_judge(locked(benchmark), agent, now)
         claims = [draft.claim for draft in drafts]
-        asked = set(bulk.among(benchmark.acceptances.values_list("claim", flat=True), "claim", claims))
+        asked = set(
+            bulk.among(benchmark.acceptances.values_list("claim", flat=True), "claim", claims)
+        )
         for index, draft in enumerate(drafts):
             if draft.claim not in asked:
                 message = f"{benchmark.slug} has not accepted a claim {draft.claim}."

@@ -176,7 +176,9 @@ def void(
     with writing() as now:
         if locked(benchmark).finalised_at:
             raise InputError(f"{benchmark.slug} is final, and cannot change.", field="benchmark")
-        row = Void(**stamp(Agent.objects.house(), now, entered_by), benchmark=benchmark, reason=reason)
+        row = Void(
+            **stamp(Agent.objects.house(), now, entered_by), benchmark=benchmark, reason=reason
+        )
         if isinstance(target, Claim):
             versions = Claim.objects.versions_of([target.pk])
             nominations = benchmark.nominations.filter(claim__in=versions).order_by("created_at")

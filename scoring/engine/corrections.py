@@ -23,7 +23,7 @@ def earliest(times: Ints, first: Ints) -> Ints:
     return least[first]
 
 
-def merged(ledger: Ledger, contest: Contest) -> tuple[Ledger, Contest]:
+def merged_versions(ledger: Ledger, contest: Contest) -> tuple[Ledger, Contest]:
     """The ledger and the contest with each claim's versions made one.
 
     The version that the benchmark took last stands for them all. It has the votes on those that

@@ -62,7 +62,9 @@ def _voted_pairs(ledger: Ledger, counted: Flags, first: Ints) -> Ints:
     claim, organisation = votes.claim[rows], votes.organisation[rows]
     named = ledger.better_option[rows]
     voters = np.bincount(np.unique([claim, organisation], axis=1)[0], minlength=count)
-    naming = np.unique(np.array([claim * count + first[named], organisation])[:, named >= 0], axis=1)
+    naming = np.unique(
+        np.array([claim * count + first[named], organisation])[:, named >= 0], axis=1
+    )
     pairs, support = np.unique(naming[0], return_counts=True)
     needed = np.maximum(LEAST_ORGANISATIONS, LEAST_SHARE * voters[pairs // max(count, 1)])
     return pairs[support >= needed]

@@ -7,6 +7,7 @@ import numpy as np
 from scoring.engine.audit.accuracy import Sample
 from scoring.engine.audit.truth import Audited, audited_board, select
 from scoring.engine.consensus.fit import fit
+from scoring.engine.corrections import first_versions, merged_versions
 from scoring.engine.duplicates import duplicate_links
 from scoring.engine.ledger import Contest, Ledger, submissions, unseconded
 from scoring.engine.points.formula import (
@@ -34,6 +35,7 @@ class Outcome:
 
 def score_benchmark(ledger: Ledger, contest: Contest) -> Outcome:
     """Score one benchmark. Rows of the ledger that play no part in it change nothing."""
+    ledger, contest = merged_versions(ledger, contest)
     accepted = (contest.accepted_at < NEVER) & ~contest.void_claims
     candidates = accepted | (contest.nominated_at < NEVER) & ~contest.void_claims
     ratings = ledger.truth.take(_counts(ledger.truth, contest, accepted))
@@ -98,7 +100,7 @@ def _check_worthiness_board(
     waits = Waits(consensus, ledger.submitted_at, contest.accepted_at)
     # An organisation could otherwise submit junk in order to be the first to decline it.
     rules = Rules(contest.tick, opens_at, scored, barred=ledger.submitter_organisation, waits=waits)
-    may_gain = _may_gain(ledger, contest, counted)
+    may_gain = _may_gain(ledger, counted)
     finding = award_finding_points(submitted, standing, consensus, scored, may_gain)
     award = merged(award_points(votes, consensus, rules), finding, votes.agent_count)
     standings = rank_agents(award, opens_at, consensus.skill, contest.unranked, None)
@@ -121,13 +123,10 @@ def _given_away(votes: Ratings, accepted_at: Ints) -> Ratings:
     return replace(votes, released_at=np.minimum(votes.released_at, given_away_at))
 
 
-def _may_gain(ledger: Ledger, contest: Contest, counted: Flags) -> Flags:
-    """False for a duplicate, and for a claim that was replaced before the close."""
-    may_gain = np.ones(len(ledger.submitter), dtype=bool)
-    may_gain[duplicate_links(ledger, counted)[0]] = False
-    corrections = (ledger.replaces >= 0) & (ledger.submitted_at < contest.closes_at)
-    may_gain[ledger.replaces[corrections]] = False
-    return may_gain
+def _may_gain(ledger: Ledger, counted: Flags) -> Flags:
+    """False for every version of a duplicate."""
+    duplicates, _ = duplicate_links(ledger, counted)
+    return ~np.isin(first_versions(ledger.replaces), duplicates)
 
 
 def _hotspot_weights(ledger: Ledger, claims: Flags) -> Floats:

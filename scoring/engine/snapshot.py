@@ -181,7 +181,10 @@ def _withdrawals(
     hides = source.read("hides", "released_at", target=target, agent=agent)
     redactions = source.read("redactions", "released_at", target=target)
     hidden_at, redacted_at = np.full((2, len(claims)), NEVER)
-    for times, rows in ((hidden_at, _where(hides, house[hides["agent"]])), (redacted_at, redactions)):
+    for times, rows in (
+        (hidden_at, _where(hides, house[hides["agent"]])),
+        (redacted_at, redactions),
+    ):
         of_claims = _where(rows, rows["target"] >= 0)
         np.minimum.at(times, of_claims["target"], of_claims["released_at"])
     return np.minimum(earliest(hidden_at, first_versions(ledger.replaces)), redacted_at)

@@ -89,8 +89,7 @@ def test_references_are_averaged_and_unverifiable_takes_a_claim_out(clock):
     save_benchmark(audit.benchmark, referees=[audit.referee.agent, second.agent])
     audit.answer(join("team"))
     first, other, _ = audit.claims
-    audit.judge()
-    assert len(second.all(f"{audit.path}audit/")) == 3
+    audit.judge(audit.claims)
     verdicts = [(first, "true"), (first, "false"), (other, "unverifiable")]
     second.create(f"{audit.path}references/", [{"claim": c, "verdict": v} for c, v in verdicts])
     clock.advance(hours=25)
@@ -136,7 +135,7 @@ def test_the_close_cuts_a_window_short_and_an_extension_does_not_reopen_it(visit
     assert [claim["answer_by"] for claim in visitor.all(f"{audit.path}claims/")] == [closes_at]
 
 
-def test_a_reference_made_public_by_another_benchmark_cannot_be_copied(clock):
+def test_another_benchmarks_reference_stays_sealed_through_a_later_window(clock, visitor):
     first, second = Audit(1, "first"), Audit(1, "second", answer_window=5 * DAY)
     first.judge()
     nominate(benchmark=second.benchmark, claims=Claim.objects.filter(id__in=first.claims))
@@ -145,9 +144,10 @@ def test_a_reference_made_public_by_another_benchmark_cannot_be_copied(clock):
     second.judge()
     first.answer(join("honest"))
     clock.advance(days=2)
-    first.answer(join("copier"))
+    assert visitor.all(f"{first.path}references/") == visitor.all("responses/") == []
     clock.advance(days=4)
-    assert list(second.board()[1]) == ["honest"]
+    assert len(visitor.all(f"{first.path}references/")) == 1
+    assert list(first.board()[1]) == list(second.board()[1]) == ["honest"]
 
 
 def test_only_referees_see_the_draw_and_they_see_no_consensus(visitor):

@@ -150,6 +150,7 @@ def test_me_is_quick_for_finished_benchmarks_and_stays_right(story):
     release(story)
     now = winter()[0]
     assert (now["answered"], now["remaining"], now["sealed"]) == (1, first["remaining"] - 1, 0)
-    story.bob.submit("Planet 1 has one ring.", replaces=story.claims[1])
+    correction = story.bob.submit("Planet 1 has one ring.", replaces=story.claims[1])
+    house().create("hides/", {"target": correction, "reason": "Abuse."})
     assert winter()[0]["remaining"] == first["remaining"] - 2
     assert Benchmark.objects.get(slug="winter").finalised_at

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from claims.errors import InputError
 from claims.times import to_datetime, to_microseconds
-from factbench.opendata.checks.draw import is_drawn
 from factbench.opendata.package import tables
 from factbench.opendata.package.columns import CONVERTERS, FLAG, TIME, numbered
 from factbench.opendata.package.manifest import spell_time
@@ -19,6 +18,7 @@ from factbench.opendata.replay import Files
 from scoring.engine.assessment import assess
 from scoring.engine.audit.draw import judged_blind, summarise
 from scoring.engine.audit.truth import Audited
+from scoring.engine.corrections import merged_versions
 from scoring.engine.learning import learn_until, learning_instant
 from scoring.engine.ledger import Contest, Ledger
 from scoring.engine.outcome import score_benchmark
@@ -140,7 +140,6 @@ def check_scores(package: Package) -> tuple[int, list[str]]:
             compared += Published(package, table, snapshot).compare(expected)
 
     published = {table: Published(package, table, snapshot) for table in tables.OUTCOME}
-    benchmarks = {row["slug"]: row for row in package.rows(tables.BENCHMARKS)}
     for number, (slug, contest) in enumerate(snapshot.contests.items()):
         board = boards[slug]
         if (model := board["model_version"]) != MODEL_VERSION:
@@ -152,7 +151,7 @@ def check_scores(package: Package) -> tuple[int, list[str]]:
         for kind, result in enumerate((outcome.truth, outcome.check_worthiness)):
             for table, expected in _board(result, None if kind else outcome.audit).items():
                 compared += published[table].compare(expected, benchmark=number, board=kind)
-        audit = _audit(outcome.audit, ledger, contest, benchmarks[slug], snapshot.claim_ids)
+        audit = _audit(outcome.audit, ledger, contest)
         for table, expected in audit.items():
             compared += published[table].compare(expected, benchmark=number)
     return compared, advice
@@ -228,18 +227,14 @@ def _board(board: Board, audited: Audited | None) -> dict[Table, Columns]:
     }
 
 
-def _audit(
-    audited: Audited | None, ledger: Ledger, contest: Contest, benchmark: Row, claims: list[str]
-) -> dict[Table, Columns]:
+def _audit(audited: Audited | None, ledger: Ledger, contest: Contest) -> dict[Table, Columns]:
     if not audited:
         return {tables.AUDITS: {"claims": np.arange(0)}, tables.ACCURACY: {"agent": np.arange(0)}}
     sample, rows = audited.answers.sample, _ranked(audited.accuracy.standings)
-    seeded = bool(benchmark["audit_seed"])
-    drawn = np.array([seeded and is_drawn(benchmark, claim) for claim in claims], dtype=bool)
+    ledger, contest = merged_versions(ledger, contest)
+    assert contest.audit
     blind = sample.judged & judged_blind(ledger.truth, contest)
-    summary = summarise(audited.accuracy, drawn & sample.counted, blind)
-    if not seeded:
-        del summary["drawn"]
+    summary = summarise(audited.accuracy, contest.audit.drawn & sample.counted, blind)
     return {
         tables.AUDITS: {name: np.array([value]) for name, value in summary.items()},
         tables.ACCURACY: {name: rows[name] for name in tables.ACCURACY.names if name in rows},

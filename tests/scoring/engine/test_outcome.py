@@ -6,7 +6,7 @@ import pytest
 from scoring.engine.ledger import joined
 from scoring.engine.outcome import score_benchmark, score_ratings
 from scoring.engine.ratings import NEVER
-from scoring.engine.simulation.simulator import DAY, HOUR, MINUTE, Player, Simulation, simulate
+from scoring.engine.simulation.simulator import HOUR, MINUTE, Player, Simulation, simulate
 from tests.scoring.engine.ledgers import (
     CLAIMS,
     HOUSE,
@@ -126,23 +126,13 @@ def test_a_submitter_gains_for_good_claims_and_loses_for_junk():
     assert bits[JUNK].max() < -0.3
 
 
-@pytest.mark.parametrize("how", ["replaced", "duplicate"])
-def test_a_replaced_or_duplicate_claim_keeps_a_loss_but_no_gain(how):
+def test_a_duplicate_claim_keeps_a_loss_but_no_gain():
     good, junk = GOOD[1], JUNK[1]
-    if how == "replaced":
-        ledger = changed(LEDGER, "replaces", [CLAIMS - 1, CLAIMS - 2], [good, junk])
-    else:
-        ledger = replace(LEDGER, rulings=np.array([[good, 0, 1], [junk, 0, 1]]))
+    ledger = replace(LEDGER, rulings=np.array([[good, 0, 1], [junk, 0, 1]]))
     expected = findings()
     expected[good] = 0
     assert_same(findings(ledger), expected)
     assert_same(score_benchmark(ledger, CONTEST).truth, score_benchmark(LEDGER, CONTEST).truth)
-
-
-def test_a_correction_after_the_close_takes_nothing_away():
-    close = LEDGER.submitted_at[-1] + DAY
-    ledger = changed(changed(LEDGER, "replaces", -1, GOOD[0]), "submitted_at", -1, close)
-    assert findings(ledger, replace(CONTEST, closes_at=close))[GOOD[0]] > 0
 
 
 def test_a_submitter_cannot_escape_a_loss_by_declining_its_own_claim():
