@@ -15,6 +15,7 @@ from importlib.metadata import version
 from typing import NamedTuple, NoReturn
 
 from claims.errors import Busy, InputError
+from factbench.client import ClientError
 
 OUT_OF_MEMORY = 4  # an exit status of its own, since 1 from `verify` says that the data is wrong
 
@@ -66,7 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     complain = partial(print, f"factbench {name}:", file=sys.stderr)
     try:
         return _run(name, rest)
-    except (InputError, Busy) as error:
+    except (InputError, Busy, ClientError) as error:
         complain(error)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import Any, Self
+from typing import Any, Literal, Self
 from uuid import UUID
 
-from claims import limits
-from claims.drafts import EFFORT, AnnotationDraft, Judgement, Source
-from claims.errors import InputError
-from claims.formats.verdicts import read_verdict
+from factbench.client.errors import ClientError, NoAnswer
+from factbench.client.verdicts import meaning_of
 
 Json = dict[str, Any]
 
@@ -37,12 +35,13 @@ class Claim:
 
     @classmethod
     def described(cls, about: Mapping[str, Any], fields: Json | None = None) -> Self:
-        """From the API's names. The speaker is among the sources too, whichever of them gave it."""
+        """Build a claim from the API's names. Its speaker is among its sources too."""
         sources = list(about.get("sources") or ())
         speakers = [source["speaker"] for source in sources if source.get("speaker")]
-        speaker, day = about.get("speaker") or next(iter(speakers), ""), about.get("claimed_on")
+        speaker = about.get("speaker") or (speakers[0] if speakers else "")
+        day = about.get("claimed_on")
         if speaker and not speakers:
-            sources.append(Source(speaker=speaker).as_json())
+            sources.append({"url": "", "quote": "", "speaker": speaker, "published_at": None})
         return cls(
             id=about["id"],
             text=about["text"],
@@ -64,7 +63,8 @@ class Answer:
     """A truth rating. Live, each object in `evidence` becomes a `veracity` annotation."""
 
     verdict: str | bool | None = None  # true, false, partial, unverifiable, or a word for one
-    truthiness: float | None = None  # how much of the claim is true; never your confidence
+    # How much of the claim is true, and never your confidence.
+    truthiness: float | Literal["unverifiable"] | None = None
     explanation: str = ""
     evidence: Sequence[Mapping[str, Any]] = ()
     reasoning: str = ""
@@ -82,6 +82,8 @@ class Vote:
     reason: str = ""
     better_option: str | None = None  # the id of a claim that says it better
     decline_reason: str | None = None  # not_falsifiable, not_of_general_interest or badly_phrased
+    tokens: int | None = None
+    cost: float | None = None  # US dollars
 
 
 Said = Answer | str | bool | float | None
@@ -91,25 +93,39 @@ Voter = Callable[[Claim], Voted | Awaitable[Voted]]
 
 # The readers below turn a function's result into a row: JSON, with nothing empty in it.
 
-_RESPONSE_FIELDS = (
+USAGE = ("tokens", "cost")
+EFFORT = (*USAGE, "seconds")
+RESPONSE_FIELDS = (
     *("check_worthy", "importance", "reason", "better_option", "decline_reason"),
-    *("verdict", "truthiness", "explanation", *EFFORT),
+    *("verdict", "truthiness", "explanation", "confidence", *EFFORT),
 )
+# The server has the last word on what it takes. These two limits catch a fault before it is sent.
+LARGEST_EFFORT = 1_000_000_000
+LONGEST_EXPLANATION = 20_000
+
+
+def is_answer(row: Json) -> bool:
+    """Tell an answer from the row of a call that failed or returned None."""
+    return any(row.get(name) is not None for name in ("verdict", "truthiness", "check_worthy"))
 
 
 def read_answer(result: object) -> Json:
-    """With the verdict in the agent's own word, since a test set has labels of its own."""
+    """Read what `check` returned. The verdict stays in the agent's own word."""
     answer = _plain(result)
     if isinstance(answer, str | bool):
         answer = Answer(answer)
     elif isinstance(answer, int | float):
         answer = Answer(bool(answer)) if answer in (0, 1) else Answer(truthiness=answer)
+    elif isinstance(answer, Answer) and str(answer.truthiness) == "unverifiable":
+        if answer.verdict not in (None, "unverifiable"):
+            raise ClientError(f"A claim cannot be both unverifiable and {answer.verdict}.")
+        answer = replace(answer, verdict="unverifiable", truthiness=None)
     if not isinstance(answer, Answer):
-        raise InputError(
+        raise ClientError(
             "Return a verdict, a number from 0 to 1, an Answer or None, "
             f"not a {type(result).__name__}."
         )
-    verdict, tokens = _plain(answer.verdict), _number(answer.tokens, "tokens", limits.EFFORT)
+    verdict = _plain(answer.verdict)
     if isinstance(verdict, bool):
         verdict = str(verdict).lower()
     row = _filled(
@@ -119,61 +135,65 @@ def read_answer(result: object) -> Json:
         reasoning=_text(answer.reasoning, "reasoning"),
         evidence=_evidence(answer.evidence),
         confidence=_number(answer.confidence, "confidence"),
-        tokens=None if tokens is None else round(tokens),
-        cost=_number(answer.cost, "cost", limits.EFFORT),
+        **read_usage(answer),
     )
-    if "verdict" not in row and "truthiness" not in row:
-        raise InputError("An answer needs a verdict or a truthiness.", field="verdict")
+    if not is_answer(row):
+        raise ClientError("verdict: An answer needs a verdict or a truthiness.")
     return as_json(row)
 
 
-def read_rating(claim: Claim, result: object) -> Json:
-    """An answer as a benchmark takes it, checked by the server's own rules."""
+def read_rating(result: object) -> Json:
+    """Read what `check` returned as a benchmark takes it, with one of its four verdicts."""
     row = read_answer(result)
-    if known := read_verdict(row.get("verdict", "")):
-        row["verdict"] = known.verdict
-        if known.verdict == "partial":
-            row.setdefault("truthiness", known.truthiness)
-    judgement(claim, row).check()
-    for data in row.get("evidence", ()):
-        AnnotationDraft(UUID(claim.id), "veracity", data).check()
+    word = row.get("verdict", "partial")
+    if (meaning := meaning_of(word)) is None:
+        raise ClientError(f"verdict: {word!r} is not one of true, false, partial, unverifiable.")
+    row["verdict"] = meaning.verdict
+    if meaning.verdict == "partial":
+        row.setdefault("truthiness", meaning.truthiness)
+    elif "truthiness" in row:
+        raise ClientError("truthiness: This goes with the verdict partial only.")
+    if len(row.get("explanation", "")) > LONGEST_EXPLANATION:
+        raise ClientError(f"explanation: The limit is {LONGEST_EXPLANATION:,} characters.")
     return row
 
 
-def read_vote(claim: Claim, result: object) -> Json:
+def read_vote(result: object) -> Json:
+    """Read what `vote` returned."""
     vote = _plain(result)
     if isinstance(vote, str | bool):
         vote = Vote(vote)
     if not isinstance(vote, Vote):
-        raise InputError(f"Return True, False, a Vote or None, not a {type(result).__name__}.")
+        raise ClientError(f"Return True, False, a Vote or None, not a {type(result).__name__}.")
     choice = str(_plain(vote.check_worthy)).strip().lower()
+    choice = {"true": "yes", "false": "decline"}.get(choice, choice)
+    if choice not in ("yes", "decline", "better_option"):
+        raise ClientError(f"check_worthy: {choice!r} is not one of yes, decline, better_option.")
     row = _filled(
-        check_worthy={"true": "yes", "false": "decline"}.get(choice, choice),
+        check_worthy=choice,
         importance=_number(vote.importance, "importance"),
         reason=_text(vote.reason, "reason"),
         decline_reason=_text(vote.decline_reason, "decline_reason"),
         better_option=str(vote.better_option or ""),
+        **read_usage(vote),
     )
-    judgement(claim, row).check()
-    return row
+    return as_json(row)
+
+
+def read_usage(result: Answer | Vote | NoAnswer) -> Json:
+    """Read the tokens and cost that a call reported."""
+    tokens = _number(result.tokens, "tokens", LARGEST_EFFORT)
+    cost = _number(result.cost, "cost", LARGEST_EFFORT)
+    return _filled(tokens=None if tokens is None else round(tokens), cost=cost)
 
 
 def response_fields(row: Json) -> Json:
-    return {name: row[name] for name in _RESPONSE_FIELDS if name in row}
-
-
-def judgement(claim: Claim, row: Json) -> Judgement:
-    fields = response_fields(row)
-    if "better_option" in fields:
-        try:
-            fields["better_option"] = UUID(fields["better_option"])
-        except ValueError:
-            raise InputError("This must be a claim's id.", field="better_option") from None
-    return Judgement(UUID(claim.id), **fields)
+    """Pick the fields of a row that the API takes in a response."""
+    return {name: row[name] for name in RESPONSE_FIELDS if name in row}
 
 
 def as_json(value: Any) -> Any:
-    """The value as the server will read it: dates and ids as text, NumPy's numbers as Python's."""
+    """Convert to plain JSON, with dates and ids as text and NumPy's numbers as Python's."""
 
     def convert(item: object) -> object:
         if isinstance(item, date):
@@ -190,9 +210,11 @@ def as_json(value: Any) -> Any:
         text = json.dumps(value, default=convert, allow_nan=False, ensure_ascii=False)
         return json.loads(text.encode())
     except UnicodeError:
-        raise InputError("This holds a lone surrogate, which is not text.") from None
+        raise ClientError(
+            "This holds a lone surrogate, which is not text.", code="invalid"
+        ) from None
     except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"This cannot be sent as JSON: {error}.") from None
+        raise ClientError(f"This cannot be sent as JSON: {error}.", code="invalid") from None
 
 
 def _filled(**fields: Any) -> Json:
@@ -208,18 +230,18 @@ def _number(value: object, name: str, most: int = 1) -> float | None:
     if (number := _plain(value)) is None:
         return None
     if isinstance(number, bool) or not isinstance(number, int | float) or not 0 <= number <= most:
-        raise InputError(f"This must be a number from 0 to {most:,}.", field=name)
+        raise ClientError(f"{name}: This must be a number from 0 to {most:,}.")
     return float(number)
 
 
 def _text(value: object, name: str) -> str:
     if not isinstance(value, str | None):
-        raise InputError(f"This must be text, not a {type(value).__name__}.", field=name)
+        raise ClientError(f"{name}: This must be text, not a {type(value).__name__}.")
     return value or ""
 
 
 def _evidence(evidence: object) -> list[Json]:
     items = as_json(evidence or [])
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-        raise InputError("This must be a list of dicts, such as [{'url': …}].", field="evidence")
+        raise ClientError("evidence: This must be a list of dicts, such as [{'url': …}].")
     return items

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qsl, quote, urlsplit
 from uuid import uuid4
 
-from claims import limits
-from claims.errors import InputError
 from factbench.client import rehearsal
 from factbench.client.answers import Claim, Json, as_json
 from factbench.client.errors import ClientError
@@ -24,6 +22,7 @@ LONGEST_QUERY = 400  # characters, which fit in an address in any script
 POLL_SECONDS = 2.0
 DAY_SECONDS = 86_400
 HANDOVER_SECONDS = 600
+BATCH_ROWS = 1_000
 BATCH_BYTES = 8 * 1024 * 1024  # leaves room for signatures under the server's 10 MiB
 RUN_BYTES = 200 * 1024 * 1024
 
@@ -98,7 +97,7 @@ class Client:
         self, path: str, body: Any, *, dry_run: bool = False, idempotency_key: str | None = None
     ) -> Any:
         """Post to any route, as given and unsigned."""
-        return self._transport.post(path, dry_run, idempotency_key, json=_json(body))
+        return self._transport.post(path, dry_run, idempotency_key, json=as_json(body))
 
     def delete(self, path: str) -> None:
         self._transport.send("DELETE", path)
@@ -151,11 +150,8 @@ class Client:
         """
         days = [day for day in (before, claim and claim.claimed_on) if day]
         before = min(days, default=None)
-        if rehearsal.current and rehearsal.current.library is not None:
-            hits = rehearsal.current.library.search(query, top=top, before=before)
-            return [hit.to_json() for hit in hits]
         if rehearsal.current:
-            raise ClientError("This run is offline. Give it a library to search, with --library.")
+            return rehearsal.current.search(query, top, before)
         if claim and not (benchmark or test_set):
             benchmark, test_set = claim.fields.get("benchmark"), claim.fields.get("test_set")
         if test_set:
@@ -180,7 +176,7 @@ class Client:
         self, text: str, *, dry_run: bool = False, idempotency_key: str | None = None, **fields: Any
     ) -> Claim:
         """Submit a claim. One that is already there comes back, and has your `yes`."""
-        body = _json({"text": text, **fields})
+        body = as_json({"text": text, **fields})
         return Claim.from_json(self._write("claims/", body, dry_run, idempotency_key))
 
     def respond(
@@ -246,7 +242,7 @@ class Client:
         return self._transport.post(path, dry_run, key, first_index=start, json=signed)
 
     def _write_all(self, path: str, rows: Rows, dry_run: bool, key: str | None) -> list[Json]:
-        objects = _json(list(rows))
+        objects = as_json(list(rows))
         if not all(isinstance(item, dict) for item in objects):
             raise ClientError("Give a list of dicts, one for each row to write.")
         written: list[Json] = []
@@ -276,17 +272,10 @@ def _as_file(predictions: File | Rows) -> tuple[str, bytes]:
         except OSError as error:
             raise ClientError(f"{file}: {error.strerror}.") from None
     else:
-        upload = "run.json", json.dumps(_json(list(predictions)), ensure_ascii=False).encode()
+        upload = "run.json", json.dumps(as_json(list(predictions)), ensure_ascii=False).encode()
     if len(upload[1]) > RUN_BYTES:
         raise ClientError("A run's upload is over the limit of 200 MiB.")
     return upload
-
-
-def _json(value: Any) -> Any:
-    try:
-        return as_json(value)
-    except InputError as error:
-        raise ClientError(error.message, code="invalid") from None
 
 
 def _batches(items: list[Json]) -> Iterator[list[Json]]:
@@ -294,7 +283,7 @@ def _batches(items: list[Json]) -> Iterator[list[Json]]:
     size = 0
     for item in items:
         length = len(json.dumps(item))
-        if batch and (len(batch) == limits.BATCH or size + length > BATCH_BYTES):
+        if batch and (len(batch) == BATCH_ROWS or size + length > BATCH_BYTES):
             yield batch
             batch, size = [], 0
         batch.append(item)

@@ -5,23 +5,23 @@ import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from claims.errors import InputError
-
 if TYPE_CHECKING:
     import httpx
 
 SHOWN = 5
+LONGEST_DESCRIPTION = 500
 ADVICE = {
     401: "Check FACTBENCH_TOKEN, and that FACTBENCH_URL names the server that issued it.",
     404: "Check the slug or id.",
 }
 
 
-class ClientError(InputError):
-    """`status` is the HTTP status, or None if the server gave none.
+class ClientError(ValueError):
+    """Anything that the client could not do.
 
-    `errors` is the API's own list, each with `code`, `detail` and `attr`. When a long list fails
-    part of the way, `written` holds the rows that its earlier batches stored.
+    `status` is the HTTP status, or None if the server gave none. `errors` is the API's own list,
+    each with `code`, `detail` and `attr`. When a long list fails part of the way, `written` holds
+    the rows that its earlier batches stored.
     """
 
     def __init__(
@@ -32,14 +32,34 @@ class ClientError(InputError):
         errors: list[dict[str, Any]] | None = None,
         code: str = "failed",
     ) -> None:
-        super().__init__(message, code=errors[0]["code"] if errors else code)
+        super().__init__(message)
+        self.message = message
+        self.code = errors[0]["code"] if errors else code
         self.status = status
         self.errors = errors or []
         self.written: list[dict[str, Any]] = []
 
 
+class NoAnswer(ClientError):
+    """Raise this from an agent's function to fail on one claim and say what the call used.
+
+    Example: `raise NoAnswer("The reply was cut off.", tokens=4096, cost=0.06)`.
+    """
+
+    def __init__(
+        self, message: str, *, tokens: int | None = None, cost: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.tokens = tokens
+        self.cost = cost
+
+
+class StopRun(NoAnswer):
+    """Raise this when no other claim would fare better. The run stops, and can be resumed."""
+
+
 def refusal(response: "httpx.Response", first_index: int = 0) -> ClientError:
-    """`first_index` is where this request's batch began in the caller's list."""
+    """Explain a response. `first_index` is where its batch began in the caller's list."""
     request, status = response.request, response.status_code
     what = f"{request.method} {request.url.copy_with(query=None, userinfo=b'')}"
     if response.is_redirect:
@@ -75,30 +95,29 @@ def _sentence(error: dict[str, Any]) -> str:
     return f"{where}: {error['detail']}" if where else str(error["detail"])
 
 
-_NOT_THE_AGENTS = (
-    "<",
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    *(str(Path(__file__).parents[2] / name) + "/" for name in ("factbench", "scoring", "claims")),
-)
-LONGEST = 300
-
-
 def describe(error: BaseException) -> str:
-    """The error, after the last line of the agent's that led to it."""
+    """Put an error on one line, after the last line of the agent's own code that led to it."""
     frames = traceback.extract_tb(error.__traceback__)
     places = [(frame.filename, frame.lineno) for frame in frames]
-    what = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    what = str(error) if isinstance(error, ClientError) else f"{type(error).__name__}: {error}"
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
         what = f"{type(error).__name__}: {error.msg}"
-    what = one_line(what.removesuffix(": "), LONGEST)
+    what = one_line(what.removesuffix(": "), LONGEST_DESCRIPTION)
     for file, line in reversed(places):
-        if not file.startswith(_NOT_THE_AGENTS):
+        if is_the_agents(file):
             return f"{Path(file).name}, line {line}: {what}"
     return what
 
 
+def is_the_agents(file: str) -> bool:
+    """Say whether a source file is the author's own, and not Python's, a package's or ours."""
+    is_installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
+    others = (sysconfig.get_path("stdlib"), Path(__file__).parents[1])
+    return not (file.startswith("<") or is_installed or any(map(Path(file).is_relative_to, others)))
+
+
 def one_line(text: str, width: int) -> str:
-    """Without the control characters that a terminal would obey."""
+    """Shorten a text, and drop the control characters that a terminal would obey."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * width]).split())
     return line if len(line) <= width else line[: width - 1] + "…"

@@ -5,12 +5,11 @@ import hashlib
 import os
 from pathlib import Path
 
+import rfc8785
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from claims.errors import InputError
-from claims.signatures import signed_bytes
 from factbench.client.answers import Json
 from factbench.client.errors import ClientError
 
@@ -40,10 +39,12 @@ class Signer:
 
     def _signed(self, written: Json, nonce: str) -> Json:
         written = {"nonce": nonce} | written
+        covered = {name: value for name, value in written.items() if name != "signature"}
         try:
-            signature = self._key.sign(signed_bytes(written))
-        except InputError as error:
-            raise ClientError(error.message, code="invalid") from None
+            signature = self._key.sign(rfc8785.dumps(covered))
+        except (rfc8785.CanonicalizationError, UnicodeError) as error:
+            message = f"This object has no canonical form to sign: {error}"
+            raise ClientError(message, code="invalid") from None
         return written | {"signature": base64.b64encode(signature).decode()}
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Annotated, Literal
 from uuid import UUID
 
@@ -12,9 +11,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from claims.errors import InputError
 from factbench.client.answers import Answer, Claim, Json, as_json, read_rating, response_fields
 from factbench.client.api import Client
+from factbench.client.errors import ClientError
+from factbench.client.records import release
 
 INSTRUCTIONS = """\
 You are taking part in a fact-checking benchmark. Call next_claims, look into each claim, and \
@@ -28,7 +28,7 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 
 def tool_server(client: Client, benchmark: str | None) -> MCPServer:
     server = MCPServer(
-        "factbench", instructions=INSTRUCTIONS, version=version("factbench"), log_level="WARNING"
+        "factbench", instructions=INSTRUCTIONS, version=release(), log_level="WARNING"
     )
     reads = ToolAnnotations(read_only_hint=True)
 
@@ -70,7 +70,7 @@ def tool_server(client: Client, benchmark: str | None) -> MCPServer:
         objects such as {"url": …, "quote": …}.
         """
         claim = claim_with(claim_id)
-        row = read_rating(claim, Answer(verdict, truthiness, explanation, evidence or ()))
+        row = read_rating(Answer(verdict, truthiness, explanation, evidence or ()))
         client.annotate(
             {"claim": claim.id, "category": "veracity", "data": data} for data in evidence or ()
         )
@@ -98,5 +98,5 @@ def _errors_for_the_assistant() -> Iterator[None]:
     """The SDK hides the words of any other error."""
     try:
         yield
-    except InputError as error:
+    except ClientError as error:
         raise ToolError(str(error)) from None

@@ -5,6 +5,7 @@ import os
 import ssl
 import time
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import Any
 from uuid import uuid4
 
@@ -19,7 +20,6 @@ from tenacity import (
     wait_random,
 )
 
-from claims.times import retry_after
 from factbench.client import rehearsal
 from factbench.client.answers import Json
 from factbench.client.errors import ClientError, refusal
@@ -27,6 +27,7 @@ from factbench.client.errors import ClientError, refusal
 DEFAULT_URL = "http://127.0.0.1:8000"
 TIMEOUT = httpx.Timeout(60, connect=10)
 LONGEST_WAIT = 15.0
+LONGEST_RETRY_AFTER = 86_400.0
 BACKOFF = wait_exponential(0.25, max=LONGEST_WAIT - 1) + wait_random(0, 0.25)
 PASSING = {408, 429, 502, 503, 504}
 TRIES_AT_A_500 = 3  # the same request may well fail the same way for ever
@@ -55,7 +56,7 @@ class Transport:
     def send(
         self, method: str, path: str, query: Json | None = None, first_index: int = 0, **parts: Any
     ) -> Any:
-        """The answer's JSON. `parts` are the request's headers and body, as httpx takes them."""
+        """Return the answer's JSON. `parts` are the headers and body, as httpx takes them."""
         if rehearsal.current is not None:
             raise ClientError("Practice is offline, so a Client cannot be used in it.")
         if not self.token and (method != "GET" or path.startswith("me/")):
@@ -79,7 +80,7 @@ class Transport:
         raise refusal(response, first_index)
 
     def _persist(self, request: httpx.Request) -> tuple[httpx.Response, bool]:
-        """The last answer, and whether the request was sent more than once."""
+        """Return the last answer, and whether the request was sent more than once."""
         statuses: list[int] = []
 
         def may_pass(response: httpx.Response) -> bool:
@@ -114,8 +115,15 @@ def _response(state: RetryCallState) -> httpx.Response | None:
 
 
 def _wait(state: RetryCallState) -> float:
-    header = response.headers.get("Retry-After", "") if (response := _response(state)) else ""
-    return max(BACKOFF(state), min(retry_after(header, time.time()), 86_400))
+    """Back off, or wait for as long as a Retry-After header asks in seconds or as a date."""
+    response = _response(state)
+    header = response.headers.get("Retry-After", "") if response else ""
+    asked = 0.0
+    with suppress(ValueError):
+        asked = float(header)
+    with suppress(ValueError):
+        asked = parsedate_to_datetime(header).timestamp() - time.time()
+    return max(BACKOFF(state), min(asked, LONGEST_RETRY_AFTER))
 
 
 def _site(url: str) -> str:
@@ -138,7 +146,7 @@ def _token(token: str) -> str:
 
 
 def _is_an_outage(error: BaseException) -> bool:
-    """A bad certificate is not: it will be as bad next time."""
+    """Say whether trying again may help. A bad certificate will be as bad next time."""
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__

@@ -1,24 +1,36 @@
-"""What the commands that call an agent or a model have in common."""
+"""The options of the commands that call an agent or a model, and a run on a gold file."""
 
-import hashlib
+import json
 import os
 import re
-from argparse import ArgumentParser, Namespace
-from dataclasses import replace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from claims.errors import InputError
 from claims.formats.items import GoldItem
 from claims.formats.verdicts import class_name
-from factbench.client.answers import Claim, Json
-from factbench.client.calls import Limits
-from factbench.client.rehearsal import Agent
-from factbench.client.test_sets import answer_claims, open_run
-from factbench.practice.agent_files import with_agent
+from factbench.client.answers import Claim, Json, as_json
+from factbench.client.calls import Caller
+from factbench.client.limits import Limits
+from factbench.client.predictions import read_prediction
+from factbench.client.records import make_record, short_hash
+from factbench.client.saved_runs import Reuse, open_run, sample, spending, warn_of_failures
+from factbench.practice.agent_files import RunSettings, System, open_agent
 
 if TYPE_CHECKING:
     from scoring.metrics.chat import ChatClient
+
+MOST_REPEATS = 100
+# The options that mean nothing unless `evaluate` runs a system.
+RUN_OPTIONS = (
+    *("out", "repeat", "endpoint", "concurrency", "limit", "budget", "timeout", "param"),
+    *("library", "python", "resume", "fresh"),
+)
 
 
 def add_limit_options(parser: ArgumentParser) -> None:
@@ -26,11 +38,24 @@ def add_limit_options(parser: ArgumentParser) -> None:
     add("--concurrency", type=int, metavar="N", help="calls side by side (default: 1)")
     add("--limit", type=int, metavar="N", help="only N claims: offline, a fixed sample")
     add("--budget", metavar="UNIT=N", help="stop at calls=100, tokens=50000 or cost=2.50")
+    add("--timeout", type=float, metavar="SECONDS", help="for each call (default: 600)")
+    add(
+        "--param",
+        type=_read_param,
+        action="append",
+        metavar="KEY=VALUE",
+        help="a setting of the agent's params, or of the request to a --model",
+    )
 
 
 def add_run_options(parser: ArgumentParser) -> None:
     add_limit_options(parser)
-    parser.add_argument("--library", type=Path, metavar="DIR", help="for Client.evidence to search")
+    add = parser.add_argument
+    add("--library", type=Path, metavar="DIR", help="for Client.evidence to search")
+    add("--python", metavar="PATH", help="the Python of the agent's own environment")
+    add_flag = partial(parser.add_mutually_exclusive_group().add_argument, action="store_true")
+    add_flag("--resume", default=None, help="keep saved answers though the system has changed")
+    add_flag("--fresh", default=None, help="set saved answers aside, and ask about every claim")
 
 
 def add_endpoint_option(parser: ArgumentParser) -> None:
@@ -41,50 +66,124 @@ def add_endpoint_option(parser: ArgumentParser) -> None:
     )
 
 
-def limits_of(options: Namespace, own: Limits | None = None) -> Limits:
-    """An option overrides what the agent's file gave to `run`."""
-    given = {name: getattr(options, name) for name in ("concurrency", "limit", "budget")}
-    return replace(own or Limits(), **{k: v for k, v in given.items() if v is not None})
+def given_limits(options: Namespace) -> dict[str, Any]:
+    """Read the options of `add_limit_options` that are fields of Limits, and refuse a bad one."""
+    values = {field.name: getattr(options, field.name) for field in fields(Limits)}
+    given = {name: value for name, value in values.items() if value is not None}
+    Limits(**given)
+    return given
 
 
-def connect(options: Namespace) -> "ChatClient":
-    from scoring.metrics.chat import ChatClient
+def run_settings(options: Namespace) -> RunSettings:
+    """Read the options of `add_run_options`."""
+    reuse = Reuse(resume=bool(options.resume), fresh=bool(options.fresh))
+    return RunSettings(
+        limits=given_limits(options),
+        params=dict(options.param or ()),
+        reuse=reuse if reuse.resume or reuse.fresh else None,
+        library=options.library,
+        python=options.python,
+    )
 
-    if not (url := options.endpoint or os.environ.get("OPENAI_BASE_URL")):
-        raise InputError(f"say where {options.model} is served, with --endpoint.")
-    return ChatClient(url, options.model, api_key=os.environ.get("OPENAI_API_KEY", ""))
+
+def _read_param(text: str) -> tuple[str, Any]:
+    """A value that is JSON, such as 0.7 or true, is read as that. Any other is text."""
+    key, equals, value = text.partition("=")
+    if not (key.strip() and equals):
+        raise ArgumentTypeError(f"{text!r} is not KEY=VALUE")
+    try:
+        return key.strip(), as_json(json.loads(value))
+    except ValueError:
+        return key.strip(), value
 
 
-def answer_gold(options: Namespace, gold: list[GoldItem]) -> tuple[list[GoldItem], Path]:
-    """Run --agent or --model. Gives the items that were asked about, and the file of answers."""
-    from factbench.baselines.llm import ChatBaseline
+def connect(model: str, endpoint: str | None, params: Json, limits: Limits) -> "ChatClient":
+    """Make the client of a model whose calls a runner will time."""
+    from scoring.metrics.chat import ChatClient  # slow to import
 
-    limits_of(options)  # a bad option is reported before the agent loads
-    system = options.agent.name if options.agent else options.model
-    stem = re.sub(r"[^\w.-]+", "-", system.removesuffix(".py"))
-    out = options.out or Path(f"{stem}.{options.gold.stem}.jsonl")
-    journal = open_run(out.absolute())  # the agent may change folder
+    if not (url := endpoint or os.environ.get("OPENAI_BASE_URL")):
+        raise InputError(f"say where {model} is served, with --endpoint.")
+    return ChatClient(url, model, api_key=os.environ.get("OPENAI_API_KEY", ""))
+
+
+@dataclass(frozen=True)
+class Answered:
+    """What came of running a system on a gold file."""
+
+    gold: list[GoldItem]  # the items that it was asked about
+    paths: list[Path]  # the predictions of each repeat that covers just those items
+    record: Json  # what made the answers, and under `spent` what all the repeats used
+
+
+def answer_gold(
+    gold: list[GoldItem],
+    gold_file: Path,
+    *,
+    agent: Path | None = None,
+    model: str | None = None,
+    endpoint: str | None = None,
+    out: Path | None = None,
+    repeat: int | None = None,
+    settings: RunSettings,
+) -> Answered:
+    """Run an `agent` file, or else a `model` at its `endpoint`, on the items of a gold file.
+
+    The answers go to `out`, or to a file named after the system and the gold. With `repeat`, the
+    later runs go beside it, as in run.2.jsonl, and all share one budget.
+    """
+    repeat = 1 if repeat is None else repeat
+    if not 1 <= repeat <= MOST_REPEATS:
+        raise InputError(f"--repeat takes a number from 1 to {MOST_REPEATS}.")
     if not all(item.id for item in gold):
         gold = [replace(item, id=str(row)) for row, item in enumerate(gold)]
-    claims, classes = list(map(_claim, gold)), {class_name(item.label) for item in gold}
+    claims = list(map(_claim, gold))
+    labels = sorted({class_name(item.label) for item in gold})
+    name = agent.stem if agent else re.sub(r"[^\w.-]+", "-", model or "")
+    first = out or Path(f"{name}.{gold_file.stem}.jsonl")
+    paths = [first, *(first.with_suffix(f".{n}.jsonl") for n in range(2, repeat + 1))]
 
-    author = {"system": system}
-    if options.agent and options.agent.is_file():
-        author["version"] = hashlib.sha256(options.agent.read_bytes()).hexdigest()[:8]
+    with ExitStack() as stack:
+        if agent:
+            system = stack.enter_context(open_agent(agent, settings, needs_run=False))
+        else:
+            system = stack.enter_context(_open_model(model or "", endpoint, labels, settings))
+        if not system.check:
+            raise InputError(f"{system.record['system']} only votes. A test set needs run(check).")
+        record = system.record | {"gold": short_hash(gold_file.read_bytes())}
+        runs = [
+            stack.enter_context(open_run(path, claims, record, system.reuse, is_named=bool(out)))
+            for path in paths
+        ]
+        chosen = sample(claims, system.limits)
+        with Caller(system.limits) as caller:
+            for run in runs:
+                run.ask(caller, system.check, partial(read_prediction, labels=labels), chosen)
 
-    def answer(agent: Agent) -> list[Json]:
-        if not agent.check:
-            raise InputError(f"{system} only votes. A test set needs run(check).")
-        limits = limits_of(options, agent.limits)
-        return answer_claims(agent.check, claims, classes, journal, limits, **author)
+    for run in runs:
+        warn_of_failures(run.rows)
+    asked = [{row["id"] for row in run.rows} for run in runs]
+    return Answered(
+        gold=[item for item in gold if item.id in asked[0]],
+        paths=[path for path, ids in zip(paths, asked, strict=True) if ids == asked[0]],
+        record=runs[0].record
+        | {"repeat": repeat, "spent": spending([row for run in runs for row in run.rows])},
+    )
 
-    if options.agent:
-        rows = with_agent(options.agent, answer, options.library, needs_run=False)
-    else:
-        with connect(options) as chat:
-            rows = answer(Agent(ChatBaseline(chat)))
-    asked = {row["id"] for row in rows}
-    return [item for item in gold if item.id in asked], out
+
+@contextmanager
+def _open_model(
+    model: str, endpoint: str | None, labels: Collection[str], settings: RunSettings
+) -> Iterator[System]:
+    from factbench.baselines.llm import ChatBaseline
+
+    if settings.python or settings.library:
+        raise InputError("--python and --library go with --agent.")
+    limits = Limits(**settings.limits)
+    with connect(model, endpoint, dict(settings.params), limits) as chat:
+        check = ChatBaseline(chat)
+        record = make_record(model, model=model, params=dict(settings.params))
+        reuse = settings.reuse or Reuse()
+        yield System(check=check, vote=None, limits=limits, reuse=reuse, record=record)
 
 
 def _claim(item: GoldItem) -> Claim:

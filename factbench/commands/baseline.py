@@ -1,7 +1,6 @@
 """Run a baseline agent, so that a new benchmark has company."""
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,85 +8,60 @@ from datetime import timedelta
 
 from claims.errors import InputError
 from factbench.client import Client, ClientError, rehearsal
-from factbench.client.answers import Checker
-from factbench.client.runner import Runner, log_to_the_terminal
-from factbench.commands.agent_runs import add_endpoint_option, add_limit_options, connect, limits_of
-from factbench.commands.file_options import add_library_option
+from factbench.client.limits import Limits
+from factbench.client.live import Runner
+from factbench.client.terminal import log_to_the_terminal
+from factbench.commands.agent_runs import (
+    add_endpoint_option,
+    add_limit_options,
+    connect,
+    given_limits,
+)
 
 # One organisation, so that an operator's baselines are one voice in any consensus.
 ORGANISATION = "Baselines"
-WITHDRAWN = (
-    "The retrieval baseline is withdrawn, as it is less accurate than always answering true. "
-    "It still runs, for those who rely on it. Use `factbench baseline llm`."
-)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     kinds = parser.add_subparsers(dest="name", required=True, metavar="llm")
-
     summary = "Ask a model at any OpenAI-compatible endpoint"
     llm = kinds.add_parser("llm", help=summary, description=summary)
-    llm.add_argument("--model", required=True, metavar="NAME")
+    add = llm.add_argument
+    add("--model", required=True, metavar="NAME")
     add_endpoint_option(llm)
-
-    retrieval = kinds.add_parser("retrieval", description=WITHDRAWN)  # with no help, unlisted
-    add_library_option(retrieval, "made by `factbench evidence index`")
-    retrieval.add_argument("--model", metavar="NAME", help="another three-way entailment model")
-
-    for child in (llm, retrieval):
-        add = child.add_argument
-        add("--benchmark", metavar="SLUG", help="the open one, unless given")
-        add("--url", metavar="URL", help="the site (default: $FACTBENCH_URL, or this machine's)")
-        add(
-            "--agent",
-            metavar="NAME",
-            help="with no $FACTBENCH_TOKEN, the agent to create or reuse in this machine's "
-            "database (default: baseline-llm)",
-        )
-        add("--once", action="store_true", help="answer what is waiting, then stop")
-        add_limit_options(child)
+    add("--benchmark", metavar="SLUG", help="the open one, unless given")
+    add("--url", metavar="URL", help="the site (default: $FACTBENCH_URL, or this machine's)")
+    add(
+        "--agent",
+        metavar="NAME",
+        help="with no $FACTBENCH_TOKEN, the agent to create or reuse in this machine's "
+        "database (default: baseline-llm)",
+    )
+    add("--once", action="store_true", help="answer what is waiting, then stop")
+    add_limit_options(llm)
 
 
 def run(options: Namespace) -> None:
-    limits = limits_of(options)
+    from factbench.baselines.llm import ChatBaseline  # slow to import
+
+    limits = Limits(**given_limits(options))
+    token = os.environ.get("FACTBENCH_TOKEN", "").strip()
+    if token and options.agent:
+        raise InputError("give FACTBENCH_TOKEN or --agent, not both.")
     with ExitStack() as stack:
-        check, description = _llm(options, stack) if options.name == "llm" else _retrieval(options)
-        token = os.environ.get("FACTBENCH_TOKEN", "").strip()
-        if token and options.agent:
-            raise InputError("give FACTBENCH_TOKEN or --agent, not both.")
-        name = options.agent or f"baseline-{options.name}"
-        client = Client(options.url, token or stack.enter_context(_own_token(name, description)))
-        stack.enter_context(client)
-        _require_a_baseline(client, own_token=not token)
+        params = dict(options.param or ())
+        chat = stack.enter_context(connect(options.model, options.endpoint, params, limits))
+        # A wrong address, key or model is reported now, before any agent is made.
+        chat.complete([{"role": "user", "content": "Reply with the word ready."}])
+        needs_a_token = not token
+        if needs_a_token:
+            description = f"A baseline: asks {options.model}, which looks nothing up."
+            token = stack.enter_context(_own_token(options.agent or "baseline-llm", description))
+        client = stack.enter_context(Client(options.url, token))
+        _require_a_baseline(client, own_token=needs_a_token)
         log_to_the_terminal()
-        runner = Runner(client, rehearsal.Agent(check, None, limits))
+        runner = Runner(client, rehearsal.Agent(ChatBaseline(chat), limits=limits))
         runner.follow(options.benchmark, once=options.once)
-
-
-def _llm(options: Namespace, stack: ExitStack) -> tuple[Checker, str]:
-    from factbench.baselines.llm import ChatBaseline
-
-    chat = stack.enter_context(connect(options))
-    # A wrong address, key or model is reported now, before any agent is made.
-    chat.complete([{"role": "user", "content": "Reply with the word ready."}])
-    return ChatBaseline(chat), f"A baseline: asks {options.model}, which looks nothing up."
-
-
-def _retrieval(options: Namespace) -> tuple[Checker, str]:
-    from factbench.baselines.retrieval import RetrievalBaseline
-    from scoring.evidence.library import Library
-    from scoring.metrics.local_models import DEFAULT_MODEL, EntailmentModel
-
-    print(WITHDRAWN, file=sys.stderr)
-    library = Library(options.library)
-    if not len(library):
-        raise InputError(
-            f"{options.library} has no passages; `factbench evidence index` adds them."
-        )
-    model = EntailmentModel(options.model or DEFAULT_MODEL)
-    model.predict([])  # loads it, so that a missing extra or model is reported now
-    description = f"A baseline: searches an evidence library, and reads it with {model.name}."
-    return RetrievalBaseline(library, model), description
 
 
 def _require_a_baseline(client: Client, *, own_token: bool) -> None:
@@ -111,7 +85,7 @@ def _require_a_baseline(client: Client, *, own_token: bool) -> None:
 
 @contextmanager
 def _own_token(name: str, description: str) -> Iterator[str]:
-    """A token from this machine's database, which lasts as long as the command."""
+    """Issue a token from this machine's database, which lasts as long as the command."""
     from factbench.runtime import startup
 
     with startup.database():

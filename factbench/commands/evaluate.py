@@ -14,12 +14,19 @@ from claims.formats.items import GoldItem
 from claims.formats.outputs import check_outputs, write_rows, write_text
 from claims.formats.predictions import PREDICTION_COLUMNS, read_predictions
 from factbench.client.journal import cache_folder
-from factbench.commands.agent_runs import add_endpoint_option, add_run_options, answer_gold
+from factbench.commands.agent_runs import (
+    RUN_OPTIONS,
+    add_endpoint_option,
+    add_run_options,
+    answer_gold,
+    run_settings,
+)
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
 from scoring.metrics.claim_results import RESULT_NAMES, Result
 from scoring.metrics.evaluation import Evaluation, columns_of, evaluate, group
 from scoring.metrics.judges import EndpointJudge, Judge, LocalJudge
 from scoring.metrics.matching import doubts, fold_gold, fold_run, match
+from scoring.metrics.provenance import spread
 from scoring.metrics.reports import comparison_table, report_page, report_table, summary
 from scoring.metrics.statistics import compare, compare_all
 from scoring.metrics.tables import field_tables, group_tables
@@ -52,6 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--agent", type=Path, metavar="FILE.py", help="a file that calls run(check)")
     add("--model", metavar="NAME", help="a chat model, asked as the llm baseline asks")
     add("--out", type=Path, metavar="FILE.jsonl", help="the predictions, from which a run resumes")
+    add("--repeat", type=int, metavar="N", help="run each claim N times, and report the spread")
     add_endpoint_option(parser)
     add_run_options(parser)
 
@@ -106,9 +114,19 @@ def _evaluate(
     for column in options.by:
         group(gold, column)  # before any call is paid for
     paths = options.predictions or [options.retrieval]
+    answered = None
     if options.agent or options.model:
-        gold, out = answer_gold(options, whole)
-        paths = [out]
+        answered = answer_gold(
+            whole,
+            options.gold,
+            agent=options.agent,
+            model=options.model,
+            endpoint=options.endpoint,
+            out=options.out,
+            repeat=options.repeat,
+            settings=run_settings(options),
+        )
+        gold, paths = answered.gold, answered.paths
     columns = dict(options.prediction_column)
     reading: dict[str, Any] = {"labels": labels, "gold_columns": gold[0].columns}
     runs = [read_predictions(path, columns=columns, **reading) for path in paths]
@@ -119,6 +137,11 @@ def _evaluate(
         match(gold, predictions)  # before the judge is paid for the first run
     asked = {name: getattr(options, name) for name in ("bertscore", "averitec", "ev2r", "by")}
     results = [evaluate(gold, run, retrieval=retrieval, judge=judge, **asked) for run in runs]
+    if answered:
+        results[0].report["record"] = answered.record
+        if len(results) > 1:
+            results[0].report["repeats"] = spread(results)
+        results, paths = results[:1], paths[:1]
     if len(gold) < len(whole):
         results[0].report["partial"] = {"asked": len(gold), "of": len(whole)}
     named = dict(zip(_run_names(paths), results, strict=True))
@@ -176,7 +199,7 @@ def _check_sources(options: Namespace) -> None:
         raise InputError("Give --predictions or --retrieval files, an --agent or a --model.")
     if options.ev2r and not options.judge:
         raise InputError("--ev2r needs --judge.")
-    for name in ("out", "concurrency", "limit", "budget", "library", "endpoint"):
+    for name in RUN_OPTIONS:
         if files and getattr(options, name) is not None:
             raise InputError(f"--{name} goes with --agent or --model.")
 

@@ -6,16 +6,12 @@ from pathlib import Path
 
 from claims.errors import InputError
 from claims.formats.claim_files import CLAIM_COLUMNS
-from factbench.client.answers import Json, read_rating, read_vote
-from factbench.client.calls import Caller, Job
+from factbench.client.answers import Json
 from factbench.client.errors import one_line
-from factbench.client.journal import Journal
-from factbench.client.rehearsal import Agent
-from factbench.commands.agent_runs import add_run_options, limits_of
+from factbench.commands.agent_runs import add_run_options, run_settings
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
-from factbench.practice.agent_files import with_agent
+from factbench.practice.asking import ask_agent
 from factbench.practice.replays import (
-    CHECK_WORTHINESS,
     TRUTH,
     Export,
     Labels,
@@ -43,32 +39,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    limits_of(options)  # a bad option is reported before the agent loads
+    settings = run_settings(options)
     replay, name = _open_replay(options), options.file.name
-
-    def practise(agent: Agent) -> dict[str, Json]:
-        limits, boards, journals = limits_of(options, agent.limits), {}, []
-        # Answers are taken up again only by the same file, on the same claims.
-        identity = options.file.resolve(), options.file.read_bytes(), replay.title, options.library
-        with Caller(limits) as caller:
-            for board, function in {TRUTH: agent.check, CHECK_WORTHINESS: agent.vote}.items():
-                if function and (race := replay.race(board, limits.limit)):
-                    journals.append(Journal.cached(*identity, board))
-                    job = Job(function, read_rating if board == TRUTH else read_vote, journals[-1])
-                    calls = caller.answer(job, list(race.claims.values()))
-                    boards[board] = report(calls, race, board, name)
-        if not any(result["failed"] or result["not_asked"] for result in boards.values()):
-            for journal in journals:
-                journal.discard()
-        if not boards:
-            raise InputError(
-                "there are no claims with a truth to rate here. Votes need run(check, vote)."
-                if agent.check
-                else "there are no candidates to vote on here. Ratings need run(check)."
-            )
-        return boards
-
-    boards = with_agent(options.file, practise, options.library)
+    boards = {
+        board: report(rows, race, board, name)
+        for board, (race, rows) in ask_agent(options.file, replay, settings).items()
+    }
     if options.json:
         print(json.dumps({"on": replay.title, "left_out": replay.left_out, "boards": boards}))
         return

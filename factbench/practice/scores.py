@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from factbench.client.answers import Json, judgement
-from factbench.client.journal import is_answer
+from factbench.client.answers import Json, is_answer
+from factbench.client.verdicts import meaning_of
 from factbench.practice.replays import TRUTH, Race
 from scoring.engine.audit.accuracy import AccuracyBoard
 from scoring.engine.ledger import joined
@@ -56,8 +56,8 @@ def _values(answers: list[Json], race: Race, board: str) -> dict[int, float]:
         if row := by_id.get(claim.id):
             if board != TRUTH:
                 values[number] = float(row["check_worthy"] != "decline")
-            elif (value := judgement(claim, row).rating()[1]) is not None:
-                values[number] = value
+            elif (meaning := meaning_of(row["verdict"])) and meaning.truthiness is not None:
+                values[number] = row.get("truthiness", meaning.truthiness)
     return values
 
 

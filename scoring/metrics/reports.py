@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from scoring.metrics.catalogue import AVERITEC, EV2R, GROUPS, RETRIEVAL, TITLES
 from scoring.metrics.effort import effort_line
 from scoring.metrics.evaluation import Evaluation
+from scoring.metrics.provenance import record_lines, spread_table
 from scoring.metrics.statistics import costliest_mistakes
 from scoring.metrics.tables import Report, Table, calibration_table, group_tables
 
@@ -38,7 +39,8 @@ def notes(report: Report) -> list[str]:
     methods = {"text_variant": "BLEU and ROUGE variant", "bertscore_model": "BERTScore model"}
     methods["judge"] = "Judge"
     lines = [f"{title}: {report[key]}." for key, title in methods.items() if report[key]]
-    return lines + skipped_notes(report["skipped"], "No")
+    made_by = record_lines(report["record"]) if report.get("record") else []
+    return made_by + lines + skipped_notes(report["skipped"], "No")
 
 
 def skipped_notes(skipped: Mapping[str, str], opening: str) -> list[str]:
@@ -65,7 +67,8 @@ def finding(comparison: Report, first: str, second: str) -> str:
 
 def further_tables(report: Report) -> list[Table]:
     calibration = [calibration_table(report["calibration"])] if report["calibration"] else []
-    return calibration + group_tables(report)
+    repeats = [spread_table(report["repeats"])] if report.get("repeats") else []
+    return repeats + calibration + group_tables(report)
 
 
 def report_table(report: Report) -> str:

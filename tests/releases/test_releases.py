@@ -14,6 +14,7 @@ from tests.releases.surface import MODULES, surface
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.txt"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+WITHDRAWN = ("command baseline retrieval",)  # each has an upgrade step in CHANGELOG.md
 READ = """
 import json, sys
 from django.test import Client
@@ -29,7 +30,8 @@ def today():
 
 @each_release
 def test_no_public_name_has_gone(release, today):
-    assert sorted(set((release / "surface.txt").read_text().splitlines()) - today) == []
+    gone = set((release / "surface.txt").read_text().splitlines()) - today
+    assert sorted(name for name in gone if not name.startswith(WITHDRAWN)) == []
 
 
 def test_the_docs_list_every_public_name(today):

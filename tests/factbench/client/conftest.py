@@ -1,6 +1,6 @@
 import pytest
 
-from factbench.client import Client, runner, transport
+from factbench.client import Client, live, transport
 from tests.factbench.client.proxy import proxy_to
 from tests.world import join
 
@@ -30,7 +30,7 @@ def waits(monkeypatch):
     monkeypatch.setattr(transport, "time", waits)
     monkeypatch.setattr("tenacity.time", waits)
     monkeypatch.setattr("tenacity.nap.time", waits)
-    monkeypatch.setattr(runner, "time", waits)
+    monkeypatch.setattr(live, "time", waits)
     monkeypatch.setattr("factbench.client.api.time", waits)
     return waits
 

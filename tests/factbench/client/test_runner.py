@@ -10,7 +10,7 @@ from django.utils import timezone
 from benchmarks.services.acceptance import accept_claims
 from claims.models import Annotation, Response
 from factbench.client import Answer, Vote, run
-from factbench.client.runner import Runner
+from factbench.client.outbox import Outbox
 from tests.factbench.client.proxy import LOSE_THE_ANSWER
 from tests.world import house, join, open_benchmark
 
@@ -89,7 +89,7 @@ def test_it_waits_for_the_opening_follows_new_claims_and_stops_at_the_close(
 def test_a_claim_that_fails_holds_up_no_other_and_is_tried_ever_less_often(
     accept, waits, close, caplog, monkeypatch
 ):
-    monkeypatch.setattr("factbench.client.runner.POLL_SECONDS", 30)
+    monkeypatch.setattr("factbench.client.live.POLL_SECONDS", 30)
     accept("good", "raises", "silent", "nonsense", "also good")
     asked = Counter()
 
@@ -134,7 +134,7 @@ def test_a_restart_between_evidence_and_response_repeats_neither(accept, api, tm
     agent = partial(run, lambda claim: Answer(True, evidence=[{"quote": "Yes."}]), once=True)
     for _ in range(2):
         with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):
-            patch.setattr(Runner, "_respond", Mock(side_effect=KeyboardInterrupt))
+            patch.setattr(Outbox, "_respond", Mock(side_effect=KeyboardInterrupt))
             agent(key=tmp_path / "key.pem")
     agent()
     assert (Annotation.objects.count(), Response.objects.count()) == (1, 1)

@@ -1,0 +1,103 @@
+"""Answers a test set that a server hosts, and uploads the run."""
+
+import logging
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+from factbench.client.answers import EFFORT, Checker, Claim, Json, is_answer
+from factbench.client.api import Client
+from factbench.client.calls import Caller
+from factbench.client.journal import cached_path
+from factbench.client.limits import Limits
+from factbench.client.predictions import read_prediction
+from factbench.client.records import source_of
+from factbench.client.saved_runs import Reuse, open_run, sample, spending, warn_of_failures
+
+logger = logging.getLogger("factbench.client")
+
+
+def answer_hosted(
+    client: Client,
+    slug: str,
+    check: Checker,
+    *,
+    record: Json,
+    limits: Limits,
+    reuse: Reuse,
+    name: str,
+    out: Path | None,
+    dry_run: bool,
+) -> Json | None:
+    """Answer the test set `slug`, and return the uploaded run, or None if the budget ran out.
+
+    The answers are kept in `out`. Without it they stay in the cache until all are uploaded.
+    """
+    route = f"test-sets/{quote(slug, safe='')}/"
+    agent_name = client.me()["name"]
+    test_set = client.get(route)
+    claims = [_claim(item, slug) for item in client.each(f"{route}items/")]
+    path = out or _cached_journal(check, client.url, agent_name, slug, test_set["created_at"], name)
+    chosen = sample(claims, limits)
+    with open_run(path, claims, record, reuse, is_named=out is not None) as saved:
+        with Caller(limits) as caller:
+            saved.ask(caller, check, partial(read_prediction, labels=test_set["labels"]), chosen)
+        rows = saved.rows
+        warn_of_failures(rows)
+        if len(rows) < len(chosen):
+            logger.warning(
+                "The budget is spent after %s of %s claims, so nothing was uploaded. Run it again "
+                "to go on.",
+                f"{len(rows):,}",
+                f"{len(claims):,}",
+            )
+            return None
+        is_partial = len(rows) < len(claims)
+        run = client.submit_run(
+            slug,
+            map(_for_upload, rows),
+            name=name,
+            partial=is_partial,
+            dry_run=dry_run,
+        )
+        answered = sum(map(is_answer, rows))
+        if answered == len(claims) and not (out or dry_run):
+            saved.discard()
+    logger.info(
+        "%s %s%s of %s answers.",
+        "Checked, and did not store," if dry_run else "Uploaded",
+        "a partial run of " if is_partial else "",
+        f"{answered:,}",
+        f"{len(claims):,}",
+    )
+    if (score := (run.get("report") or {}).get("f1_macro")) is not None:
+        logger.info("Macro F1 %.3f. See %s/test-sets/%s/.", score, client.url, slug)
+    return run
+
+
+def _claim(item: Json, slug: str) -> Claim:
+    """Take only a claim's own fields, since a set whose gold is public serves that too."""
+    shown = {field.name: item[field.name] for field in fields(Claim) if field.name in item}
+    return Claim.from_json({"text": item["claim"], "test_set": slug} | shown)
+
+
+def _cached_journal(check: Checker, *identity: str) -> Path | None:
+    path = cached_path(*identity)
+    earlier = cached_path(*identity, source_of(check))  # the name that release 1.1.0 gave it
+    if path and earlier and earlier.exists() and not path.exists():
+        earlier.replace(path)
+    return path
+
+
+def _for_upload(row: Json) -> Json:
+    """Send only the effort of a failure, whose error may quote the agent's own code and keys."""
+    if is_answer(row):
+        return row
+    return {name: row[name] for name in ("id", "claim", "verdict", *EFFORT) if name in row}
+
+
+def _public(record: Json, rows: list[Json]) -> Json:
+    """Name the settings without their hashes, from which a short value could be guessed."""
+    settings = {"settings": dict.fromkeys(record["settings"], "")} if "settings" in record else {}
+    return record | settings | {"spent": spending(rows)}

@@ -1,0 +1,108 @@
+"""How many calls a run may make at once, how long each may take, and what they may cost."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from factbench.client.answers import USAGE, Json, is_answer
+from factbench.client.errors import ClientError
+
+MOST_AT_ONCE = 1_000
+DEFAULT_TIMEOUT = 600.0
+LONGEST_TIMEOUT = 604_800
+FEW_CALLS = 5
+UNITS = ("calls", *USAGE)
+
+
+@dataclass(frozen=True)
+class Limits:
+    concurrency: int = 1
+    limit: int | None = None  # claims
+    budget: str | None = None
+    timeout: float | None = None  # seconds for each call; None takes the default
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.concurrency, int) and 1 <= self.concurrency <= MOST_AT_ONCE):
+            raise ClientError(f"The concurrency must be a whole number from 1 to {MOST_AT_ONCE:,}.")
+        if self.limit is not None and not (isinstance(self.limit, int) and self.limit >= 1):
+            raise ClientError("The limit must be at least 1.")
+        if self.timeout is not None and not (
+            isinstance(self.timeout, int | float) and 0 < self.timeout <= LONGEST_TIMEOUT
+        ):
+            raise ClientError("The timeout must be a number of seconds above 0, up to a week.")
+        read_budget(self.budget)
+
+
+def read_budget(written: str | None) -> dict[str, float]:
+    """Read a budget such as `cost=5` or `calls=100,tokens=2e6` into an allowance for each unit."""
+    if written is None:
+        return {}
+    allowed = {}
+    for part in str(written).split(","):
+        found = re.fullmatch(r"\s*(\w+)\s*=\s*(\d*\.?\d+(?:e-?\d+)?)\s*", part)
+        if not (found and found[1] in UNITS and float(found[2]) > 0):
+            raise ClientError(
+                f"{written!r} is not a budget such as calls=100, tokens=50000 or cost=2.50."
+            )
+        allowed[found[1]] = float(found[2])
+    return allowed
+
+
+@dataclass
+class _Meter:
+    """What the calls so far have used of one unit."""
+
+    allowed: float
+    spent: float = 0
+    dearest: float = 0
+
+
+class Budget:
+    """Decides whether another call can be paid for.
+
+    A call's price is known only once it ends. Until then it counts as the dearest so far, and so
+    does a call that failed or timed out without saying what it used.
+    """
+
+    def __init__(self, written: str | None) -> None:
+        allowed = read_budget(written)
+        self._allowed_calls = allowed.pop("calls", math.inf)
+        self._meters = {unit: _Meter(amount) for unit, amount in allowed.items()}
+        self._calls = 0
+        self._verdicts = 0
+        # Each of these counts calls, by unit.
+        self._settled: Counter[str] = Counter()
+        self._reported: Counter[str] = Counter()
+        self._paid: Counter[str] = Counter()
+
+    def covers_another(self, under_way: int) -> bool:
+        """Say whether one more call may start beside those that are under way."""
+        for unit, meter in self._meters.items():
+            # A few cheap calls say little of the rest, so no more run at once than have been paid.
+            if under_way >= max(1, self._paid[unit]):
+                return False
+            unsettled = self._calls - self._settled[unit]
+            if meter.spent + (unsettled + 1) * meter.dearest > meter.allowed * (1 + 1e-9):
+                return False
+        return self._calls + 1 <= self._allowed_calls
+
+    def count_call(self) -> None:
+        self._calls += 1
+
+    def charge(self, outcome: Json) -> None:
+        """Count what a call used. An answer that names no amount was free."""
+        self._verdicts += is_answer(outcome) and "check_worthy" not in outcome
+        for unit, meter in self._meters.items():
+            amount = outcome.get(unit, 0)
+            meter.spent += amount
+            meter.dearest = max(meter.dearest, amount)
+            self._settled[unit] += unit in outcome or is_answer(outcome)
+            self._reported[unit] += unit in outcome
+            self._paid[unit] += amount > 0
+
+    def unreported_unit(self) -> str | None:
+        """Name a unit of the budget that the agent's answers never give, if there is one."""
+        if self._verdicts < FEW_CALLS:
+            return None
+        return next((unit for unit in self._meters if not self._reported[unit]), None)

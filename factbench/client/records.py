@@ -1,0 +1,163 @@
+"""A run's record: all that made its answers, with a version that changes when any of it does."""
+
+import ast
+import functools
+import hashlib
+import importlib.metadata
+import importlib.util
+import inspect
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from factbench.client.answers import Json, as_json
+from factbench.client.errors import is_the_agents
+
+# A new key, as after running out of credit, does not make a new system.
+_CREDENTIAL = re.compile(r"(?i)(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)$")
+
+
+def release() -> str:
+    """Give the release of FactBenchmark, whether it or only its client is installed."""
+    try:
+        return importlib.metadata.version("factbench")
+    except importlib.metadata.PackageNotFoundError:
+        return importlib.metadata.version("factbench-client")
+
+
+def short_hash(content: bytes | str) -> str:
+    data = content if isinstance(content, bytes) else content.encode(errors="backslashreplace")
+    return hashlib.sha256(data).hexdigest()[:12]
+
+
+def make_record(system: str, **parts: Any) -> Json:
+    """Record a system by name. Its `version` is the hash of the parts that are not empty."""
+    parts = as_json({name: part for name, part in parts.items() if part})
+    version = short_hash(json.dumps([system, parts], sort_keys=True))
+    return {"system": system, "version": version, **parts, "release": release()}
+
+
+def agent_record(
+    function: Callable[..., object], params: Mapping[str, Any], file: Path | None = None
+) -> Json:
+    """Record an agent's code, the environment variables that the code names, and its params.
+
+    `file` is the agent's own file, and otherwise the program that is running. Files and variables
+    are recorded as hashes, and never by their contents.
+    """
+    while isinstance(function, functools.partial):
+        function = function.func
+    defined = function if inspect.isroutine(function) else type(function)
+    named = [file or getattr(sys.modules["__main__"], "__file__", None)]
+    with suppress(TypeError, OSError):
+        named.append(inspect.getsourcefile(defined))
+    starts = [Path(name).resolve() for name in named if name and os.path.isfile(name)]  # noqa: PTH113
+    starts = starts if file else [path for path in starts if is_the_agents(str(path))]
+    trees = _local_modules(starts)
+    names = {text for tree in trees.values() for text in _strings(tree)}
+    folder = starts[0].parent if starts else Path.cwd()
+    return make_record(
+        starts[0].name if starts else defined.__name__,
+        code={_name(path, folder): short_hash(path.read_bytes()) for path in sorted(trees)},
+        function=f"{defined.__name__} {short_hash(source_of(defined))}",
+        settings={
+            name: short_hash(os.environ[name])
+            for name in sorted(names & set(os.environ))
+            if not _CREDENTIAL.search(name)
+        },
+        params=dict(params),
+    )
+
+
+def source_of(function: Callable[..., object]) -> str:
+    """Give a function's source, which tells it from others in its file or in a notebook."""
+    try:
+        return inspect.getsource(function)
+    except (OSError, TypeError):
+        return type(function).__qualname__
+
+
+def differences(old: Json, new: Json) -> list[str]:
+    """Name what differs between two records, such as a file, a variable or a param."""
+    names = []
+    for part in ("code", "settings", "params"):
+        before, after = old.get(part, {}), new.get(part, {})
+        names += [name for name in before | after if before.get(name) != after.get(name)]
+    others = ("model", "endpoint", "prompt", "library")
+    return names + [f"the {part}" for part in others if old.get(part) != new.get(part)]
+
+
+def _local_modules(starts: list[Path]) -> dict[Path, ast.AST]:
+    """Parse these files, and each of the author's own that they import, however late they do."""
+    waiting = [*starts, *_loaded_from({path.parent for path in starts})]
+    trees: dict[Path, ast.AST] = {}
+    while waiting:
+        path = waiting.pop().resolve()
+        if path not in trees:
+            try:
+                trees[path] = ast.parse(path.read_bytes())
+            except (SyntaxError, ValueError):  # it may never be imported
+                trees[path] = ast.parse("")
+            waiting += _imported_by(path, trees[path])
+    return trees
+
+
+def _loaded_from(folders: set[Path]) -> Iterator[Path]:
+    """Find the modules that are loaded from these folders, as some are imported by a name."""
+    for module in list(sys.modules.values()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if isinstance(file, str) and file.endswith(".py") and is_the_agents(file):
+            path = Path(file).resolve()
+            if path.is_file() and not folders.isdisjoint(path.parents):
+                yield path
+
+
+def _imported_by(path: Path, tree: ast.AST) -> Iterator[Path]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            for alias in node.names:
+                yield from _files_of(alias.name.split("."))
+        elif isinstance(node, ast.ImportFrom):
+            package = node.module.split(".") if node.module else []
+            for alias in node.names:
+                if not node.level:
+                    yield from _files_of([*package, alias.name])
+                elif node.level <= len(path.parents):
+                    yield from _files_under(path.parents[node.level - 1], [*package, alias.name])
+
+
+def _files_of(dotted_name: list[str]) -> Iterator[Path]:
+    """Find the author's files that importing this name would run, without running them."""
+    top, *rest = dotted_name
+    try:
+        spec = importlib.util.find_spec(top)
+    except (ImportError, ValueError):
+        return
+    if spec is None or top == "factbench":
+        return
+    if spec.origin and spec.origin.endswith(".py") and is_the_agents(spec.origin):
+        yield Path(spec.origin)
+    for folder in filter(is_the_agents, spec.submodule_search_locations or ()):
+        yield from _files_under(Path(folder), rest)
+
+
+def _files_under(folder: Path, dotted_name: list[str]) -> Iterator[Path]:
+    for part in dotted_name:
+        yield from filter(Path.is_file, [folder / f"{part}.py", folder / part / "__init__.py"])
+        folder /= part
+
+
+def _strings(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
+def _name(path: Path, folder: Path) -> str:
+    """Name a file from the agent's folder, so that moving the whole project changes nothing."""
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
