@@ -45,7 +45,7 @@ class Estimate:
         value = np.nan_to_num(share(self.value - self.least, span)).clip(0, 1)
         spread = (self.smoothed - self.least) * (self.most - self.smoothed)
         size = share(spread, self.variance)
-        size = np.where(size > 0, size, self.freedom + 1)
+        size = np.where(size > 0, size, np.fmax(self.freedom + 1, 1))
         pull = quantile(self.freedom, confidence) ** 2 / size
         centre = (value + pull / 2) / (1 + pull)
         margin = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)

@@ -76,6 +76,8 @@ class Forecast(NamedTuple):
 
     classes: Floats  # claims × classes: the chance of each
     ratings: Floats  # claims × GRID: the chance of each, if the claim can be verified
+    # Claims × 2: a 90% interval for the mean reference of claims like it. No figure needs it.
+    bounds: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ from scoring.scorecard.figures import TableFigure
 from scoring.scorecard.intervals import MADE_UP, Estimate, Influence, rounded, trust
 from scoring.scorecard.sample import Answers, References
 
+LEAST_NOISE_LEFT = 1 / 3  # a correction can be small by luck, though the predictor is off
+
 
 class Tables:
     """Every claim of `references` counts."""
@@ -31,23 +33,20 @@ class Tables:
     @cached_property
     def estimated(self) -> Confusion:
         references = self.references
-        cells = self._seen.copy()
         if references.judged.all():
-            return self._confusion(cells)
-        stands_for = np.where(references.judged, references.weight - 1, 0)
-        correction = self._tally(self.marks, stands_for[:, None] * (self.real - self.expected))
+            return self._confusion(self._seen)
+        added = self._correction * self._trust[:, None, :]
         if references.forecast:
-            cells += self._tally(self.answers, self.expected * ~references.judged[:, None])
-            noise = np.einsum("akkj->aj", self._residual_products).clip(0)
-            correction *= trust(np.sum(correction**2, axis=1), noise)[:, None, :]
-        return self._confusion(np.maximum(cells + correction, self._seen))
+            added += self._tally(self.answers, self.expected * ~references.judged[:, None])
+        return self._confusion(self._seen + added.clip(0))
 
     def estimate(self, figure: TableFigure) -> Estimate:
         references, smoothed = self.references, self._smoothed_estimate
         slopes = smoothed.slopes(figure.formula)
         variance = np.sum(smoothed.cells * slopes**2, axis=(1, 2))
         if not references.judged.all():
-            variance += np.einsum("akj,aklj,alj->a", slopes, self._residual_products, slopes)
+            noise = np.einsum("akj,aklj,alj->aj", slopes, self._residual_products, slopes)
+            variance += np.sum(noise * self._noise_left, axis=1)
             # The predictor expected the class that the agent gave, and both were wrong.
             surprise = slopes[:, :, :-1] - np.einsum("ajj->aj", slopes[:, :, :-1])[:, None, :]
             weight = references.typical_weight
@@ -107,6 +106,34 @@ class Tables:
     @cached_property
     def _seen(self) -> Floats:
         return self._tally(self.marks, self.real)
+
+    @cached_property
+    def _correction(self) -> Floats:
+        stands_for = np.where(self.references.judged, self.references.weight - 1, 0)
+        return self._tally(self.marks, stands_for[:, None] * (self.real - self.expected))
+
+    @cached_property
+    def _trust(self) -> Floats:
+        """Agents × answers. It is the same down a column, whose total is known and must stay."""
+        if not self.references.forecast:
+            return np.ones((self.answers.agent_count, self.size + 1))
+        noise = np.einsum("akkj->aj", self._residual_products).clip(0)
+        return trust(np.sum(self._correction**2, axis=1), noise)
+
+    @cached_property
+    def _noise_left(self) -> Floats:
+        """Agents × answers: the share of the correction's variance that stays in the estimate.
+
+        Shrinking the correction takes noise away only where an answer departs from the forecast.
+        Where they agree, the predictor has learned the same noise from the same sample.
+        """
+        weight = np.where(self.references.judged, self.references.weight, 0)
+        noise = weight * (weight - 1) * np.sum((self.real - self.expected) ** 2, axis=1)
+        sums = self._tally(self.marks, noise[:, None] * self.expected)
+        agreeing = np.ones_like(self._trust)
+        agreeing[:, :-1] = share(np.einsum("ajj->aj", sums[:, :, :-1]), sums[:, :, :-1].sum(axis=1))
+        agreeing = np.nan_to_num(agreeing, nan=1.0)
+        return agreeing + (1 - agreeing) * np.maximum(self._trust, LEAST_NOISE_LEFT)
 
     @cached_property
     def _residual_products(self) -> Floats:

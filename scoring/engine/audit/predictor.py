@@ -6,18 +6,22 @@ The features are the consensus, its gap from the mean rating, and each busy agen
 that mean. So it starts at the consensus, and the references teach it whom to trust and which errors
 are shared. It is a Bayesian ridge regression, averaged over priors by their marginal likelihood,
 and a judged claim is predicted as if its own reference were unknown (Rasmussen and Williams,
-"Gaussian processes for machine learning", 2006, sections 2.1 and 5.4).
+"Gaussian processes for machine learning", 2006, sections 2.1 and 5.4). The chance of each
+reference is then recalibrated, since errors are seldom Gaussian.
 """
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import block_diag
-from scipy.special import ndtr, softmax
+from scipy.special import logit, softmax
 
+from scoring.engine.audit.recalibration import LogOdds, recalibrate
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
+from scoring.engine.results import Consensus
 from scoring.scorecard.classes import NAMES, NO_VERDICT, UNVERIFIABLE, classify
 from scoring.scorecard.sample import Answers, Forecast, References, on_claims
 
@@ -32,6 +36,19 @@ DEPARTURE_PRIORS = ((1, 0.1), (3, 1.0))
 CLAIMS_FOR_COMPONENTS = 20_000
 PRIOR_NOISE = 0.1  # a squared error that counts as one more reference
 NEGLIGIBLE = 1e-9
+# With this many references the forecast is half the consensus and half the regression. The
+# consensus keeps a handful of references from making matters worse, and then soon fades.
+EVEN_WITH_CONSENSUS = 5
+PROBIT_TO_LOGIT = 1.7
+# Prior deviations, in log odds, of the recalibration's constant, and of its slopes on the
+# prediction, the mean rating and the log odds of that mean.
+RECALIBRATION_PRIOR = np.array([1.4, 1.0, 0.7, 0.7])
+INTERVAL_DEVIATIONS = 1.645  # 90%, as for a consensus with no references
+
+
+class Prediction(NamedTuple):
+    chances: Floats  # claims × GRID
+    bounds: Floats  # claims × 2: an interval for the mean reference of claims rated like this one
 
 
 class Regressions(NamedTuple):
@@ -46,13 +63,13 @@ class Regressions(NamedTuple):
     left_out_log_evidence: Floats
 
 
-def with_forecast(answers: Answers, references: References, consensus: Floats) -> References:
+def with_forecast(answers: Answers, references: References, consensus: Consensus) -> References:
     """The sample, with what the predictor expects of each claim that counts.
 
     Args:
         answers: each agent's last answer to each claim, unverifiable ones included.
         references: the sample, in the four classes. If none is judged it comes back as it is.
-        consensus: for each claim, its truthiness by the agents' ratings alone.
+        consensus: the fit to the agents' ratings alone.
     """
     if not references.judged.any():
         return references
@@ -60,16 +77,20 @@ def with_forecast(answers: Answers, references: References, consensus: Floats) -
     counted = references.counted
     answers, sample = on_claims(answers, references, counted)
     answers = answers.take(answers.verdict != NO_VERDICT)
-    ratings = np.full((len(counted), len(GRID)), 1 / len(GRID))
+    ratings = consensus.posterior.copy()
+    bounds = np.column_stack([consensus.truthiness_low, consensus.truthiness_high])
     rated = np.flatnonzero(~np.isnan(sample.rating))
     if len(rated):
         given = _as_ratings(answers.take(~np.isnan(answers.rating)), len(sample.counted))
-        ratings[counted] = predict(given, consensus[counted], rated, sample.rating[rated])
+        prediction = predict(given, consensus.truthiness[counted], rated, sample.rating[rated])
+        learned = 1 / (1 + (EVEN_WITH_CONSENSUS / len(rated)) ** 2)
+        ratings[counted] += learned * (prediction.chances - ratings[counted])
+        bounds[counted] += learned * (prediction.bounds - bounds[counted])
     unverifiable = np.zeros(len(counted))
     unverifiable[counted] = _chance_unverifiable(answers, sample)
     classes = (1 - unverifiable[:, None]) * (ratings @ np.eye(len(NAMES))[classify(GRID)])
     classes[:, NAMES.index(UNVERIFIABLE)] = unverifiable
-    return replace(references, forecast=Forecast(classes, ratings))
+    return replace(references, forecast=Forecast(classes, ratings, bounds))
 
 
 def _chance_unverifiable(answers: Answers, sample: References) -> Floats:
@@ -80,7 +101,7 @@ def _chance_unverifiable(answers: Answers, sample: References) -> Floats:
         return np.zeros(len(sample.counted))
     said = replace(answers, rating=np.isnan(answers.rating).astype(float))
     ratings = _as_ratings(said, len(sample.counted))
-    return predict(ratings, _mean_ratings(ratings), judged, found)[:, -1]
+    return predict(ratings, _mean_ratings(ratings), judged, found).chances[:, -1]
 
 
 def _as_ratings(answers: Answers, claim_count: int) -> Ratings:
@@ -97,8 +118,8 @@ def _as_ratings(answers: Answers, claim_count: int) -> Ratings:
     )
 
 
-def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats) -> Floats:
-    """Claims × GRID: the chance of each reference. `ratings` has one for each claim and agent."""
+def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats) -> Prediction:
+    """The chance of each reference. `ratings` has one for each claim and agent."""
     mean = _mean_ratings(ratings)
     gap = _standardised(mean - consensus)
     shared = np.column_stack([np.ones(len(mean)), _standardised(consensus), gap])
@@ -114,17 +135,11 @@ def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats
     weights = softmax(fits.log_evidence)
     coefficients = fits.coefficients @ weights
     prediction = consensus + features @ coefficients - centre @ coefficients
-    cell = grid_cell(reference)
-    uses = np.bincount(cell, minlength=len(GRID))
-    chances = _chances(prediction, np.full(len(mean), fits.noise @ weights), uses[None] > 0)
-
+    noise = np.full(len(mean), fits.noise @ weights)
     weights = softmax(fits.left_out_log_evidence, axis=1)
-    chances[judged] = _chances(
-        consensus[judged] + np.sum(weights * fits.left_out_prediction, axis=1),
-        np.sum(weights * fits.left_out_noise, axis=1),
-        uses - np.eye(len(GRID))[cell] > 0,
-    )
-    return chances
+    prediction[judged] = consensus[judged] + np.sum(weights * fits.left_out_prediction, axis=1)
+    noise[judged] = np.sum(weights * fits.left_out_noise, axis=1)
+    return _chances(prediction, noise, mean, judged, grid_cell(reference))
 
 
 def _mean_ratings(ratings: Ratings) -> Floats:
@@ -190,12 +205,40 @@ def _regress(features: Floats, target: Floats, prior: Floats) -> Regressions:
     )
 
 
-def _chances(prediction: Floats, noise: Floats, in_use: Flags) -> Floats:
-    """A Gaussian about each prediction, rounded to the nearest value that referees use, or 0 or 1.
+def _chances(
+    prediction: Floats, noise: Floats, mean: Floats, judged: Ints, cell: Ints
+) -> Prediction:
+    """A bell about each prediction, rounded to the nearest value that referees use, or 0 or 1.
 
-    `in_use` marks those values on GRID, in one row for all the claims or a row for each.
+    The chance of being above each step between two such values is recalibrated on its own.
     """
+    uses = np.bincount(cell, minlength=len(GRID))
+    uses[[0, -1]] += len(cell)
+    # A value that only its own reference uses is unknown to a judged claim.
+    own_steps = _steps(uses - np.eye(len(GRID))[cell] > 0)
+    shrunk_mean = 0.02 + 0.96 * mean  # so that a unanimous claim has log odds
+    columns = map(_standardised, (prediction, mean, logit(shrunk_mean)))
+    features = np.column_stack([np.ones(len(mean)), *columns]) * RECALIBRATION_PRIOR
+
+    values = np.flatnonzero(uses)
+    odds = []
+    for below, above in pairwise(values):
+        step = np.full(len(mean), (GRID[below] + GRID[above]) / 2)
+        step[judged] = own_steps[:, below]
+        offset = PROBIT_TO_LOGIT * (prediction - step) / np.sqrt(noise)
+        odds.append(
+            recalibrate(offset=offset, features=features, judged=judged, outcome=cell > below)
+        )
+    above_steps = LogOdds(*np.stack(odds, axis=-1))
+    at_least = np.minimum.accumulate(above_steps.chance(), axis=1)
+    chances = np.zeros((len(mean), len(GRID)))
+    chances[:, values] = -np.diff(at_least, prepend=1.0, append=0.0, axis=1)
+    ends = (above_steps.chance_at(side * INTERVAL_DEVIATIONS) for side in (-1, 1))
+    return Prediction(chances, np.column_stack([end @ np.diff(GRID[values]) for end in ends]))
+
+
+def _steps(in_use: Flags) -> Floats:
+    """For each row and each gap in GRID: halfway between the nearest values in use either side."""
     below = np.maximum.accumulate(np.where(in_use, GRID, 0.0), axis=1)[:, :-1]
     above = np.minimum.accumulate(np.where(in_use, GRID, 1.0)[:, ::-1], axis=1)[:, -2::-1]
-    at_most = ndtr(((below + above) / 2 - prediction[:, None]) / np.sqrt(noise)[:, None])
-    return np.diff(at_most, prepend=0.0, append=1.0, axis=1)
+    return (below + above) / 2

@@ -58,7 +58,7 @@ def predict_references(ratings: Ratings, consensus: Consensus, sample: Sample) -
             consensus.truthiness[counted],
             number[sample.judged],
             sample.reference[sample.judged],
-        )
+        ).chances
     return Answers(ratings, sample, chances)
 
 
