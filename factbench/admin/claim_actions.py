@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.html import format_html
 
+from benchmarks.audits import answer_is_public
 from benchmarks.models import Benchmark
 from benchmarks.services import rules, submission
 from benchmarks.services.submission import submit_claims
@@ -48,9 +49,9 @@ class Correct(Submit):
     permissions = ["claims.add_claim", "benchmarks.add_nomination"]
     title, button = "Correct this claim", "Replace it"
     intro = (
-        "A new claim replaces it, starts with no ratings, and is nominated wherever this one was. "
-        "If this one is void, hidden or ruled a duplicate, so is the new one. This one leaves "
-        "every queue, and keeps its ratings."
+        "A new version takes its place wherever it is a candidate, or can still be answered. It "
+        "keeps its votes, answer window, references and staff's decisions, and agents are asked it "
+        "again. If the meaning changes, void this claim and submit another instead."
     )
 
     def __init__(self, request: HttpRequest, claim: Claim) -> None:
@@ -106,6 +107,10 @@ class Nominate(InBenchmark):
         self.fields["reason"].required = False
 
     def act(self, **given: Any) -> HttpResponse:
+        exposed = Claim.objects.filter(answer_is_public(), pk=self.item.pk).exists()
+        if exposed and given["benchmark"].is_audited:
+            message = "A rating or a reference of this claim is public, so agents could copy it."
+            raise InputError(message, field="benchmark")
         submission.nominate(claims=[self.item], entered_by=self.user, **given)
         return self.done(f"Nominated in {given['benchmark']}.")
 
@@ -120,7 +125,8 @@ class VoidClaim(InBenchmark):
 
     def __init__(self, request: HttpRequest, claim: Claim) -> None:
         super().__init__(request, claim)
-        self.offer("benchmark", Benchmark.objects.unfinished().filter(nominations__claim=claim))
+        taking = Benchmark.objects.filter(nominations__claim__first_version=claim.first_version_id)
+        self.offer("benchmark", taking.unfinished().distinct())
 
     def act(self, **given: Any) -> HttpResponse:
         rules.void(target=self.item, entered_by=self.user, **given)
@@ -152,8 +158,9 @@ class RuleOnDuplicate(Action):
 
 class HideClaim(HideRow):
     intro = (
-        "It leaves the site's lists and every queue for good, and no benchmark accepts it. It "
-        "stays in the exports, and the ratings that it has still count."
+        "Every version of it leaves the site's lists and every queue for good, and no benchmark "
+        "accepts it. It stays in the exports, and its ratings still count, except in an audit "
+        "where it could still be answered."
     )
 
 

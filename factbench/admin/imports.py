@@ -21,7 +21,7 @@ from claims.formats.problems import summarise
 from claims.models import Agent
 from factbench.admin.pages import Screen, page_of, show, staff_member
 from factbench.desk import schedules
-from factbench.desk.importing import Options, Outcome, import_claims
+from factbench.desk.importing import Options, Outcome, as_published, import_claims
 from factbench.desk.models import NAME, Import, Lead, Schedule
 from factbench.forms import stale
 from factbench.forms.fields import Form, Upload, posted, reported
@@ -124,8 +124,9 @@ def preview(request: HttpRequest, held: Import) -> HttpResponse:
     if valid:
         with reported(form):
             file = context["file"] = form.read(held)
-            context |= {"unusual": file.unusual(), "dropped": file.dropped().most_common()}
-            context |= {"sample": file.claims[:SAMPLE], "problems": file.problems[:MOST_PROBLEMS]}
+            public, _ = as_published(file, form.options())
+            context |= {"unusual": file.unusual(), "dropped": public.dropped().most_common()}
+            context |= {"sample": public.claims[:SAMPLE], "problems": file.problems[:MOST_PROBLEMS]}
             dry_run = "import" not in request.POST or bool(mended)  # no file goes in unseen
             outcome = import_claims(
                 file, held.name, form.options(), dry_run=dry_run, entered_by=user

@@ -16,7 +16,7 @@ from claims.formats.problems import summarise
 from claims.models import HOUSE, Agent
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
 from factbench.commands.memory import no_garbage_collection
-from factbench.desk.importing import Options, import_claims
+from factbench.desk.importing import Options, as_published, import_claims
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,6 +46,8 @@ def run(options: argparse.Namespace) -> None:
         outcome = import_claims(
             file, options.file.name, asked, dry_run=options.dry_run, progress=bar.update
         )
+    if options.dry_run:
+        file, _ = as_published(file, asked)
     if options.json:
         unknown = [problem._asdict() for problem in outcome.unknown_verdicts]
         problems = [problem._asdict() for problem in file.problems]

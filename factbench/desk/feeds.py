@@ -68,7 +68,7 @@ def _settle(feed: Feed, reply: Future[Reply]) -> int:
 
 def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
     if reply.status == 304:
-        return 0, {}
+        return _follow_items([], feed, feed.title) if feed.benchmark else 0, {}
     if not reply.content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
         read = read_feed(reply.content, url=reply.url, charset=reply.charset)
         title = feed.title or read.title[:NAME] or discovery.host_of(feed.url)[:NAME]
@@ -89,35 +89,45 @@ def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
     if not feed.benchmark:
         return add_leads(leads).added, learnt
 
-    options = Options(Agent.objects.house(), feed.benchmark, references=True, only_news=True)
-    options.check()
     if reviews:
-        return _import(reviews, feed, title, options), learnt
+        return _import(reviews, feed, title), learnt
     leads = discovery.unseen(leads)
     if len(leads) > AT_ONCE:  # so that the next poll is not told that nothing has changed
         learnt |= {"etag": "", "last_modified": ""}
-    return _follow_items(leads[:AT_ONCE], feed, title, options), learnt
+    return _follow_items(leads[:AT_ONCE], feed, title), learnt
 
 
-def _follow_items(leads: list[Lead], feed: Feed, title: str, options: Options) -> int:
+def _follow_items(new: list[Lead], feed: Feed, title: str) -> int:
     """A fact-checker's RSS or Atom feed has headlines, and each item's page has the ClaimReview.
 
-    An item without one goes to the inbox, like any other feed's.
+    An item without one goes to the inbox, like any other feed's. So does one whose page cannot be
+    fetched, and later polls try it again, less and less often, until a curator decides on it.
     """
+    now = timezone.now()
+    again = list(feed.leads.waiting().filter(retry_at__lte=now).order_by("retry_at")[:AT_ONCE])
+    if not (leads := new + again):
+        return 0
     with ThreadPoolExecutor(AT_ONCE) as pool:
         pages = list(pool.map(_reviews_at, [lead.source.url for lead in leads]))
     for lead, reviews in zip(leads, pages, strict=True):
+        lead.retry_at = now + (now - lead.created_at) / 2 if reviews is None else None
         if reviews:
             lead.state = Lead.State.DISMISSED  # the headline; it is kept to mark the page as read
-    file = ClaimFile(CLAIM_REVIEW, [review for page in pages for review in page], [])
-    added = _import(file, feed, title, options) + pages.count([])
-    add_leads(leads)
+    file = ClaimFile(CLAIM_REVIEW, [review for page in pages for review in page or ()], [])
+    added = _import(file, feed, title) + sum(lead.state == Lead.State.WAITING for lead in new)
+    add_leads(new)
+    for lead in again:
+        feed.leads.waiting().filter(pk=lead.pk).update(state=lead.state, retry_at=lead.retry_at)
     return added
 
 
-def _reviews_at(url: str) -> list[FoundClaim]:
+def _reviews_at(url: str) -> list[FoundClaim] | None:
+    """None if the page could not be fetched."""
     try:
         reply = fetch_document(url)
+    except InputError:
+        return None
+    try:
         reviews = read_claims(reply.content, name="page.html")
     except InputError:
         return []
@@ -125,7 +135,8 @@ def _reviews_at(url: str) -> list[FoundClaim]:
     return [replace(review, review_url=review.review_url or reply.url) for review in found]
 
 
-def _import(file: ClaimFile, feed: Feed, title: str, options: Options) -> int:
+def _import(file: ClaimFile, feed: Feed, title: str) -> int:
     """One bad fact-check does not hold up the rest."""
+    options = Options(Agent.objects.house(), feed.benchmark, references=True, only_news=True)
     tagged = [replace(one, tags=(*feed.tags, *one.tags)[: limits.TAGS]) for one in file.claims]
     return import_claims(replace(file, claims=tagged, problems=[]), title, options).created

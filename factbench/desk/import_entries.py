@@ -11,6 +11,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from benchmarks.audits import answer_is_public
 from benchmarks.models import Benchmark, Nomination
 from claims import bulk, limits
 from claims.drafts import Judgement, clean_tags
@@ -20,6 +21,7 @@ from claims.formats.found import FoundClaim
 from claims.formats.problems import Problem, quoted, summarise
 from claims.formats.verdicts import Verdict, verdict_at
 from claims.models import Agent, Claim, RedactedText, Redaction, Response
+from claims.models.claims import any_version
 from claims.services.agents import check_agent_name, create_agent
 from claims.services.claims import days_agree
 from claims.services.responses import respond
@@ -90,15 +92,28 @@ def licence_notes(entries: list[Entry]) -> list[str]:
 
 def nominated(entries: list[Entry], benchmarks: list[Benchmark]) -> dict[UUID, str]:
     """The entries' claims that are candidates of any of the benchmarks, each with its slug."""
-    rows = Nomination.objects.filter(benchmark__in=benchmarks)
-    ids = [entry.existing for entry in entries if entry.existing]
-    return dict(bulk.among(rows.values_list("claim", "benchmark__slug"), "claim", ids))
+    slugs: dict[UUID, str] = {}
+    for ids in bulk.batches(entry.existing for entry in entries if entry.existing):
+        rows = Nomination.objects.filter(
+            benchmark__in=benchmarks, claim__first_version__versions__in=ids
+        )
+        slugs.update(rows.values_list("claim__first_version__versions", "benchmark__slug"))
+    return slugs
 
 
 def voted_against(agent: Agent) -> set[UUID]:
     """Submitting one of these again would count as a `yes`, and undo the agent's later word."""
     own = Response.objects.visible_to(agent).filter(agent=agent)
-    return set(own.exclude(check_worthy__in=["", "yes"]).values_list("claim", flat=True))
+    declined = own.exclude(check_worthy__in=["", "yes"]).values("claim")
+    return set(Claim.objects.versions_of(declined).values_list("id", flat=True))
+
+
+def with_public_answers(entries: list[Entry], benchmark: Benchmark) -> set[int]:
+    """By position, the entries that are new to the benchmark and whose answer anyone can read."""
+    exposed = Claim.objects.filter(answer_is_public(), ~any_version(benchmark.nominations.all()))
+    known = [entry.existing for entry in entries if entry.existing]
+    ids = set(bulk.among(exposed.values_list("id", flat=True), "id", known))
+    return {position for position, entry in enumerate(entries) if entry.existing in ids}
 
 
 def held_back(entries: list[Entry], *, scheduling: bool) -> dict[int, str]:

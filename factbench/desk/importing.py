@@ -1,6 +1,7 @@
 """Importing a file of claims: everything is checked first, then written in one transaction."""
 
 import math
+import secrets
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from claims import bulk
 from claims.errors import InputError
 from claims.formats.claim_files import ClaimFile
 from claims.formats.problems import Problem, quoted, summarise
+from claims.giveaways import Giveaways
 from claims.locks import exclusive, take_turn, writing
 from claims.models import Agent
 from claims.services.claims import prepare_claims
@@ -31,8 +33,10 @@ from factbench.desk.import_entries import (
     refuse_an_answer_key,
     unknown_words,
     voted_against,
+    with_public_answers,
 )
 from factbench.desk.models import HeldVerdict
+from factbench.desk.secrecy import has_answers, without_giveaways
 from factbench.desk.wording import is_in_the_future
 
 MOST_A_DAY = 100_000
@@ -112,6 +116,8 @@ def import_claims(
     if file.problems:
         outcome.refused = len(file.problems)
         return outcome
+    file, giveaways = as_published(file, options)
+    outcome.notes += giveaways.notes()
     job = Job(file, name, options, outcome, entered_by, progress)
     if dry_run:
         job.run(write=False)
@@ -120,6 +126,15 @@ def import_claims(
             job.run(write=True)
     outcome.duplicates = outcome.read - outcome.created
     return outcome
+
+
+def as_published(file: ClaimFile, options: Options) -> tuple[ClaimFile, Giveaways]:
+    """The file's claims as agents will get them, and what is withheld to keep verdicts secret."""
+    competed_on = options.benchmark or Benchmark.objects.unfinished().exists()
+    audited = options.benchmark and options.benchmark.is_audited
+    if audited or (competed_on and has_answers(file) and not options.ratings_as):
+        return without_giveaways(file)
+    return file, Giveaways()
 
 
 @dataclass
@@ -136,6 +151,9 @@ class Job:
         options, entries = self.options, entries_of(self.file)
         if options.ratings_as:
             refuse_an_answer_key(entries, options.benchmark)
+        if has_answers(self.file) or (options.benchmark and options.benchmark.is_audited):
+            # Files are often sorted by verdict, and ids and queues follow the order of entry.
+            secrets.SystemRandom().shuffle(entries)
         if options.benchmark and options.only_news:
             candidates = nominated(entries, [options.benchmark])
             entries = [one for one in entries if not one.existing or one.existing in candidates]
@@ -160,6 +178,15 @@ class Job:
 
     def _without_held_back(self, entries: list[Entry]) -> list[Entry]:
         reasons = held_back(entries, scheduling=bool(self.options.per_day))
+        if (benchmark := self.options.benchmark) and benchmark.is_audited:
+            exposed = with_public_answers(entries, benchmark)
+            if exposed and len(exposed | reasons.keys()) == len(entries):
+                raise InputError(
+                    "A rating or a reference of each of these claims is public already, so nobody "
+                    f"could score on them in {benchmark.slug}. Use claims that have not been used.",
+                    code="answer_key",
+                )
+            reasons |= dict.fromkeys(exposed, "an answer is public already")
         self.outcome.left_out = len(reasons)
         for reason, count in Counter(reasons.values()).items():
             self.outcome.notes.append(f"Left out {count:,}: {reason}.")
@@ -176,8 +203,8 @@ class Job:
         for entry, held in found:
             if self.options.per_day and not entry.existing:
                 held.lead_key = schedules.scheduled_lead(entry.merged(), self.name, benchmark).key
-        given = references.given(benchmark)
-        self.verdicts = [(entry, held) for entry, held in found if held.identity not in given]
+        news = references.news([held for _, held in found], benchmark)
+        self.verdicts = [pair for pair, is_news in zip(found, news, strict=True) if is_news]
         waiting = [
             held.wording for _, held in self.verdicts if held.wording and not held.wording.verdict
         ]

@@ -120,6 +120,8 @@ class Lead(models.Model):
     reach = models.JSONField(default=dict, blank=True)
     credit = models.JSONField(default=dict, blank=True)  # the claim's origin and licence
     review_url = models.TextField(blank=True)  # gives the answer away, so it stays on the desk
+    # For a fact-checker's item whose page could not be fetched: when to try again.
+    retry_at = models.DateTimeField(null=True, blank=True)
 
     worthiness = models.FloatField(default=0)
     outlets = models.PositiveIntegerField(default=1)  # how many carry the story just now
@@ -213,11 +215,12 @@ class Wording(models.Model):
 
 
 class HeldVerdict(models.Model):
-    """A verdict that waits for a schedule to submit its claim, or that rests on a wording."""
+    """A publisher's latest verdict on a claim. It may wait for a schedule, or rest on a wording."""
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     claim = models.ForeignKey(Claim, models.PROTECT, null=True, related_name="+")
     lead_key = models.CharField(max_length=32, blank=True, db_index=True)  # until it has a claim
+    publisher = models.CharField(max_length=NAME, blank=True)  # blank for a file that names none
     wording = models.ForeignKey(Wording, models.CASCADE, null=True, related_name="verdicts")
     verdict = models.CharField(max_length=16, blank=True)  # if it has no wording
     truthiness = models.FloatField(null=True)
@@ -227,9 +230,8 @@ class HeldVerdict(models.Model):
         default_permissions = ()
 
     @property
-    def identity(self) -> tuple[object, ...]:
-        meaning = (self.wording.key,) if self.wording else (self.verdict, self.truthiness)
-        return (self.claim_id or self.lead_key, *meaning)
+    def said(self) -> tuple[object, ...]:
+        return (self.wording.key,) if self.wording else (self.verdict, self.truthiness)
 
 
 class Ranker(models.Model):

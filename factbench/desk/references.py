@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -17,7 +18,7 @@ from claims.formats.claim_files import ClaimFile
 from claims.formats.found import FoundClaim
 from claims.formats.verdicts import Verdict
 from claims.locks import take_turn, writing
-from claims.models import Agent
+from claims.models import Agent, Claim
 from claims.text import fold, is_web_address
 from factbench.desk.discovery import key_of
 from factbench.desk.import_entries import Entry, mean_verdict
@@ -50,6 +51,7 @@ def read_verdicts(
     for entry in entries:
         urls = dict.fromkeys(r.review_url for r in entry.records if is_web_address(r.review_url))
         held = HeldVerdict(benchmark=benchmark, claim_id=entry.existing, reviews=list(urls))
+        held.publisher = min(record.publisher for record in entry.records)[:NAME]
         if verdict := mean_verdict(file, entry):
             held.verdict, held.truthiness = verdict
         elif worded := [record for record in entry.records if record.verdict]:
@@ -60,26 +62,70 @@ def read_verdicts(
     return found
 
 
-def given(benchmark: Benchmark) -> set[tuple[Any, ...]]:
-    """Each verdict's identity so far, so that a repeat adds nothing and undoes no later word."""
-    own = Reference.objects.filter(agent=Agent.objects.house())
-    held = HeldVerdict.objects.filter(benchmark=benchmark).select_related("wording")
-    known = {verdict.identity for verdict in held}
-    for rows in (own, WaitingReference.objects):
-        known.update(rows.filter(benchmark=benchmark).values_list("claim", "verdict", "truthiness"))
-    return known
+def news(verdicts: Sequence[HeldVerdict], benchmark: Benchmark) -> list[bool]:
+    """For each verdict: whether it differs from what its publisher last said of the claim.
+
+    A repeat adds nothing, and so undoes no later word from staff or from another publisher.
+    """
+    stored = HeldVerdict.objects.filter(benchmark=benchmark).select_related("wording")
+    earlier = list(stored.order_by("id"))
+    last_said = dict(zip(_subjects(earlier), (held.said for held in earlier), strict=True))
+    # Of a publisher's first word, all that can be asked is whether the house has given it already.
+    given: set[tuple[Any, ...]] = set()
+    for rows in (Reference.objects.filter(agent=Agent.objects.house()), WaitingReference.objects):
+        own = rows.filter(benchmark=benchmark)
+        given.update(own.values_list("claim__first_version", "verdict", "truthiness"))
+    return [
+        last_said[subject] != held.said
+        if subject in last_said
+        else (subject.claim, *held.said) not in given
+        for subject, held in zip(_subjects(verdicts), verdicts, strict=True)
+    ]
+
+
+class Subject(NamedTuple):
+    """What a verdict is about, and whose it is."""
+
+    benchmark: int
+    claim: UUID | str  # its first version, or the key of its lead
+    publisher: str
+
+
+def _subjects(verdicts: Sequence[HeldVerdict]) -> list[Subject]:
+    claims = {held.claim_id for held in verdicts if held.claim_id}
+    first = dict(bulk.among(Claim.objects.values_list("id", "first_version"), "id", claims))
+    return [
+        Subject(held.benchmark_id, first.get(held.claim_id, held.lead_key), held.publisher)
+        for held in verdicts
+    ]
 
 
 def record(verdicts: Sequence[HeldVerdict], entered_by: User | None) -> None:
-    """Inside a transaction: pass on those that are ready, and keep any that may be needed again."""
+    """Inside a transaction: keep each as its publisher's last word, and pass on the ready ones."""
     take_turn("claim texts")  # as `explain` does, or a curator's answer could miss these
     wordings = {held.wording.key: held.wording for held in verdicts if held.wording}
     Wording.objects.bulk_create([w for w in wordings.values() if not w.pk], ignore_conflicts=True)
     stored = Wording.objects.in_bulk(wordings, field_name="key")
     for held in verdicts:
         held.wording = held.wording and stored[held.wording.key]
-    bulk.insert([held for held in verdicts if held.wording or not held.claim_id])
+    _forget_earlier(verdicts)
+    bulk.insert(verdicts)
     _pass_on(verdicts, entered_by)
+
+
+def _forget_earlier(verdicts: Sequence[HeldVerdict]) -> None:
+    """Drop the words that these replace, so that explaining an old wording cannot restore one."""
+    subjects = set(_subjects(verdicts))
+    claims = [subject.claim for subject in subjects if isinstance(subject.claim, UUID)]
+    keys = [subject.claim for subject in subjects if isinstance(subject.claim, str)]
+    rows = HeldVerdict.objects.all()
+    earlier = [
+        *bulk.among(rows, "claim__first_version", claims),
+        *bulk.among(rows, "lead_key", keys),
+    ]
+    pairs = zip(earlier, _subjects(earlier), strict=True)
+    for ids in bulk.batches(held.pk for held, subject in pairs if subject in subjects):
+        rows.filter(pk__in=ids).delete()
 
 
 def release(leads: Sequence[Lead], entered_by: User | None) -> None:

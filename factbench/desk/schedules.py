@@ -106,7 +106,9 @@ def return_to_inbox(schedule: Schedule) -> int:
 
 def _submit_batch(schedule: Schedule) -> tuple[list[Lead], list[Submission]]:
     """A lead whose words were redacted while it waited is erased, and the next takes its place."""
-    queue = Lead.objects.scheduled().filter(schedule=schedule).select_for_update().order_by("id")
+    # An audit's claims go out at random, even if its true and false ones came in separate files.
+    order = "?" if schedule.benchmark.is_audited else "id"
+    queue = Lead.objects.scheduled().filter(schedule=schedule).select_for_update().order_by(order)
     while True:
         leads = list(queue[: schedule.per_day])
         try:

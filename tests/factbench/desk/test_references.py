@@ -11,7 +11,7 @@ from factbench.cli import main
 from factbench.desk.models import Feed, Lead, Wording
 from factbench.desk.tasks import poll_feeds, tend_leads
 from tests.factbench.desk.desk import run
-from tests.world import Caller, join, open_benchmark, sweep
+from tests.world import Caller, house, join, open_benchmark, sweep
 
 LABELLED = """claim,verdict
 The ferry is free.,false
@@ -68,8 +68,8 @@ def test_a_files_verdicts_become_sealed_references_once(winter, labelled, capsys
 def test_scheduled_claims_bring_their_verdicts_day_by_day(winter, labelled, capsys, clock, curator):
     command = (*labelled(LABELLED + "The pier is safe.,Poppycock"), "--per-day", 2)
     assert [run(capsys, *command)[0]["references"] for _ in range(2)] == [4, 0]
-    assert references() == dict(list(VERDICTS.items())[:2])
     explain(curator, "Poppycock", "false")
+    assert len(references()) == 2
     for _ in range(2):
         clock.advance(days=1)
         tend_leads()
@@ -182,6 +182,56 @@ def test_an_rss_feeds_fact_checks_are_read_from_its_pages_once(follow, web):
         assert found == {"The ferry is free.": ("false", 0)}
     assert [request.path for request in web.requests].count("/0") == 1
     assert Lead.objects.waiting().get().text == "How we work"
+
+
+def test_a_feed_that_changes_its_mind_twice_is_followed(follow):
+    for verdict, value in (("True", 1), ("False", 0), ("True", 1), ("True", 1)):
+        assert (
+            follow(data_feed(review("The ferry is free.", verdict)))["The ferry is free."][1]
+            == value
+        )
+    assert Reference.objects.count() == 3
+
+
+def test_a_repeat_undoes_no_later_word_from_staff(follow):
+    feed = data_feed(review("The ferry is free.", "True"))
+    follow(feed)
+    house().create(
+        "benchmarks/winter/references/", {"claim": str(Claim.objects.get().id), "verdict": "false"}
+    )
+    assert follow(feed) == {"The ferry is free.": ("false", 0)}
+
+
+def test_a_harsher_word_in_a_later_poll_changes_no_earlier_reference(follow):
+    first = review("The ferry is free.", "False")
+    follow(data_feed(first))
+    later = follow(data_feed(first, review("The bridge is open.", "Pants on Fire")))
+    assert list(later.values()) == [("false", 0)] * 2 and Reference.objects.count() == 2
+
+
+@pytest.mark.parametrize("headers", [{}, {"ETag": "unchanged"}])
+def test_an_item_whose_page_fails_is_fetched_again(follow, web, clock, headers):
+    item = f"<item><title>No, it is not</title><link>{web.put('/0', status=503)}</link></item>"
+    web.put("/feed", f'<rss version="2.0"><channel>{item}</channel></rss>', **headers)
+    poll_feeds()
+    assert references() == {} and Lead.objects.waiting().count() == 1
+    markup = json.dumps(review("The ferry is free.", "False"))
+    web.put("/0", f'<html><script type="application/ld+json">{markup}</script>')
+    clock.advance(minutes=16)
+    poll_feeds()
+    assert references() == {"The ferry is free.": ("false", 0)}
+    assert not Lead.objects.waiting().exists()
+
+
+def test_a_reviews_own_address_is_no_source_however_it_is_spelt(follow):
+    check = review("The ferry is free.", "False", site="desk.example")
+    places = [
+        check["url"] + "/",
+        check["url"].replace("https://", "http://www."),
+        "https://a.example/1",
+    ]
+    follow(data_feed(check | {"itemReviewed": {"appearance": [{"url": url} for url in places]}}))
+    assert [source["url"] for source in Claim.objects.get().sources] == ["https://a.example/1"]
 
 
 def test_without_a_benchmark_fact_checks_are_leads(curator, web):
