@@ -10,6 +10,7 @@ from uuid import UUID
 from claims import limits
 from claims.declarations import Choice, ClaimId, Declaration, Number, Prose, check_choice
 from claims.errors import InputError
+from claims.formats.verdicts import read_verdict
 from claims.text import fold
 from claims.times import iso
 
@@ -162,7 +163,8 @@ class Judgement:
         """The verdict and its truthiness, with what each implies filled in."""
         if self.truthiness is not None:
             return "partial", self.truthiness
-        return self.verdict, {"true": 1.0, "false": 0.0, "partial": 0.5}.get(self.verdict or "")
+        word = read_verdict(self.verdict or "")
+        return self.verdict, word.truthiness if word else None
 
     def as_recorded(self) -> dict[str, Any]:
         """Each of `RESPONSE_FIELDS`, as the ledger records it."""

@@ -3,10 +3,11 @@
 import json
 import mimetypes
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from claims.drafts import MEDIA_TYPES, Source
@@ -14,15 +15,16 @@ from claims.errors import InputError
 from claims.formats.cells import as_list, is_missing, printed_list, read_number, read_text
 from claims.formats.columns import Cells, Field, Table
 from claims.formats.dates import read_time
-from claims.formats.problems import Report
-from claims.formats.tables import Record
-from claims.formats.verdicts import read_verdict
+from claims.formats.problems import Report, refuse
+from claims.formats.tables import Record, lookup
+from claims.formats.verdicts import LONGEST_LABEL, holds_verdicts, read_verdict
 
 ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 FACT_CHECK = re.compile(
     r"(?i)fact[-_]?check|politifact|snopes|fullfact|checker|africacheck|leadstories|aosfatos"
     r"|chequea|maldita|correctiv|faktencheck|factuel|checamos|boomlive|altnews|vishvas|debunk"
 )
+VERDICT_NAME = re.compile(r"(?i)(?:label|verdict|rating|veracity|truthiness|factuality)s?$")
 TAG_SEPARATOR = re.compile(r"[,;|，、]")
 LANGUAGES = {"english": "en", "chinese": "zh", "spanish": "es", "french": "fr", "german": "de"}
 LANGUAGES |= {"portuguese": "pt", "arabic": "ar", "hindi": "hi", "russian": "ru", "italian": "it"}
@@ -99,6 +101,50 @@ REACH = {
     "posts": Field("posts post_count"),
     "influence": Field("influence influence_score"),
 }
+
+
+def spread_claims(table: Table) -> None:
+    """Where a row holds a list of claims, make a record of each, with its part of other lists."""
+    column = table.columns.get("claim") or table.find("claim", "claims", "statements")
+    if not column or not any(len(_items(row.fields.get(column))) > 1 for row in table.sample):
+        return
+
+    def spread(record: Record) -> Iterator[Record]:
+        claims = _items(record.fields.get(column) or [])
+        for place, claim in enumerate(claims):
+            fields = {}
+            for name, cell in record.fields.items():
+                cells, is_verdict = _items(cell), VERDICT_NAME.search(name)
+                if is_verdict and len(cells) == len(claims):
+                    fields[name if name in table.chosen.values() else "label"] = cells[place]
+                elif is_verdict and len(cells) > 1:
+                    refuse(record.where, f"it has {len(claims)} {column} but {len(cells)} {name}")
+                elif name.lower() == "id":
+                    fields[name] = f"{cell}-{place + 1}"
+                elif not is_verdict:  # one verdict on the whole row is on none of its claims
+                    fields[name] = cell
+            if isinstance(claim, dict):
+                fields |= claim
+                claim = lookup(claim, "claim", "text", "statement")
+            yield Record(record.where, fields | {column: claim})
+
+    table.reshape(lambda records: chain.from_iterable(map(spread, records)))
+    table.columns["claim"] = column
+
+
+def pass_over_articles(table: Table, name: str) -> None:
+    """A column such as `ruling` may hold whole articles, with the verdict in another."""
+    column = table.columns.get(name)
+    if not column or name in table.chosen or table.format.is_feed:
+        return
+    if _mostly(lambda cell: len(cell) > LONGEST_LABEL, table.cells(column)):
+        del table.columns[name], table.fields[name]
+        others = [c for c in table.unused() if holds_verdicts(table.cells(c))]
+        if len(others) > 1:
+            table.refuse_rivals(name, others)
+        if not (others and VERDICT_NAME.search(others[0])):
+            table.lacks(name, f"{column} holds articles, which are too long to be a label.")
+        table.columns[name] = others[0]
 
 
 class Details:

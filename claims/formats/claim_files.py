@@ -12,7 +12,8 @@ from typing import Any
 
 from claims import limits
 from claims.errors import InputError
-from claims.formats import known
+from claims.formats import data_sets
+from claims.formats.annotation_tools import TOOLS
 from claims.formats.cells import (
     as_list,
     is_missing,
@@ -23,11 +24,21 @@ from claims.formats.cells import (
     read_required,
     read_text,
 )
-from claims.formats.claim_fields import CLAIM, DETAILS, FACT_CHECK, REACH, Details, read_reach
+from claims.formats.claim_fields import (
+    CLAIM,
+    DETAILS,
+    FACT_CHECK,
+    REACH,
+    Details,
+    pass_over_articles,
+    read_reach,
+    spread_claims,
+)
 from claims.formats.columns import STATUS, Field, Table, open_table
 from claims.formats.evidence import read_rationale_verdict
 from claims.formats.files import Source, Text, open_source
 from claims.formats.found import FoundClaim
+from claims.formats.known import LIST, TABLE
 from claims.formats.problems import Problem, Problems, quoted, shorten, summarise
 from claims.formats.tables import SAMPLE_ROWS, Record
 from claims.formats.verdicts import (
@@ -40,7 +51,7 @@ from claims.formats.verdicts import (
 )
 from claims.text import fold
 
-CLAIM_REVIEW = known.CLAIM_REVIEW.name
+CLAIM_REVIEW = data_sets.CLAIM_REVIEW.name
 VERDICT = Field(
     "verdict label rating veracity claim_label gold_label textual_rating ruling choice"
     " | *.textualrating",
@@ -60,6 +71,7 @@ FLAGS = {"1": True, "yes": True, "true": True, "0": False, "-1": False, "no": Fa
 TOTALS = {"total", "totals", "grand total", "合计", "总计"}  # a spreadsheet's last row
 ANSWERS = {"verdict", "truthiness", "check_worthy", "review_url", "reviewer"}
 CODE = re.compile(r" *(?:[\w-]*[\d_][\w-]*|\S+@\S+) *", re.ASCII)
+ARTICLE = re.compile(r"https?://(?P<site>[^/]+)/(?:[^/]+/)*?\w+-\w+-\w+")
 ENDED = re.compile(r"[.!?。！？।؟][\"'”’)]*$")
 
 
@@ -101,7 +113,7 @@ class ClaimFile:
     def _is_six_step(self) -> bool:
         """Of the claims that name no publisher. A table is one data set, and a feed is not."""
         words = (claim.verdict for claim in self.claims if not claim.publisher)
-        return self.format == known.LIAR.name or (
+        return self.format == data_sets.LIAR.name or (
             self.format != CLAIM_REVIEW and is_six_step(words)
         )
 
@@ -146,18 +158,20 @@ def read_claims(
     at all, or has no claims, raises InputError. A `preview` notes each claim's dropped cells.
     """
     problems, unclear = Problems(), ""
-    formats = [*known.TOOLS, *known.DATA_SETS, known.LIST]
+    formats = [*TOOLS, *data_sets.DATA_SETS, LIST]
     if {"claim", "text"} & set(columns or ()):
-        formats.remove(known.CLAIM_REVIEW)
+        formats.remove(data_sets.CLAIM_REVIEW)
     with open_table(
         source, name, CLAIM_COLUMNS, columns, formats, header=["claim"], report=problems.report
     ) as table:
+        spread_claims(table)
         table.choose(DETAILS | REACH | OTHERS)
         try:
             table.choose({"verdict": VERDICT})
+            pass_over_articles(table, "verdict")
         except InputError as error:  # most imports have no use for them
             unclear = str(error)
-            del table.fields["verdict"]
+            table.fields.pop("verdict", None)
         table.choose({"claim": CLAIM}, "claim")
         table.refuse_ignored_status()
         _refuse_doubts(table)
@@ -178,7 +192,7 @@ def _claims(
     table: Table, records: Sequence[Record], meanings: Meanings, problems: Problems, preview: bool
 ) -> Iterator[FoundClaim]:
     # TrendFact's authors take a note such as 暂无 for a missing count.
-    counts = lenient(read_count) if table.format is known.TRENDFACT else read_count
+    counts = lenient(read_count) if table.format is data_sets.TRENDFACT else read_count
     amounts: dict[str, Any] = {**dict.fromkeys(REACH, counts), "influence": read_number}
     details = Details(
         table,
@@ -213,7 +227,7 @@ def _claims(
 
 def _refuse_doubts(table: Table) -> None:
     """A claim is stored for good, so stop where it may gain a heading or a fact-check's address."""
-    if table.format is known.LIST and "claim" not in table.chosen:
+    if table.format is LIST and "claim" not in table.chosen:
         first, *rest = lines = table.cells("line")[:SAMPLE_ROWS]
         is_short = len(first) < 25 and first.count(" ") < 3 and not ENDED.search(first)
         is_heading = (is_short or first.endswith(("?", "？", ":"))) and len(rest) > 1
@@ -225,14 +239,23 @@ def _refuse_doubts(table: Table) -> None:
                 f"\n  {table.shown('line')}"
             )
     column = table.columns.get("sources", "")
-    is_doubted = table.format is known.TABLE and "verdict" in table.columns
+    is_doubted = table.format is TABLE and "verdict" in table.columns
     if column and is_doubted and not {"sources", "review_url"} & table.chosen.keys():
-        for address in filter(FACT_CHECK.search, table.cells(column)):
+        for address in _likely_reviews(table.cells(column)):
             raise InputError(
                 f"{column} holds {quoted(address)}, and a fact-check's address gives its verdict "
                 f"away. Keep the column off the claims with {table.advice('review_url', column)}, "
                 f"or on them with {table.advice('sources', column)}"
             )
+
+
+def _likely_reviews(addresses: Sequence[str]) -> list[str]:
+    """Return fact-checkers' addresses. Articles that are all on one site may be the file's own."""
+    articles = [found for address in addresses if (found := ARTICLE.match(address))]
+    sites = {article["site"] for article in articles}
+    if len(sites) == 1 and len(articles) > max(1, len(addresses) / 2):
+        return [article.string for article in articles]
+    return list(filter(FACT_CHECK.search, addresses))
 
 
 def _is_a_table(lines: Sequence[str]) -> bool:

@@ -25,6 +25,7 @@ from claims.formats.verdicts import Meanings, class_name, holds_verdicts
 log = logging.getLogger("claims.formats")  # commands print it
 
 Cells = Sequence[str]
+Reshape = Callable[[Iterable[Record]], Iterable[Record]]
 
 SAMPLE = 10_000  # records that settle the columns
 # One reader's name for a field is understood by the others.
@@ -84,8 +85,14 @@ class Table:
     """A file's records, and the column that holds each field."""
 
     def __init__(
-        self, records: Iterator[Record], formats: Sequence[Format], option: str, kind: str
+        self,
+        records: Iterator[Record],
+        formats: Sequence[Format],
+        option: str,
+        kind: str,
+        wanted: Collection[str],
     ) -> None:
+        """`wanted` are the columns that the user has named, which no format's rules may drop."""
         self.option, self.kind = option, kind
         self.fields: dict[str, Field] = {}
         self.chosen: dict[str, str] = {}  # by the user
@@ -94,9 +101,18 @@ class Table:
         self.present: dict[str, None] = {}
         self.orders: dict[str, str | None] = {}  # of day, month and year, by field
         self.left_out: Counter[str] = Counter()
-        first = list(islice(records, SAMPLE_ROWS))
-        self.format = next((one for one in formats if first and one.fits(first)), TABLE)
-        self._rest = iter(self.format.rows(chain(first, records)))
+        self.head = list(islice(records, SAMPLE_ROWS))  # as the file has them
+        if self.head[1:] and _is_blank_heading(self.head[0]):
+            del self.head[0]
+        self.format = next((one for one in formats if self.head and one.fits(self.head)), TABLE)
+        self.sample: list[Record] = []
+        self._rest: Iterator[Record] = chain(self.head, records)
+        is_plain = self.format.rows is iter or not wanted
+        self.reshape(self.format.rows if is_plain else _keeping(wanted, self.format.rows))
+
+    def reshape(self, rows: Reshape) -> None:
+        """Go on with the records that `rows` makes of the present ones."""
+        self._rest, self.present = iter(rows(chain(self.sample, self._rest))), {}
         self.sample = [self._respelled(record) for record in islice(self._rest, SAMPLE)]
         self.is_all_sampled = len(self.sample) < SAMPLE
 
@@ -266,8 +282,8 @@ class Table:
 
     def _candidates(self, name: str, field: Field) -> list[str]:
         if (own := self.format.columns.get(name)) is not None:
-            named = ([self._find(name, one) for one in rank.split()] for rank in own.split("|"))
-            found = next((rank for rank in (list(filter(None, r)) for r in named) if rank), [])
+            named = (self._own_columns(name, rank) for rank in own.split("|"))
+            found = next(filter(None, named), [])
             if found or not own:
                 return found
         prefix = self.format.answers if field.is_answer else self.format.inputs
@@ -292,6 +308,11 @@ class Table:
         # With no names, the first row may be a header that we do not know.
         headed = (column for column in pool if not UNNAMED.fullmatch(column))
         return [c for c in headed if field.by_content(self.cells(c))] if field.by_content else []
+
+    def _own_columns(self, name: str, rank: str) -> list[str]:
+        if "*" in rank:
+            return _named(rank, "", list(self.present))
+        return [column for one in rank.split() if (column := self._find(name, one))]
 
     def _same(self, field: Field, one: str, other: str) -> bool:
         cells, others = self.cells(one), self.cells(other)
@@ -355,10 +376,10 @@ def open_table(
     expected = [word for names in usual for word in names.split() if word[0] not in "|*"]
     expected = [word for word in expected if word != "line"]  # our own name for a list's lines
     expected += [mark for one in formats for mark in one.marks()]
-    expected += [re.sub(r":[dmy]{3}$", "", column) for column in chosen.values() if column]
+    wanted = [re.sub(r":[dmy]{3}$", "", column) for column in chosen.values() if column]
     with open_source(source) as file:
-        kind, records = file_records(file, suffix(source, name), expected, report)
-        table = Table(records, formats, option, kind)
+        kind, records = file_records(file, suffix(source, name), expected + wanted, report)
+        table = Table(records, formats, option, kind, wanted)
         table.name_columns(chosen, fields, may_lack=may_lack_chosen)
         yield table
     if table.sample:
@@ -379,6 +400,28 @@ def parse_label(text: str) -> tuple[str, str]:
     if not (label and meaning):
         raise InputError(f"{quoted(text)} needs a name on each side of an = sign: LABEL=VERDICT")
     return label, meaning
+
+
+def _is_blank_heading(record: Record) -> bool:
+    """FEVEROUS starts with a record that only names the fields."""
+    is_blank = all(cell in ("", None, [], {}) for cell in record.fields.values())
+    return is_blank and bool(find_column(record.fields, "id", "claim"))
+
+
+def _keeping(columns: Collection[str], rows: Reshape) -> Reshape:
+    """Make a format's rules keep some of the file's own columns, which they might leave out."""
+    kept: dict[str, dict[str, Any]] = {}
+
+    def noted(record: Record) -> Record:
+        cells = {one: dig(record.fields, one) for one in columns}
+        kept[record.where] = {one: cell for one, cell in cells.items() if cell is not None}
+        return record
+
+    def reshaped(records: Iterable[Record]) -> Iterator[Record]:
+        for record in rows(map(noted, records)):
+            yield Record(record.where, kept[record.where] | record.fields, record.label_names)
+
+    return reshaped
 
 
 def _skips(column: str, cell: str, yes: set[str]) -> bool:

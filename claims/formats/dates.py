@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from typing import Any
-
-from dateutil import parser
 
 from claims.errors import InputError
 from claims.formats.problems import quoted
@@ -15,8 +14,11 @@ from claims.times import EPOCH
 
 ORDERS = {"dmy": "day/month", "mdy": "month/day", "ymd": "year first"}
 NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d./])")
-ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "CET": 1}
-ZONE_HOURS |= {"CEST": 2, "JST": 9, "UT": 0}
+NUMBER = re.compile(r"(?:\d{5}|\d{9,19})(?:[.,]\d+)?")
+NO_MONTH = re.compile(r"\d{4}[-/.](?:1[3-9]|[2-9]\d)\b")  # which must not be taken for the day
+MINUTES = re.compile(r"(?<=\d):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+YEAR_LAST = re.compile(r"([+-]\d{4}) (\d{4})$")  # as Twitter writes it
+UNCLEAR_ZONE = re.compile(r"\b(?:ACT|AMT|AST|BST|CDT|CST|ECT|GST|IST|MMT|SST|WST)\b")
 LANGUAGES = ["en", "es", "pt", "fr", "de", "it", "nl", "pl", "ru", "tr", "id", "hi", "ar", "zh"]
 # RFC 822 had the signs of its one-letter zones backwards, so RFC 5322 takes them all as UTC.
 MILITARY_ZONE = re.compile(r"(?<=:\d\d) [A-IK-Y]$")
@@ -50,69 +52,63 @@ def read_date(value: Any, *, order: str | None = None, advice: str = "") -> date
 
 
 def published_time(text: str) -> datetime | None:
-    """A publisher's time stamp, in its own zone. The user cannot mend it, so None if unusable."""
-    if moment := not NUMERIC.search(text) and _in_words(MILITARY_ZONE.sub("", text.strip())):
-        return moment.replace(tzinfo=moment.tzinfo or UTC) if 1 < moment.year < 9999 else None
-    return None
-
-
-def _in_words(text: str) -> datetime | None:
-    """ISO 8601, RFC 822, or a date with its month's name in any of `LANGUAGES`."""
-    if not 0 < len(text) <= 100:
+    """Read a publisher's time stamp in its own zone. The user cannot mend it, so None if bad."""
+    moment = None if NUMERIC.search(text) else _parse(MILITARY_ZONE.sub("", text.strip()))
+    if moment is None or not 1 < moment.year < 9999:
         return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def _read(value: Any, order: str | None, advice: str) -> datetime:
+    """Settle what a parser would guess at, and then parse."""
+    if isinstance(value, datetime):
+        return value
+    text = unicodedata.normalize("NFKC", str(value)).strip()
+    if zone := UNCLEAR_ZONE.search(text):
+        raise InputError(f"the time zone {zone[0]!r} is unclear; write an offset such as +02:00")
+    if COMPACT.fullmatch(text) and int(text) % 86_400_000:  # not a Unix day in milliseconds
+        text = f"{text[:8]}T{text[8:]}"
+    elif NUMBER.fullmatch(text):
+        return _from_number(text)
+    elif found := NUMERIC.search(text):
+        text = text.replace(found[0], str(_one_reading(found, order, advice)))
+    if (moment := _parse(text)) is None:
+        raise _not_a_date(value)
+    return moment
+
+
+def _parse(text: str) -> datetime | None:
+    """Read ISO 8601, or a whole date in any of `LANGUAGES`."""
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    if len(text) > 100 or text.isdecimal() or NO_MONTH.match(text):
+        return None
+    # dateparser takes milliseconds for each text, so it is asked once for each hour.
+    clock = MINUTES.search(text)
+    hour = _in_words(YEAR_LAST.sub(r"\2 \1", MINUTES.sub(":00", text, count=1)))
+    if not (hour and clock):
+        return hour
+    minutes, seconds = clock.groups(default="0")
+    return hour + timedelta(minutes=int(minutes), seconds=float(seconds.replace(",", ".")))
+
+
+@lru_cache(maxsize=4096)
+def _in_words(text: str) -> datetime | None:
     import dateparser  # slow to import, and a table's dates seldom need it
 
     settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
     return dateparser.parse(text, languages=LANGUAGES, settings=settings)
 
 
-def _read(value: Any, order: str | None = None, advice: str = "") -> datetime:
-    if isinstance(value, datetime):
-        return value
-    text = str(value).strip()
-    try:
-        if COMPACT.fullmatch(text) and int(text) % 86_400_000:  # not a Unix day in milliseconds
-            return datetime.fromisoformat(f"{text[:8]}T{text[8:]}")
-        if re.fullmatch(r"\d{5}(?:[.,]\d+)?|\d{9,19}(?:[.,]\d+)?", text):
-            return _from_number(float(text.replace(",", ".")))
-        try:
-            return datetime.fromisoformat(text)
-        except ValueError:
-            return _parse(unicodedata.normalize("NFKC", text), order, advice)
-    except InputError:
-        raise
-    except (ValueError, ArithmeticError, TypeError):
-        raise _not_a_date(value) from None
-
-
-def _from_number(number: float) -> datetime:
+def _from_number(text: str) -> datetime:
+    number = float(text.replace(",", "."))
     if number < 100_000:  # a spreadsheet's days
         return SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
     while number > 5e9:  # milli-, micro- or nanoseconds
         number /= 1000
     if number < 1e8:
-        raise ValueError
+        raise _not_a_date(text)
     return EPOCH + timedelta(seconds=number)
-
-
-def _parse(text: str, order: str | None, advice: str) -> datetime:
-    if len(text) > 100 or re.fullmatch(r"\d{6}", text):  # 240131 is in any order
-        raise ValueError
-    text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text)  # dateutil would reverse the sign
-    if found := NUMERIC.search(text):
-        text = f"{text[: found.start()]}{_one_reading(found, order, advice)}{text[found.end() :]}"
-    one: datetime | None
-    other: datetime | None
-    try:  # parts that the text lacks come from the default, so two defaults expose them
-        one, other = (
-            parser.parse(text, default=datetime(year, part, part), tzinfos=_zone)  # noqa: DTZ001
-            for year, part in ((2000, 1), (2004, 3))
-        )
-    except parser.ParserError:  # dateutil is much the quicker, but knows only English
-        one = other = _in_words(text) if any(map(str.isalpha, text)) else None
-    if one is None or one != other:
-        raise ValueError
-    return one
 
 
 def _readings(found: re.Match[str]) -> dict[str, date]:
@@ -140,16 +136,8 @@ def _one_reading(found: re.Match[str], order: str | None, advice: str) -> date:
             + (f", or give the order with {options}" if advice else "")
         )
     if not days:
-        raise ValueError
+        raise _not_a_date(found[0])
     return days[0]
-
-
-def _zone(name: str | None, offset: int | None) -> int | None:
-    if offset is not None or name is None:
-        return offset
-    if name not in ZONE_HOURS:
-        raise InputError(f"the time zone {quoted(name)} is unclear; write an offset such as +02:00")
-    return ZONE_HOURS[name] * 3600
 
 
 def _not_a_date(value: Any) -> InputError:

@@ -29,6 +29,11 @@ PASSAGE_TEXTS = ("text", "evidence", "passage", "content", "contents", "sentence
 _JOINED_IDS = re.compile(
     r"[!-:<-{]++(?: ?[;|] ?[!-:<-{]++)++|[a-z_-]*+\d++(?:, ?[a-z_-]*+\d++)++", re.I
 )
+LINE = re.compile(r"[0-9]{1,4}")
+FEVEROUS_PARTS = ("sentence", "cell", "header_cell", "item", "table_caption")
+# AVeriTeC's submissions end each question with two tabs, and each answer with a blank line too.
+AVERITEC_PAIR = re.compile(r"\t\t\r?\n\r?\n")
+AVERITEC_QUESTION = re.compile(r"\t\t\r?\n")
 _ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
 
 
@@ -97,8 +102,14 @@ def _passages(value: Any) -> Iterator[Evidence]:
     if sentence := _wiki_sentence(value):
         if sentence[0] is not None:
             yield Evidence(id=f"{sentence[0]}:{sentence[1]}")
+    elif isinstance(value, list) and len(value) == 3 and value[1] in FEVEROUS_PARTS:
+        yield Evidence(id="_".join(map(str, value)))
     elif isinstance(value, list):
+        has_sentences = any(map(_wiki_sentence, value))
         for item in value:
+            is_pair = isinstance(item, list) and len(item) == 2
+            if has_sentences and is_pair and LINE.fullmatch(str(item[1])):
+                item = [item[0], int(item[1])]  # a page's title may be a number
             yield from _passages(item[0] if _is_scored(item) else item)
     elif isinstance(value, dict):
         yield from _from_object(value)
@@ -112,6 +123,8 @@ def _from_object(fields: dict[str, Any]) -> Iterator[Evidence]:
         yield from (Evidence(id=document) for document in fields)
     elif all(key.isdecimal() and len(key) < 10 for key in fields):
         yield from _passages([fields[key] for key in sorted(fields, key=int)])
+    elif isinstance(fields.get("content"), list) and "context" in fields:  # FEVEROUS
+        yield from _passages(fields["content"])
     elif "answers" in fields:
         yield from _passages(fields["answers"])
     else:
@@ -135,14 +148,22 @@ def _wiki_sentence(value: Any) -> tuple[Any, Any] | None:
             | [int() | None, int() | None, str(page), int(line), *_]
         ):
             return page, line
-        case {"page": str(page), "line": int(line)} | {
-            "title": str(page),
-            "sentence_id": int(line),
-        }:
-            return (page, line) if not find_column(value, *PASSAGE_IDS, *PASSAGE_TEXTS) else None
+        case [str(page), str(digits), *rest] if _is_page_and_line(page, digits, rest):
+            return page, int(digits)
+        case [first, second, str(page), str(digits)] if _is_page_and_line(page, digits, []):
+            return (page, int(digits)) if f"{first or 0}{second or 0}".isdecimal() else None
+        case {"page": str(page), "line": place} | {"title": str(page), "sentence_id": place}:
+            is_passage = find_column(value, *PASSAGE_IDS, *PASSAGE_TEXTS)
+            return (page, place) if LINE.fullmatch(str(place)) and not is_passage else None
         case [None, None] | [_, _, None, None]:  # its gold for "not enough info"
             return None, None
     return None
+
+
+def _is_page_and_line(page: str, digits: str, rest: list[Any]) -> bool:
+    """["Page", "3"] is a sentence, where ["12", "3"] is two ids."""
+    has_more_ids = any(isinstance(item, str) and " " not in item for item in rest)
+    return bool(LINE.fullmatch(digits)) and not page.isdecimal() and not has_more_ids
 
 
 def _is_sentence_numbers(fields: dict[str, Any]) -> bool:
@@ -196,6 +217,13 @@ def _unpacked(value: Any) -> Any:
     """A cell may hold JSON, a list as pandas or R prints it, or ids with a mark between them."""
     if not isinstance(value, str):
         return value
+    if AVERITEC_QUESTION.search(value):
+        pairs = (AVERITEC_QUESTION.split(pair) for pair in AVERITEC_PAIR.split(value))
+        return [
+            {"question": question, "answer": " ".join(answer).strip("\t")}
+            for question, *answer in pairs
+            if question.strip() or answer
+        ]
     if (printed := printed_list(value)) is not None:  # Python would join ['a' 'b'] into one
         return printed
     if value.lstrip().startswith(("[", "{")):

@@ -1,6 +1,5 @@
 """Opening what a user gave, a path or an upload's bytes, and reading its text in any encoding."""
 
-import codecs
 import gzip
 import io
 import zlib
@@ -105,14 +104,15 @@ class Text:
         """`charset` is the encoding that a web server named. UTF-8 is often served under others."""
         self.file = file
         file.seek(0)
-        # The lines that tell encodings apart may come a gigabyte in.
+        # Lines of plain ASCII would outvote the few that tell encodings apart.
         telling = (x for x in iter(partial(file.readline, 4096), b"") if not x.isascii() or 0 in x)
         found = chardet.detect(
             b"".join(islice(telling, 500)),
             include_encodings=["utf-8", charset] if charset in ENCODINGS else ENCODINGS,
             prefer_superset=True,
+            compat_names=False,
         )
-        self.encoding = codecs.lookup(found["encoding"] or "utf-8").name
+        self.encoding = found["encoding"] or "utf-8"  # with none, `lines` says what is wrong
 
     def start(self, size: int = 2**16) -> str:
         return peek(self.file, size).decode(self.encoding, "ignore")

@@ -94,7 +94,21 @@ ABOUT_IT = re.compile(
     r"(?: ?(?:also|still|very|highly|deeply|ultimately|actually|overall|i mean"
     r"|(?:实际上|其实)?是))? ?"
 )
-THINKING = re.compile(r".*(?:</(?:thinking|thought|reasoning)>|<\|channel\|>final)", re.DOTALL)
+_THOUGHT = r"(?:seed:)?think|thinking|thought|scratchpad"
+THINKING_STARTS = re.compile(
+    rf"<(?:{_THOUGHT})>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>"
+    r"|<\|channel\|>analysis(?:<\|message\|>)?",
+    re.IGNORECASE,
+)
+THINKING_ENDS = re.compile(
+    rf"</(?:{_THOUGHT})>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>"
+    r"|<\|channel\|>final(?:<\|message\|>)?",
+    re.IGNORECASE,
+)
+# This is part of the answer, as its explanation, but may weigh verdicts that it does not reach.
+REASONING = re.compile(
+    r"(?is)<reasoning>.*?(?:</reasoning>|\Z)|\A(?:(?!<reasoning>).)*</reasoning>"
+)
 MARKUP = re.compile(r"</?\w{1,30}>|<[|｜][\w▁]{1,30}[|｜]>|\[/?(?:INST|EOS|ANSWER)\]|__label__")
 TAGGED = re.compile(
     r"<(?:answer|final_answer|verdict|label)>([^<]{1,4000})|\\boxed\{(?:\\text\w*\{)?([^{}]{1,60})",
@@ -131,16 +145,23 @@ class _Reading(NamedTuple):
 
 
 def final_answer(response: str) -> str:
-    """What follows a model's reasoning; nothing, if the reasoning never ends."""
-    return response.rpartition("</think>")[2].partition("<think>")[0]
+    """Return what follows a model's thinking, which is nothing if the thinking never ends."""
+    return THINKING_STARTS.split(THINKING_ENDS.split(response)[-1])[0]
+
+
+def thinking_of(response: str) -> str:
+    """Return the thinking that comes before a model's answer."""
+    return THINKING_STARTS.sub("", "".join(THINKING_ENDS.split(response)[:-1])).strip()
 
 
 def read_free_verdict(text: str, classes: Collection[str] = ()) -> str | None:
     """Read a label, a JSON object or prose. `classes` are a test set's own labels."""
-    label = partial(known_label, classes=classes)
-    answer = final_answer(text)
-    if thinking := THINKING.match(answer):
-        answer = answer[thinking.end() :]
+    verdict = _stated_verdict(text, partial(known_label, classes=classes))
+    return verdict and known_label(verdict, classes)
+
+
+def _stated_verdict(text: str, label: Labeller) -> str | None:
+    answer = REASONING.sub(" ", final_answer(text))
     if tagged := TAGGED.findall(answer):
         answer = "".join(tagged[-1])
     answer = MARKUP.sub(" ", answer).strip()

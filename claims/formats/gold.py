@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from claims.errors import InputError
-from claims.formats import known
+from claims.formats.annotation_tools import TOOLS
 from claims.formats.cells import (
     is_missing,
     lenient,
@@ -16,8 +16,16 @@ from claims.formats.cells import (
     read_prose,
     read_text,
 )
-from claims.formats.claim_fields import CLAIM, DETAILS, REACH, Details
+from claims.formats.claim_fields import (
+    CLAIM,
+    DETAILS,
+    REACH,
+    Details,
+    pass_over_articles,
+    spread_claims,
+)
 from claims.formats.columns import STATUS, Field, Table, is_key, log, open_table
+from claims.formats.data_sets import DATA_SETS
 from claims.formats.evidence import (
     read_gold_evidence,
     read_proofs,
@@ -26,11 +34,13 @@ from claims.formats.evidence import (
 )
 from claims.formats.files import Source, file_name, open_source, peek
 from claims.formats.items import GoldItem, text_key
+from claims.formats.known import Format
 from claims.formats.problems import Problems, naming, quoted, refuse, summarise
 from claims.formats.records import file_records
 from claims.formats.tables import Record
 from claims.formats.verdicts import (
     LONGEST_LABEL,
+    NOT_SUPPORTED,
     TRENDFACT_NUMBERS,
     Meanings,
     class_name,
@@ -59,7 +69,7 @@ ANSWER = {
     ),
     "explanation": Field("gold_explanation | explanation justification"),
     "evidence": Field(
-        "gold_evidence | evidence | evidences | evidence_ids | questions | evidence_id",
+        "gold_evidence | evidence | evidences | evidence_ids | questions | evidence_id | evi",
         is_list=True,
     ),
     "questions": Field("questions", is_list=True),
@@ -69,6 +79,8 @@ ANSWER = {
 CONTEXT = DETAILS | {"place": Field("place | location | country")}
 GOLD_COLUMNS = {"claim": replace(CLAIM, by_content=None, rival=None), **ANSWER, **CONTEXT, **STATUS}
 MOST_CLASSES = 50
+# A task's package holds its gold just as `GoldItem` does.
+PACKAGED_GOLD = Format("a task's package", "proofs numbered context claim label")
 
 Row = TypeVar("Row")
 Found = list[tuple[str, GoldItem]]  # each with its place in the file
@@ -87,14 +99,15 @@ def read_gold(
     `columns` names the column for a field, as in `{"label": "ruling"}`, and `labels` says what
     the file's labels mean, as in `{"1": "supported"}`. `warn` hears of what deserves a look.
     """
-    formats, option = (known.PACKAGED_GOLD, *known.TOOLS, *known.DATA_SETS), "--gold-column"
+    formats, option = (PACKAGED_GOLD, *TOOLS, *DATA_SETS), "--gold-column"
     header = ("claim", "id", "label")
     opened = open_table(source, name, GOLD_COLUMNS, columns, formats, option, header=header)
     with naming(file_name(source, name, "the test set")), opened as table:
-        if table.format is known.PACKAGED_GOLD and not columns:
+        if table.format is PACKAGED_GOLD and not columns:
             meanings = Meanings(labels)
             packaged = (as_packaged(record, GoldItem.from_json) for record in table.records())
             return [replace(item, label=class_name(meanings.of(item.label))) for item in packaged]
+        spread_claims(table)
         table.choose_unnamed("label", Meanings(labels))
         _choose(table, warn)
         records, unread = list(table.records("label")), Problems()
@@ -103,7 +116,7 @@ def read_gold(
             raise InputError("it holds no records")
         if table.format.is_feed:
             found = _without_odd_wordings(found, table)
-        items = _agreed(found) if table.format in known.TOOLS else _distinct(found)
+        items = _agreed(found) if table.format in TOOLS else _distinct(found)
     if unread:
         warn(f"Left out of what an agent is told: {summarise(unread, most=5)}")
     for warning in _doubts(found):
@@ -134,6 +147,7 @@ def read_labels(path: Path) -> dict[str, str]:
 
 def _choose(table: Table, warn: Callable[[str], object]) -> None:
     table.choose({"claim": GOLD_COLUMNS["claim"]} | ANSWER)
+    pass_over_articles(table, "label")
     table.choose({"id": OTHER_ID})
     if "id" not in table.columns:
         table.choose({"claim": CLAIM}, "claim")
@@ -178,6 +192,7 @@ def _items(
                 raise InputError(f"it has no {table.columns.get('label', 'label')}")
             if len(label) > LONGEST_LABEL:
                 raise InputError(f"{table.columns['label']} is too long to be a label")
+            names = (record.label_names or {}).get(table.columns.get("label", ""), ())
             about = details.of(record, unread.report)
             reach = {name: table.read(record, name, count) for name in REACH}
             reach["influence"] = table.read(record, "influence", read_amount)
@@ -192,6 +207,7 @@ def _items(
                 reach={name: value for name, value in reach.items() if value is not None},
                 claimed_on=str(about.get("claimed_on", "")),
                 numbered=numbered,
+                label_names=tuple(class_name(meanings.of(name)) for name in names),
                 context=_context(about),
                 columns=record.short_cells(),
             )
@@ -262,7 +278,7 @@ def _doubts(found: Found) -> Iterator[str]:
             torn.report(where, f"{quoted(item.claim)} is {item.label}, and {label} at {first}")
     if torn:
         yield f"One claim has two labels: {summarise(torn, most=5)}"
-    labels = {item.label for _, item in found}
+    labels = {item.label for _, item in found} - {NOT_SUPPORTED}
     if unknown := sorted(x for x in labels if not read_verdict(x) and not x.isdecimal()):
         yield (
             f"Not in the vocabulary of verdicts, so each is a class of its own: "

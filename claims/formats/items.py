@@ -48,6 +48,7 @@ class GoldItem:
     claimed_on: str = ""  # an ISO date
     proofs: tuple[tuple[str, ...], ...] = ()  # FEVER: sets of evidence ids, each enough alone
     numbered: bool = False  # the file wrote labels as TrendFact's 0, 1 and 2, so answers may too
+    label_names: tuple[str, ...] = ()  # what 0, 1, 2… stand for, if the file itself says
     questions: tuple[Question, ...] = ()
     # What an agent may see, as JSON: any of speaker, place, language, tags, sources and media.
     context: Mapping[str, Any] = field(default_factory=dict)
@@ -56,6 +57,7 @@ class GoldItem:
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {
+            "label_names": list(self.label_names),
             "evidence": [asdict(passage) for passage in self.evidence],
             "proofs": [list(proof) for proof in self.proofs],
             "questions": [asdict(one) | {"answers": list(one.answers)} for one in self.questions],
@@ -67,7 +69,8 @@ class GoldItem:
         evidence = tuple(Evidence(**passage) for passage in passages)
         proofs = tuple(tuple(Evidence(one).id for one in group) for group in groups)
         questions = tuple(Question(one["question"], tuple(one["answers"])) for one in asked)
-        return cls(**{**stored, "evidence": evidence, "proofs": proofs, "questions": questions})
+        tuples = {"evidence": evidence, "proofs": proofs, "questions": questions}
+        return cls(**{**stored, **tuples, "label_names": tuple(stored.get("label_names", ()))})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +91,7 @@ class Prediction:
     cost: float | None = None
     seconds: float | None = None
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # may hold its id
+    prompt: str = field(default="", compare=False)  # which should quote its claim
     where: str = ""  # its place in the file, for error messages
 
     @classmethod
@@ -105,13 +109,13 @@ def text_key(text: str) -> str:
 
 def letters_of(text: str) -> str:
     """What two texts share when they also differ in punctuation."""
-    return "".join(filter(str.isalnum, text_key(text)))
+    return re.sub(r"[\W_]+", "", text_key(text))
 
 
 def is_same_claim(one: str, other: str) -> bool:
     """Whether two texts under one id are one claim, though retyped, cut short or left out."""
     one, other = letters_of(one), letters_of(other)
-    return not (one and other) or fuzz.partial_ratio(one[:500], other[:500]) >= 90
+    return not (one and other) or fuzz.partial_ratio(one[:5000], other[:5000]) >= 90
 
 
 def read_grade(reply: str) -> int | None:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from claims.errors import InputError
-from claims.formats import known
+from claims.formats.annotation_tools import TOOLS
 from claims.formats.cells import (
     is_missing,
     lenient,
@@ -21,21 +21,34 @@ from claims.formats.cells import (
     read_tokens,
     unescape_cell,
 )
-from claims.formats.columns import Cells, Field, Table, is_key, open_table
+from claims.formats.claim_fields import holds_words
+from claims.formats.columns import Cells, Field, Table, is_key, log, open_table
 from claims.formats.evidence import read_evidence, read_questions, read_rationale_verdict
 from claims.formats.files import Source, file_name
-from claims.formats.free_text import NOT_AN_ANSWER, final_answer, is_rival_verdict
+from claims.formats.free_text import NOT_AN_ANSWER, final_answer, is_rival_verdict, thinking_of
 from claims.formats.gold import GOLD_LABELS, ID, OTHER_ID, as_packaged
 from claims.formats.items import Prediction, read_grade
-from claims.formats.problems import naming, quoted
-from claims.formats.tables import Record
-from claims.formats.verdicts import Meanings, holds_verdicts
+from claims.formats.known import Format
+from claims.formats.model_logs import LOGS, message_text
+from claims.formats.problems import Problem, Problems, naming, quoted
+from claims.formats.tables import SAMPLE_ROWS, Record, dig, paths
+from claims.formats.verdicts import LONGEST_LABEL, Meanings, holds_verdicts, read_verdict
 
 SYSTEM = re.compile(r"(?i)(.+?)[ _-](?:veracity|verdict|label|prediction|pred)")
 ID_NAME = re.compile(r"(?i:.*[ _.-]id)|.*[a-z]I[dD]")
 GOLD_NAME = re.compile(NOT_AN_ANSWER, re.IGNORECASE)
 CODE = re.compile(r"[A-Za-z]+[_:-]?\d[\w-]*")
 INDEX_NAME = re.compile(r"(?i)column 1|unnamed: 0|x|\.\.\.1|index|row|no\.?|#|__index_level_0__")
+PROMPT_NAME = re.compile(
+    r"(?i)(?:user|full|model)?[ _]?(?:prompt|inputs?|instruction|messages)(?:[ _]text)?"
+)
+STOP_NAME = re.compile(
+    r"(?i)(?:.*\.)?(?:(?:finish|stop|done)[ _]?reason|incomplete_details\.reason)"
+)
+CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "incomplete"}
+CUT_OFF |= {"model_context_window_exceeded", "content_filter"}
+# A task's package holds a run just as `Prediction` does.
+PACKAGED_RUN = Format("a task's package", "grade effort reasoning questions columns verdict")
 
 VERDICT = Field(
     "predicted_label pred_label predicted_verdict pred_verdict"
@@ -48,6 +61,7 @@ VERDICT = Field(
 PREDICTION_COLUMNS = {
     "id": ID,
     "claim": Field("claim claim_text | statement | text"),
+    "prompt": Field(is_list=True),
     "reasoning": Field("llm_think | reasoning | reasoning_trace | thinking", is_list=True),
     "verdict": VERDICT,
     "response": Field(
@@ -58,7 +72,7 @@ PREDICTION_COLUMNS = {
     "explanation": Field("predicted_explanation pred_explanation pred_justification"),
     "evidence": Field(
         "predicted_evidence pred_evidence | retrieved_evidence retrieved doc_ids"
-        " | predicted_sentences",
+        " | predicted_sentences | evi",
         is_list=True,
     ),
     "questions": Field("string_evidence | questions", is_list=True),
@@ -94,18 +108,60 @@ def read_predictions(
     """
     title, meanings = file_name(source, name, "the predictions"), Meanings(labels)
     fields = PREDICTION_COLUMNS | {"verdict": Field(f"{VERDICT.names} verdict label")}
-    formats, option = (known.PACKAGED_RUN, *known.LOGS, *known.TOOLS), "--prediction-column"
+    formats, option = (PACKAGED_RUN, *LOGS, *TOOLS), "--prediction-column"
     with naming(title), open_table(source, name, fields, columns, formats, option) as table:
         if not table.sample:
             raise InputError("it holds no records")
-        if table.format is known.PACKAGED_RUN and not columns:
+        if table.format is PACKAGED_RUN and not columns:
             return [_packaged(record, meanings, title) for record in table.records()]
         _choose_unnamed(table, meanings)
         table.choose(PREDICTION_COLUMNS)
         _choose_shared(table)
         _refuse_a_copy(table, gold_columns)
         _choose_identity(table)
-        return [_prediction(record, table, meanings, title) for record in table.records()]
+        prompts, stops = _prompt_columns(table), _stop_columns(table)
+        predictions, cut_off = [], Problems()
+        for record in table.records():
+            prediction = _prediction(record, table, meanings, title, prompts)
+            reasons = CUT_OFF.intersection(str(dig(record.fields, path)).lower() for path in stops)
+            # A model that is allowed one word is always cut off, and has still answered.
+            if reasons and not _is_bare(prediction.verdict):
+                cut_off.append(Problem(record.where, min(reasons)))
+                prediction = replace(prediction, verdict="", explanation="")
+            predictions.append(prediction)
+    if cut_off:
+        log.warning(
+            "%s: replies that were cut off count as missing: %s, such as at %s.",
+            *(title, f"{len(cut_off):,}", cut_off[0]),
+        )
+    if all(_is_bare(one.explanation) or not one.explanation for one in predictions):
+        return [replace(one, explanation="") for one in predictions]
+    return predictions
+
+
+def _prompt_columns(table: Table) -> list[str]:
+    """Return the columns that say what the system was asked, unless it is always the same."""
+    if "prompt" in table.chosen:
+        return [table.columns["prompt"]] if "prompt" in table.columns else []
+    prompts = []
+    for column in table.unused():
+        if PROMPT_NAME.fullmatch(column):
+            texts = [message_text(record.fields.get(column)) for record in table.sample]
+            if holds_words(texts) and len(set(texts)) > len(texts) / 2:
+                prompts.append(column)
+    return prompts
+
+
+def _stop_columns(table: Table) -> set[str]:
+    """Return the columns or paths that say why a model stopped writing."""
+    cells = (cell for record in table.sample[:SAMPLE_ROWS] for cell in record.fields.items())
+    return {path for cell in cells for path in paths(*cell) if STOP_NAME.fullmatch(path)}
+
+
+def _is_bare(answer: str | None) -> bool:
+    """Whether an answer is a verdict's word or number and nothing more."""
+    answer = (answer or "").strip()
+    return len(answer) <= LONGEST_LABEL and (answer.isdecimal() or bool(read_verdict(answer)))
 
 
 def _packaged(record: Record, meanings: Meanings, title: str) -> Prediction:
@@ -133,7 +189,7 @@ def _refuse_a_copy(table: Table, gold_columns: Collection[str]) -> None:
     """Bare labels under `output`, or under the gold's own name, may be the gold."""
     name = "verdict" if "verdict" in table.columns else "response"
     column = table.columns.get(name)
-    if not column or name in table.chosen or table.format in known.LOGS:
+    if not column or name in table.chosen or table.format in LOGS:
         return
     cells, is_shared = table.cells(column), column in gold_columns
     if is_shared or (name == "response" and holds_verdicts(cells)):
@@ -152,7 +208,7 @@ def _choose_shared(table: Table) -> None:
     gold = table.find(*GOLD_LABELS.split(), "influence_score")
     system = SYSTEM.fullmatch(verdict or "")
     for name, shared in SHARED.items():
-        is_copy = gold not in (None, verdict) or table.format in known.LOGS
+        is_copy = gold not in (None, verdict) or table.format in LOGS
         is_copy |= name == "explanation" and bool(table.find("llm_response", "llm_response_parse"))
         is_copy &= not table.find(*(f"gold_{one}" for one in shared.split()))
         own = [f"{system[1].replace(' ', '_')}_{one}" for one in shared.split()] if system else []
@@ -170,7 +226,9 @@ def _choose_identity(table: Table) -> None:
     if "claim" in table.columns or "id" in table.chosen:
         return
     table.choose({"id": OTHER_ID})
-    for column in [] if "id" in table.columns or len(table.sample) == 1 else table.unused_paths():
+    if "id" in table.columns or len(table.sample) == 1 or _prompt_columns(table):
+        return
+    for column in table.unused_paths():
         cells = table.cells(column)
         is_index = INDEX_NAME.fullmatch(column) or all(map(CODE.fullmatch, cells))
         if is_key(cells) and (ID_NAME.fullmatch(column) or (is_index and not _ascends(cells))):
@@ -186,11 +244,13 @@ def _ascends(cells: Cells) -> bool:
     return list(cells) == sorted(cells, key=lambda cell: (len(cell), cell))
 
 
-def _prediction(record: Record, table: Table, meanings: Meanings, title: str) -> Prediction:
+def _prediction(
+    record: Record, table: Table, meanings: Meanings, title: str, prompts: list[str]
+) -> Prediction:
     has = table.columns
+    is_settled = "claim" in has or "prompt" in table.chosen or table.chosen.get("id") == ""
     with naming(record.where):
         response = table.read(record, "response", read_prose)
-        thinking = response.rpartition("</think>")[0].replace("<think>", "").strip()
         answer = final_answer(response)
         if (parsed := record.fields.get("llm_response_parse", answer)) is not answer:
             answer = parsed if isinstance(parsed, str) else read_text(parsed)
@@ -205,7 +265,7 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
             claim=unescape_cell(table.read(record, "claim", read_text)),
             verdict=verdict and meanings.of(verdict),
             explanation=table.read(record, "explanation", read_prose) or answer,
-            reasoning=table.read(record, "reasoning", _joined) or thinking,
+            reasoning=table.read(record, "reasoning", _joined) or thinking_of(response),
             evidence=evidence,
             questions=table.read(record, "evidence", read_questions)
             + table.read(record, "questions", partial(read_questions, texts=True)),
@@ -216,7 +276,8 @@ def _prediction(record: Record, table: Table, meanings: Meanings, title: str) ->
             cost=table.read(record, "cost", read_cost),
             seconds=table.read(record, "seconds", read_amount),
             grade=table.read(record, "grade", _grade),
-            columns={} if "claim" in has or "id" in table.chosen else record.short_cells(),
+            columns={} if is_settled else record.short_cells(),
+            prompt=message_text([dig(record.fields, column) for column in prompts]),
             where=f"{title}: {record.where}",
         )
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.errors import InputError
-from claims.formats import known
+from claims.formats.annotation_tools import QUALTRICS, TOOLS
 from claims.formats.cells import (
     NUMBER,
     is_missing,
@@ -36,8 +36,10 @@ from claims.formats.columns import STATUS, Cells, Field, Table, log, open_table
 from claims.formats.dates import read_date, read_time
 from claims.formats.files import Source
 from claims.formats.free_text import is_rival_verdict
+from claims.formats.known import Format
 from claims.formats.problems import Problems, quoted, summarise
 from claims.formats.rating_sheets import Scale, Sheet, read_name
+from claims.formats.surveys import spread_questions
 from claims.formats.tables import Record, plain_name
 from claims.formats.verdicts import holds_verdicts, read_verdict
 from claims.times import to_microseconds
@@ -80,6 +82,7 @@ RATING_COLUMNS = {
     ),
     "claimed_on": Field("claimed_on | claim_date | statement_date | date | published"),
     "checkers": Field(is_several=True),
+    "questions": Field(is_several=True),
     **{kind: Field() for kind in STATED_WORDS},
     **STATUS,
 }
@@ -91,9 +94,7 @@ ONE_CHECKERS_VALUE = replace(
     loose=f"{VALUES} | veracity result response output | score probability",
 )
 # A verdict beside a truthiness only words it.
-RESPONSES = known.Format(
-    "responses", "truthiness verdict", {"value": "value | truthiness label rating"}
-)
+RESPONSES = Format("responses", "truthiness verdict", {"value": "value | truthiness label rating"})
 CLOCK = re.compile(r"\d{1,2}:\d\d")
 LIKELY_YEARS = range(1990, 2100)
 MOST_REPEATS = 0.1  # the share of rows that may repeat a claim, in a table of claims
@@ -146,13 +147,16 @@ def read_rating_file(
         "",
         RATING_COLUMNS,
         columns,
-        (*known.TOOLS, RESPONSES),
+        (*TOOLS, RESPONSES),
         header=("agent", "value", "organisation", "created_at", "claim", "id", "claim_text"),
         report=problems.report,
         may_lack_chosen=is_one_of_several,
     ) as table:
         if not table.sample:
             raise InputError(summarise(problems) if problems else "the file has no ratings")
+        is_by_claim = table.find("claim", "claim_id") or {"claim", "value"} & table.chosen.keys()
+        if table.format is QUALTRICS and not is_by_claim:
+            spread_questions(table, scale_of([]).meanings)
         if _has_a_row_for_each_rating(table):
             sheet, answers = _read_rating_rows(table, scale_of, problems)
             owned = []
@@ -186,7 +190,7 @@ def _has_a_row_for_each_rating(table: Table) -> bool:
                 del table.columns["agent"], table.fields["agent"]
             else:
                 table.choose({"value": ONE_CHECKERS_VALUE})
-    return "agent" in table.columns or table.format in known.TOOLS
+    return "agent" in table.columns or table.format in TOOLS
 
 
 # A row for each rating
@@ -227,7 +231,8 @@ def _choose_rating_columns(table: Table) -> None:
         if name not in table.columns:
             table.lacks(name)
     table.refuse_ignored_status()
-    if "value" not in table.chosen and "value" not in table.format.columns:
+    is_sure = "value" in table.chosen or "value" in table.format.columns
+    if not is_sure and "questions" not in table.lists:
         _refuse_a_source_label(table)
     _choose_text_and_day(table)
 

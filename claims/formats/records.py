@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import sys
 import warnings
 import zipfile
 from collections import Counter
@@ -23,9 +24,11 @@ from claims.formats.tables import (
     SAMPLE_ROWS,
     Record,
     Row,
+    dig,
     filled,
     has_code_column,
     header_likeness,
+    is_code,
     is_header,
     plain_name,
     table_records,
@@ -82,9 +85,15 @@ DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 # In prose a space follows a comma, unless it is inside a number or a quotation.
 CELL_BREAK = re.compile(r"""\0(?![\s"”’'\u2e80-\uffff]|(?<=\d\0)\d)|[a-z]{3}\.\0""")
 R_TABLE = re.compile(r'(?:"[\w.]+"[\t ,;]?)+\r?\n"\d+"([\t ,;])')
+LIAR_ROW = re.compile(rf"\s*(?:\d+\t)?{LIAR_ID.pattern}\t")
+LIAR_WIDTH = 14
 LONG_CELL = f"a cell is longer than the limit of {LONGEST_LINE:,} characters"
 OPEN_CELL = (
     'a quotation mark opens a cell and does not close it; inside a quoted cell, write " as ""'
+)
+SWALLOWED = (
+    "a quotation mark opens a cell that takes in the next {:,} lines, which look like rows of "
+    'their own; inside a quoted cell, write " as ""'
 )
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -96,9 +105,8 @@ def delimited_records(
     start = text.start()
     declared = DECLARED.match(start)
     separator = declared[1] if declared else find_separator(start, expected)
-    # LIAR's quotation marks are text, unless a spreadsheet has saved it again.
-    if re.match(rf"\s*{LIAR_ID.pattern}\t", start) and not any('""' in x for x in text.lines()):
-        rows = split_rows(text.lines(), "\t")
+    if LIAR_ROW.match(start):
+        rows = _liar_rows(text)
     elif r_separator := _r_separator(start):
         quoted = _quoted_rows(text.lines(), r_separator, report)
         rows = ((number, cells if number > 1 else ["", *cells]) for number, cells in quoted)
@@ -176,7 +184,39 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
         yield number, line.rstrip("\r\n").split(separator)
 
 
+def _liar_rows(text: Text) -> Iterator[Row]:
+    """LIAR's quotation marks are text, unless a program has saved the file again.
+
+    LIAR-PLUS was saved so, with its rows numbered, after stray marks had made one cell of several
+    rows. Those rows are parted again, and have no justification.
+    """
+    is_resaved = any('""' in line for line in text.lines()) and _count_rows(text, "\t")
+    rows = _csv_rows(text.lines(), "\t", refuse) if is_resaved else split_rows(text.lines(), "\t")
+    for number, cells in rows:
+        line = re.sub(rf"^\d+\t(?={LIAR_ID.pattern}\t)", "", "\t".join(cells))
+        parts = re.split(rf"\r?\n(?={LIAR_ID.pattern}\t)", line)
+        for offset, part in enumerate(parts):
+            yield number + offset, part.split("\t")[: LIAR_WIDTH if parts[1:] else None]
+
+
 def _quoted_rows(lines: Iterable[str], separator: str, report: Report) -> Iterator[Row]:
+    for number, cells in _csv_rows(lines, separator, report):
+        if "\n" in (row := separator.join(cells)) and _has_swallowed(row, separator, len(cells)):
+            report(f"line {number}", SWALLOWED.format(row.count("\n")))
+        else:
+            yield number, cells
+
+
+def _has_swallowed(row: str, separator: str, width: int) -> bool:
+    """Whether each further line of a row is like a row itself, with an id or a verdict."""
+    lines = [line.split(separator) for line in row.split("\n")[1:]]
+    return all(
+        len(cells) >= max(2, width - 1) and (is_code(cells[0]) or is_code(cells[-1]))
+        for cells in lines
+    )
+
+
+def _csv_rows(lines: Iterable[str], separator: str, report: Report) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
     while True:
         number = reader.line_num + 1
@@ -188,15 +228,19 @@ def _quoted_rows(lines: Iterable[str], separator: str, report: Report) -> Iterat
             report(f"line {number}", LONG_CELL if "field limit" in str(error) else OPEN_CELL)
 
 
+def _count_rows(text: Text, separator: str) -> int:
+    """Return the number of rows by CSV's quoting rules, or 0 if the text breaks them."""
+    try:
+        return sum(1 for _ in csv.reader(text.lines(), delimiter=separator, strict=True))
+    except csv.Error:
+        return 0
+
+
 def _is_quoted(text: Text, separator: str = "\t") -> bool:
     """Whether CSV's quoting rules fit. Many tab-separated files are written without them."""
-    reader = csv.reader(text.lines(), delimiter=separator, strict=True)
-    try:
-        count = sum(1 for _ in reader)
-    except csv.Error:
-        return False
-    if count == reader.line_num:
-        return True
+    count = _count_rows(text, separator)
+    if count in (0, sum(1 for _ in text.lines())):
+        return bool(count)
     # Two stray marks would swallow the whole rows between them.
     widths = {line.count(separator) for line in text.lines() if line.strip()}
     return len(widths) > 1 or widths == {0}
@@ -228,11 +272,32 @@ def _parquet_records(file: BinaryIO, report: Report) -> Iterator[Record]:
         if any(group.total_byte_size > LARGEST_FILE for group in groups):
             raise InputError("a row group unpacks past the limit of 2 GiB", code="too_large")
         rows = (row for batch in table.iter_batches(batch_size=1024) for row in batch.to_pylist())
-        yield from item_records(rows, report)
+        label_names = _label_names(table.schema_arrow.metadata or {})
+        for record in item_records(rows, report):
+            for column, names in label_names.items():
+                record.fields[column] = _label(record.fields.get(column), names)
+            yield Record(record.where, record.fields, label_names)
     except (InputError, MemoryError):
         raise
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"the Parquet file is damaged: {str(error).strip()[:200]!r}") from None
+
+
+def _label_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
+    """Hugging Face stores a ClassLabel as a number, and its names in the file's metadata."""
+    features = dig(metadata.get(b"huggingface", b"").decode(), "info.features")
+    found = {}
+    for column, feature in features.items() if isinstance(features, dict) else ():
+        # A list of labels has its names one level down.
+        if names := dig(feature, "names") or dig(feature, "feature.names"):
+            found[column] = list(map(str, names))
+    return found
+
+
+def _label(code: Any, names: list[str]) -> Any:
+    if isinstance(code, list):
+        return [_label(item, names) for item in code]
+    return dict(enumerate(names)).get(code) if isinstance(code, int) else code  # -1 is no label
 
 
 def _archive_records(file: BinaryIO, expected: Collection[str], report: Report) -> Iterator[Record]:
@@ -246,19 +311,24 @@ def _archive_records(file: BinaryIO, expected: Collection[str], report: Report) 
             samples = [name for name in names if re.fullmatch(r"samples/.+\.json", name)]
             if not samples:
                 raise InputError("this archive is not an xlsx workbook; unpack it, or save as CSV")
-            items = (json.loads(archive.read(name)) for name in dict.fromkeys(samples))
-            yield from item_records(items, report)
+        yield from item_records(_inspect_samples(file, samples), report)
     except (InputError, MemoryError):
         raise
-    except NotImplementedError:
-        raise InputError(
-            "the archive's compression is unknown; for an Inspect log, give what "
-            "`inspect log dump` prints"
-        ) from None
     except Exception as error:  # openpyxl lets its parsers' many errors through
         raise InputError(
-            f"the workbook is damaged ({type(error).__name__}); save it again as xlsx or CSV"
+            f"the log or workbook is damaged ({type(error).__name__}); save it again"
         ) from None
+
+
+def _inspect_samples(file: BinaryIO, names: Iterable[str]) -> Iterator[Any]:
+    if sys.version_info >= (3, 14):
+        from zipfile import ZipFile
+    else:
+        from backports.zstd.zipfile import ZipFile  # Inspect packs its logs with Zstandard
+
+    with ZipFile(file) as archive:
+        for name in dict.fromkeys(names):
+            yield json.loads(archive.read(name)) | {"events": []}  # they are most of its bulk
 
 
 def _workbook_rows(file: BinaryIO, expected: Collection[str]) -> Iterator[Row]:

@@ -71,7 +71,7 @@ MOST_COLUMNS = 2_000
 LIAR_ID = re.compile(r"\d+\.json")
 LIAR_COLUMNS = ["id", "label", "statement", "subjects", "speaker", "job", "state", "party"]
 LIAR_COLUMNS += [f"{word}_counts" for word in ("barely_true", "false", "half_true", "mostly_true")]
-LIAR_COLUMNS += ["pants_on_fire_counts", "venue"]
+LIAR_COLUMNS += ["pants_on_fire_counts", "venue", "justification"]  # the last is LIAR-PLUS's
 COLUMN_NAME = re.compile(r"[^\W\d][\w.:-]{0,29}(?: [\w-]{1,20})?")
 CODE = re.compile(r"[A-Za-z]{0,3}[_-]?\d+|-?\d+[.,]\d+%?|\d+[-/.]\d+[-/.]\d+.*|https?://\S+")
 RULE = re.compile(r"[-:+| ]*")  # the line under a header in Markdown, or from a database's shell
@@ -81,6 +81,7 @@ RULE = re.compile(r"[-:+| ]*")  # the line under a header in Markdown, or from a
 class Record:
     where: str  # "line 12", "row 12" in a workbook, or "record 3"
     fields: dict[str, Any]  # keys as written
+    label_names: Mapping[str, Sequence[str]] | None = None  # by column, where the file had codes
 
     def short_cells(self) -> dict[str, str]:
         """The cells that could name a group or a row, as text."""
@@ -161,7 +162,7 @@ def table_records(
     at = find_header(top, expected)
     header, body = top[at], sample[at + 1 :]
     if LIAR_ID.fullmatch(str(header[0])) and len(header) > 2:
-        header, body = LIAR_COLUMNS, sample[at:]
+        header, body = LIAR_COLUMNS[: max(14, *map(len, top))], sample[at:]
     elif not header_likeness(header, expected)[0] and not is_header(top[at:]):
         header, body = [""] * len(header) if max(map(filled, top)) > 1 else ["line"], sample
     names = _column_names(header, expected, f"{unit} {sample[at][0]}")

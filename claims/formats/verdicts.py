@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 # A test set's classes. These three are common to all; partial verdicts keep their own names.
 SUPPORTED, REFUTED, NOT_ENOUGH_INFO = "supported", "refuted", "not_enough_info"
-CONFLICTING, PANTS_FIRE, PARTIAL = "conflicting", "pants_fire", "partial"
+CONFLICTING, PANTS_FIRE, PARTIAL, SATIRE = "conflicting", "pants_fire", "partial", "satire"
+NOT_SUPPORTED = "not_supported"  # HoVer's one class for both refuted and not enough info
 CLASSES = {"true": SUPPORTED, "false": REFUTED, "unverifiable": NOT_ENOUGH_INFO}
 # Where every scale is cut into classes: a truthiness between these two is partial.
 TRUE_FROM, FALSE_UP_TO = 0.75, 0.25
@@ -80,6 +81,8 @@ def class_name(label: str) -> str:
         return name
     if word.verdict.verdict == "false" and is_six_step([label]):
         return PANTS_FIRE
+    if word.rating == SATIRE:
+        return SATIRE
     if name.startswith(("conflicting", "cherry")):
         return CONFLICTING
     return CLASSES.get(word.verdict.verdict, name if word.is_english else _spelling(word.rating))
@@ -106,13 +109,27 @@ def known_label(label: str, classes: Collection[str]) -> str | None:
         return name
     if (word := WORDS.get(_plain(name))) is None:
         return None
-    if name == PANTS_FIRE and not is_six_step(classes):
+    if name in (REFUTED, PANTS_FIRE, SATIRE, NOT_ENOUGH_INFO) and NOT_SUPPORTED in classes:
+        return NOT_SUPPORTED
+    if name == SATIRE or (name == PANTS_FIRE and not is_six_step(classes)):
         return REFUTED
     # "mixture", "disputed" and "conflicting" are one idea, under each test set's own name.
     theirs = {other: WORDS[_plain(other)] for other in classes if _plain(other) in WORDS}
     synonyms = [other for other, its in theirs.items() if its.rating == word.rating]
     synonyms = synonyms or [other for other, its in theirs.items() if its.verdict == word.verdict]
     return synonyms[0] if word.verdict.verdict == "partial" and len(synonyms) == 1 else name
+
+
+def nearest_class(truthiness: float, classes: Collection[str]) -> str:
+    """Return the test set's class that is nearest to a number, or `partial` if two are as near."""
+    gaps = {}
+    for name in set(classes) - {SATIRE}:
+        word = "false" if name in (REFUTED, NOT_SUPPORTED) else name
+        verdict = read_verdict(word, six_step=is_six_step(classes))
+        if verdict and verdict.truthiness is not None:
+            gaps[name] = round(abs(verdict.truthiness - truthiness), 9)
+    nearest = [name for name, gap in gaps.items() if gap == min(gaps.values())]
+    return nearest[0] if len(nearest) == 1 else PARTIAL
 
 
 class Meanings:

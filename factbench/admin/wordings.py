@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
-from claims.formats.verdicts import Verdict, verdict_at
+from claims.formats.verdicts import Verdict, read_verdict, verdict_at
 from factbench.admin.pages import Screen, staff_member
 from factbench.desk import references
 from factbench.desk.models import Wording
@@ -40,9 +40,9 @@ class WordingForm(forms.ModelForm):
 
     def meaning(self) -> Verdict:
         verdict, degree = self.cleaned_data["verdict"], self.cleaned_data["truthiness"]
-        if verdict == "partial":
-            return verdict_at(0.5 if degree is None else degree)
-        return Verdict(verdict, {"true": 1.0, "false": 0.0}.get(verdict))
+        if verdict == "partial" and degree is not None:
+            return verdict_at(degree)
+        return read_verdict(verdict) or Verdict(verdict, None)
 
 
 @admin.register(Wording)

@@ -1,6 +1,7 @@
 """Score each claim. A result is a flat JSON object, and every metric follows from the results."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -10,17 +11,20 @@ import numpy as np
 
 from claims.drafts import EFFORT, REACH
 from claims.errors import InputError
+from claims.formats.columns import log
 from claims.formats.free_text import read_free_verdict
 from claims.formats.items import GoldItem, Prediction
 from claims.formats.verdicts import (
     NOT_ENOUGH_INFO,
+    NOT_SUPPORTED,
     REFUTED,
     SUPPORTED,
     TRENDFACT_NUMBERS,
     class_name,
+    folded_class,
 )
 from scoring.metrics import averitec
-from scoring.metrics.catalogue import METRICS
+from scoring.metrics.catalogue import AVERITEC, EV2R, METRICS, RETRIEVAL
 from scoring.metrics.hotspot import hotspot_weights
 from scoring.metrics.judges import Case, Judge
 from scoring.metrics.local_models import bert_scores, model_for
@@ -37,6 +41,7 @@ RESULT_NAMES = {
     *("run", "index", "gold", "verdict", "status", "correct", "judge", "weight", "credit"),
     *("confidence", "effort", "effort_share", *EFFORT, *METRICS),
 }
+NO_VERDICTS = "the predictions have no verdicts"
 FILE_GRADES = "grades in the file"
 PENALTIES = {(SUPPORTED, REFUTED): -2.0, (NOT_ENOUGH_INFO, REFUTED): -1.0}  # (gold, called)
 
@@ -52,6 +57,7 @@ class Sheet:
         self.gold = gold
         self.answers = [answer or Prediction() for answer in answers]
         self.rows = list(zip(self.results, gold, self.answers, strict=True))
+        self.lacking: dict[str, str] = {}  # why a metric that was asked for has no score
 
     def add_verdicts(self) -> None:
         if all(answer.verdict is None for answer in self.answers):
@@ -59,20 +65,23 @@ class Sheet:
         classes = {result["gold"] for result in self.results}
         for result, item, answer in self.rows:
             written = (answer.verdict or "").strip()
-            verdict = read_verdict(written, classes, item.numbered)
+            verdict = read_verdict(written, classes, item.numbered, item.label_names)
             status = "answered" if verdict else "unreadable" if written else "missing"
             result.update(verdict=verdict, status=status, correct=verdict == result["gold"])
-        given = [answer.verdict for answer in self.answers if answer.verdict]
-        read = {result["verdict"] for result in self.results} - {None}
-        numbered = any(all(map(NUMBERED.fullmatch, map(class_name, x))) for x in (given, classes))
-        if given and numbered and not read & classes:
-            raise InputError(
-                "The verdicts or labels are numbers whose meaning is not known. Write them as "
-                "words, or say what they mean, as in --label 1=supported --label 0=refuted."
-            )
+        check_classes(
+            [answer.verdict for answer in self.answers if answer.verdict],
+            [result["verdict"] for result in self.results],
+            classes,
+        )
 
     def add_retrieval(self, rankings: Sequence[Prediction | None]) -> None:
         if all(ranking is None or ranking.evidence is None for ranking in rankings):
+            return
+        wanted = [passage for item in self.gold for passage in item.evidence]
+        given = [passage for ranking in rankings if ranking for passage in ranking.evidence or ()]
+        if wanted and given and not any(p.text for p in wanted) and not any(p.id for p in given):
+            reason = "the test set names its evidence by id or address, and the predictions do not"
+            self.lacking |= dict.fromkeys([*RETRIEVAL, "fever_score"], reason)
             return
         has_proofs = any(item.proofs for item in self.gold)
         for result, item, ranking in zip(self.results, self.gold, rankings, strict=True):
@@ -82,30 +91,43 @@ class Sheet:
                 result["fever_score"] = float(result["correct"] and proves(item.proofs, ranked))
 
     def add_averitec(self) -> None:
-        """A run with no questions scores 0, as in the task."""
+        """A claim with no questions scores 0, as in the task. A run with none has no score."""
         if not (rows := [row for row in self.rows if row[1].questions]):
             return
+        if not any(answer.questions for answer in self.answers):
+            self.lacking |= dict.fromkeys(AVERITEC, "the predictions have no questions and answers")
+            return
+        self.lacking["averitec_score"] = NO_VERDICTS
         meteor = Meteor()
         for result, item, answer in progress(rows, "AVeriTeC"):
             result.update(averitec.meteor_scores(item.questions, answer.questions, meteor))
             enough = result["question_answer_score"] > averitec.METEOR_THRESHOLD
-            result["averitec_score"] = float(enough and result.get("correct", False))
+            if "correct" in result:
+                result["averitec_score"] = float(enough and result["correct"])
 
     def add_ev2r(self, judge: Judge) -> None:
         if not (ask := getattr(judge, "ask", None)):
             raise InputError("Ev2R needs a judge that is a chat model.")
+        if not any(map(averitec.evidence_texts, self.gold)):
+            return
+        if not any(map(averitec.evidence_texts, self.answers)):
+            self.lacking |= dict.fromkeys(EV2R, "the predictions have no evidence in words")
+            return
+        self.lacking["averitec_ev2r_score"] = NO_VERDICTS
         asked, prompts = [], []
         for result, item, answer in self.rows:
             if reference := averitec.evidence_texts(item):
-                result.update(ev2r_recall=0.0, averitec_ev2r_score=0.0)
+                result["ev2r_recall"] = 0.0
                 if evidence := averitec.evidence_texts(answer)[: averitec.MOST_PAIRS]:
                     material = {"claim": item.claim, "reference": reference, "evidence": evidence}
                     asked.append(result)
                     prompts.append((averitec.EV2R_TASK, material))
         for result, recall in zip(asked, ask(prompts, averitec.read_recall), strict=True):
             result["ev2r_recall"] = recall or 0.0
-            enough = result["ev2r_recall"] > averitec.RECALL_THRESHOLD
-            result["averitec_ev2r_score"] = float(enough and result.get("correct", False))
+        for result in self.results:
+            if "ev2r_recall" in result and "correct" in result:
+                enough = result["ev2r_recall"] > averitec.RECALL_THRESHOLD
+                result["averitec_ev2r_score"] = float(enough and result["correct"])
 
     def add_plugin(self, key: str, metric: ClaimMetric) -> None:
         """The metric sees the label and the verdict under their standard names."""
@@ -194,7 +216,45 @@ class Sheet:
         return [row for row in self.rows if row[1].explanation.strip()]
 
 
-def read_verdict(written: str, classes: Collection[str], numbered: bool) -> str | None:
-    if numbered and len(written) < 10 and class_name(written) in TRENDFACT_NUMBERS:
-        return TRENDFACT_NUMBERS[class_name(written)]
-    return read_free_verdict(written, classes)
+def read_verdict(
+    written: str, classes: Collection[str], numbered: bool, label_names: Sequence[str] = ()
+) -> str | None:
+    """Return an answer's class. `numbered` and `label_names` are as in `GoldItem`."""
+    codes = TRENDFACT_NUMBERS if numbered else {str(n): name for n, name in enumerate(label_names)}
+    code = class_name(written).removeprefix("label_") if len(written) < 10 else ""
+    return codes.get(code) or read_free_verdict(written, classes)
+
+
+def check_classes(
+    written: Sequence[str], verdicts: Sequence[str | None], classes: Collection[str]
+) -> None:
+    """Refuse or warn of answers that could never be right, whatever the claim.
+
+    Args:
+        written: The answers as the system gave them.
+        verdicts: The class that each was read as, if any.
+        classes: The gold's labels.
+    """
+    said = Counter(filter(None, verdicts))
+    numbered = any(all(map(NUMBERED.fullmatch, map(class_name, x))) for x in (written, classes))
+    if written and numbered and said.keys().isdisjoint(classes):
+        raise InputError(
+            "The verdicts or labels are numbers whose meaning is not known. Write them as "
+            "words, or say what they mean, as in --label 1=supported --label 0=refuted."
+        )
+    strays = {verdict: count for verdict, count in said.most_common() if verdict not in classes}
+    unsaid = sorted(set(classes) - said.keys() - {NOT_SUPPORTED})
+    unknown = [name for name in unsaid if not folded_class(name)]
+    if unknown and (plain := [name for name in (SUPPORTED, REFUTED) if name in strays]):
+        raise InputError(
+            f"The run answers {plain[0]}, which is none of the test set's labels, and never "
+            f"{unknown[0]}. If they are the same, add --label {unknown[0]}={plain[0]}"
+        )
+    if strays:
+        log.warning(
+            "These answers are none of the test set's labels (%s), so they count as wrong: %s. "
+            "To say which label one means, add --label %s=LABEL.",
+            ", ".join(sorted(classes)),
+            ", ".join(f"{count:,} {verdict}" for verdict, count in strays.items()),
+            next(iter(strays)),
+        )

@@ -86,7 +86,7 @@ def evaluate(
         sheet.add_plugin(key, plugin.load())
 
     results, scores = sheet.results, Scores(sheet.results)
-    values, why = scores.whole(), _why_skipped(sheet, bool(judge))
+    values, why = scores.whole(), _why_skipped(sheet, bool(judge)) | sheet.lacking
     reasons = {key: why[key] for key in METRICS if key not in values}
     if not values:
         raise InputError(

@@ -2,14 +2,14 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
 from claims.errors import InputError
 from claims.formats.free_text import read_free_verdict
-from claims.formats.items import GoldItem, Prediction, text_key
+from claims.formats.items import GoldItem, Prediction, is_same_claim, letters_of, text_key
 from claims.formats.verdicts import CLASSES, folded_class
 
 _ANOTHER_SET = "Are these predictions for another test set?"
@@ -28,7 +28,7 @@ def match(
     """Each item's answer, or None; and whether they were matched by id, text or position."""
     if not predictions:
         raise InputError("There are no predictions to score.")
-    places, method = _places(gold, predictions)
+    places, method = _checked_places(gold, predictions)
     answers: list[Prediction | None] = [None] * len(gold)
     for number, (place, prediction) in enumerate(zip(places, predictions, strict=True)):
         if answers[place] is not None:
@@ -48,16 +48,75 @@ def is_answer(answer: Prediction | None) -> bool:
     return any([verdict, answer.explanation, answer.evidence, answer.questions])
 
 
+def _checked_places(
+    gold: Sequence[GoldItem], predictions: Sequence[Prediction]
+) -> tuple[list[int], str]:
+    """Tools number their samples afresh, so where a prompt quotes another claim, it decides."""
+    claims = [letters_of(item.claim) for item in gold] if any(p.prompt for p in predictions) else []
+    if not any(claims) or any(prediction.claim for prediction in predictions):
+        return _places(gold, predictions)
+    prompts = [letters_of(prediction.prompt) for prediction in predictions]
+    try:
+        places, method = _places(gold, [replace(one, columns={}) for one in predictions])
+    except InputError:
+        places, method = [], ""
+    pairs = [(claims[place], prompt) for place, prompt in zip(places, prompts, strict=False)]
+    if places and all(claim in prompt for claim, prompt in pairs if prompt):
+        return places, method
+
+    last_quoted = _claim_finder(claims)
+    quoted = [last_quoted(prompt) for prompt in prompts]
+    if all(quoted):
+        named = [replace(one, claim=text) for one, text in zip(predictions, quoted, strict=True)]
+        return _by_text([replace(x, claim=letters_of(x.claim)) for x in gold], named), "text"
+    # A script may have tidied or shortened a claim on its way into the prompt.
+    strays = [
+        number
+        for number, (claim, prompt) in enumerate(pairs)
+        if claim not in prompt and (quoted[number] or not is_same_claim(claim, prompt))
+    ]
+    if places and not strays:
+        return places, method
+    number = strays[0] if strays else quoted.index("")
+    raise _fault(
+        predictions,
+        number,
+        f"its prompt, {_excerpt(predictions[number].prompt)}, does not quote the claim that it "
+        f"should. {_ANOTHER_SET} If the prompts reword the claims, add --prediction-column prompt=",
+    )
+
+
+def _claim_finder(claims: Sequence[str]) -> Callable[[str], str]:
+    """Return a search for the last claim in a prompt, since any before it are examples."""
+    known = set(claims) - {""}
+    tail = min(12, *map(len, known))
+    lengths = defaultdict(set)
+    for claim in known:
+        lengths[claim[-tail:]].add(len(claim))
+
+    def last_quoted(prompt: str) -> str:
+        for end in range(len(prompt), tail - 1, -1):
+            for length in sorted(lengths.get(prompt[end - tail : end], ()), reverse=True):
+                if length <= end and prompt[end - length : end] in known:
+                    return prompt[end - length : end]
+        return ""
+
+    return last_quoted
+
+
 def _places(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> tuple[list[int], str]:
     gold_has_ids = all(item.id for item in gold)
     identified = [bool(prediction.id) for prediction in predictions]
     if gold_has_ids and all(identified):
-        return _by_id(gold, predictions), "id"
+        places = _by_id(gold, predictions)
+        _refuse_other_claims(gold, places, predictions)
+        return places, "id"
     has_texts = any(one.claim for one in predictions) and any(item.claim for item in gold)
     shared = None if has_texts else _shared_key(gold, predictions)
     if shared and not shared.run:
         return shared.places, "id"
     if all(identified) and (rows := _ids_as_rows(gold, predictions)):
+        _refuse_other_claims(gold, rows, predictions)
         return rows, "id"
     if has_texts:
         return _by_text(gold, predictions), "text"
@@ -75,11 +134,7 @@ def _places(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> tupl
             ", and the test set seems to have none. Name its column with --gold-column id=COLUMN, "
             "or match by position with --prediction-column id="
         )
-    if column := _claims_out_of_order(gold, predictions):
-        raise InputError(
-            f"The predictions' column {column!r} holds the test set's claims, in another order. "
-            f"Add --prediction-column claim={column!r}, or give each prediction its id."
-        )
+    _refuse_other_claims(gold, range(len(gold)), predictions)
     if len(predictions) != len(gold):
         raise InputError(
             f"There are {len(predictions):,} predictions for {len(gold):,} claims, and they share "
@@ -88,14 +143,19 @@ def _places(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> tupl
     return list(range(len(gold))), "position"
 
 
-def _claims_out_of_order(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> str:
-    """A column, such as a prompt, whose first cells quote claims other than their rows'."""
+def _refuse_other_claims(
+    gold: Sequence[GoldItem], places: Sequence[int], predictions: Sequence[Prediction]
+) -> None:
+    """Refuse a run if a column's first cells quote claims other than the ones matched to them."""
+    first = list(zip(predictions[:20], places, strict=False))
     for column in predictions[0].columns:
-        cells = [prediction.columns.get(column, "") for prediction in predictions[:20]]
-        strays = [cell for cell, item in zip(cells, gold, strict=False) if item.claim not in cell]
+        cells = [(one.columns.get(column, ""), gold[place].claim) for one, place in first]
+        strays = [cell for cell, claim in cells if claim not in cell]
         if strays and all(any(len(x.claim) > 9 and x.claim in c for x in gold) for c in strays):
-            return column
-    return ""
+            raise InputError(
+                f"The predictions' column {column!r} holds the test set's claims, in another "
+                f"order. Match them by it, with --prediction-column prompt={column!r}"
+            )
 
 
 def _shared_key(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> SharedKey | None:
@@ -165,11 +225,7 @@ def _by_text(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> lis
 def _same_claim(item: GoldItem, prediction: Prediction) -> bool:
     if not item.claim or not prediction.claim or item.claim == prediction.claim:
         return True
-    return _letters(item.claim) == _letters(prediction.claim)
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text_key(text)))
+    return letters_of(item.claim) == letters_of(prediction.claim)
 
 
 def _excerpt(text: str) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from claims.formats.verdicts import verdict_at
 from factbench.opendata.package import tables
 from factbench.opendata.package.columns import DATE, ID, INTEGER, NUMBER, TEXT, WORD, Column, Kind
 from factbench.opendata.package.formats import Values, batches, write_table
@@ -128,9 +129,7 @@ def _references(folder: Path) -> dict[str, tuple[str, float | None]]:
             latest[claim][agent] = value
 
     def combined(values: list[Any]) -> tuple[str, float | None]:
-        if None in values:
-            return "unverifiable", None
-        return {0.0: "false", 1.0: "true"}.get(mean := fmean(values), "partial"), mean
+        return verdict_at(None if None in values else fmean(values))
 
     return {claim: combined(list(given.values())) for claim, given in latest.items()}
 

@@ -7,12 +7,12 @@ import lzma
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,7 +25,7 @@ from factbench.opendata.package.manifest import ARCHIVE, COPIES, FORMAT_VERSION,
 from factbench.opendata.package.tables import SOURCES, Row, Table
 from scoring.engine.snapshot import Converter
 
-BLOCK = 1 << 16  # characters read at a time
+BLOCK = 500  # rows read at a time
 LONGEST_CELL = 2**27
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError)
@@ -158,45 +158,28 @@ class Package:
 
 
 def csv_blocks(text: IO[str], table: Table) -> Iterator[dict[str, Any]]:
+    """Read a table's CSV a block of rows at a time, each as its cells by column."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    reader, lines_before = csv.reader(text, strict=True), 0
+    reader = csv.reader(text, strict=True)
     try:
         header = next(reader, [])
         for column in table.columns:
             is_missing = column.name not in header and column.default is None
             if is_missing or header.count(column.name) > 1:
                 raise InputError(f"{table.file} must have one column called {column.name}.")
-        lines_before = reader.line_num
-        while lines := text.readlines(BLOCK):
-            reader = csv.reader(chain(lines, text), strict=True)  # a quoted cell may run on
-            columns = _split(lines, len(header)) or _parsed(reader, len(lines), len(header))
-            lines_before += reader.line_num or len(lines)
-            if columns:
-                yield dict(zip(header, columns, strict=True))
+        rows = _whole_rows(reader, len(header))
+        while block := list(islice(rows, BLOCK)):
+            yield dict(zip(header, zip(*block, strict=True), strict=True))
     except csv.Error as error:
-        line = lines_before + reader.line_num
-        raise InputError(f"{table.file}, line {line}: {error}.") from error
+        raise InputError(f"{table.file}, line {reader.line_num}: {error}.") from error
 
 
-def _split(lines: list[str], width: int) -> Sequence[Sequence[str]]:
-    """The columns of lines that have no quotes, several times faster than `csv`; else none."""
-    text = "".join(lines)
-    if '"' in text or text.count("\r\n") != len(lines):
-        return []
-    cells = text.replace("\r\n", ",\n,").split(",")
-    if cells[width :: width + 1] != ["\n"] * len(lines):  # a row is too short or too long
-        return []
-    return [cells[position : -1 : width + 1] for position in range(width)]
-
-
-def _parsed(reader: Any, lines: int, width: int) -> Sequence[Sequence[str]]:
-    rows = []
-    while reader.line_num < lines:
-        if len(cells := next(reader)) == width:
-            rows.append(cells)
+def _whole_rows(rows: Iterable[list[str]], width: int) -> Iterator[list[str]]:
+    for cells in rows:
+        if len(cells) == width:
+            yield cells
         elif any(cells):
             raise csv.Error(f"there are {len(cells)} cells, not {width}")
-    return list(zip(*rows, strict=True))
 
 
 def _member(path: Path, name: str) -> IO[bytes]:

@@ -83,14 +83,14 @@ def test_one_scifact_label_spelled_twice_is_no_conflict():
 def test_any_table():
     content = (
         "Our list\nStatement;Claimant;Date;Lang;Topic;Views;Rating\n"
-        "Ice sinks.;A blog;01/02/2024;en_GB;cold water;1.200;Satire\n"
+        "Ice sinks.;A blog;01/02/2024;en_GB;cold water;1.200;Four Owls\n"
         "Snow is hot.;;25/02/2024;;;n/a;\n"
     )
     file = read_claims(content.encode())
     first, second = file.claims
     assert (first.where, first.speaker, first.claimed_on) == ("line 3", "A blog", date(2024, 2, 1))
     assert (first.language, first.tags, first.reach) == ("en-GB", ("cold water",), {"views": 1200})
-    assert (first.verdict, file.verdict_of(first), second.reach) == ("Satire", None, {})
+    assert (first.verdict, file.verdict_of(first), second.reach) == ("Four Owls", None, {})
 
 
 TEXTS = ["Ice sinks, some say", '"Hot" snow falls, often.', "Fish fly, too."]

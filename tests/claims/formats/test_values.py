@@ -68,7 +68,7 @@ def test_false_is_zero_except_on_the_six_step_scale():
     assert read_verdict("false", six_step=is_six_step(["false", "half-true"])) == ("false", 0)
 
 
-@pytest.mark.parametrize("word", ["not true at all", "satire", "tru", "1", ""])
+@pytest.mark.parametrize("word", ["not true at all", "four owls", "tru", "1", ""])
 def test_an_unknown_word_is_not_guessed(word):
     assert read_verdict(word) is None
 

@@ -61,7 +61,7 @@ def test_a_run_that_equals_the_gold_gets_a_warning(evaluate):
         (tuple({"number": id_, "pred": said} for id_, said in SHUFFLED), "id='number'"),
         (tuple({"ref": f"c{id_}", "pred": said} for id_, said in SHUFFLED), "id=ref"),
         (tuple({"meta": {"id": id_}, "pred": said} for id_, said in SHUFFLED), "id=meta.id"),
-        (f"input,pred\n{POOLS},NEI\n{FERRY},true\n{LANE},false", "claim='input'"),
+        (f"asked,pred\n{POOLS},NEI\n{FERRY},true\n{LANE},false", "prompt='asked'"),
     ],
 )
 def test_rows_that_name_their_claims_are_not_paired_by_position(evaluate, run, option):

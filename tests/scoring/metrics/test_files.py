@@ -43,8 +43,8 @@ def test_a_result_files_copy_of_the_gold_is_never_its_answer():
 
 
 def test_reasoning_is_split_from_the_answer():
-    [answer] = read_predictions(lines({"id": 1, "response": "<think>Hm.</think>False."}))
-    assert (answer.reasoning, answer.explanation) == ("Hm.", "False.")
+    [answer] = read_predictions(lines({"id": 1, "response": "<think>Hm.</think>It is false."}))
+    assert (answer.reasoning, answer.explanation) == ("Hm.", "It is false.")
 
 
 def test_trendfacts_retrieval_file_and_numbered_answers():
