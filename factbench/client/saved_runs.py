@@ -115,7 +115,7 @@ class SavedRun:
         inherited = Counter(
             row.get("version") or "unknown"
             for row in filter(is_answer, [*matched.values(), *unmatched])
-            if not _made_by(row, self.record)
+            if row.get("version") != self.record["version"]
         )
         if inherited:
             self.record["inherited"] = dict(inherited)

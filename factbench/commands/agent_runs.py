@@ -9,21 +9,21 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from claims.errors import InputError
 from claims.formats.items import GoldItem
 from claims.formats.verdicts import class_name
+from factbench.baselines.llm import ChatBaseline
 from factbench.client.answers import Claim, Json, as_json
 from factbench.client.calls import Caller
-from factbench.client.limits import Limits
+from factbench.client.limits import DEFAULT_TIMEOUT, Limits
 from factbench.client.predictions import read_prediction
 from factbench.client.records import make_record, short_hash
 from factbench.client.saved_runs import Reuse, open_run, sample, spending, warn_of_failures
 from factbench.practice.agent_files import RunSettings, System, open_agent
+from scoring.metrics.chat import ChatClient
 
-if TYPE_CHECKING:
-    from scoring.metrics.chat import ChatClient
 
 MOST_REPEATS = 100
 # The options that mean nothing unless `evaluate` runs a system.
@@ -97,13 +97,19 @@ def _read_param(text: str) -> tuple[str, Any]:
         return key.strip(), value
 
 
-def connect(model: str, endpoint: str | None, params: Json, limits: Limits) -> "ChatClient":
+def connect(model: str, endpoint: str | None, params: Json, limits: Limits) -> ChatClient:
     """Make the client of a model whose calls a runner will time."""
-    from scoring.metrics.chat import ChatClient  # slow to import
-
     if not (url := endpoint or os.environ.get("OPENAI_BASE_URL")):
         raise InputError(f"say where {model} is served, with --endpoint.")
-    return ChatClient(url, model, api_key=os.environ.get("OPENAI_API_KEY", ""))
+    seconds = limits.timeout or DEFAULT_TIMEOUT
+    return ChatClient(
+        url,
+        model,
+        api_key=os.environ.get("OPENAI_API_KEY", ""),
+        params=params,
+        timeout=max(seconds, DEFAULT_TIMEOUT),  # a reply that comes late has been paid for
+        patience=seconds,
+    )
 
 
 @dataclass(frozen=True)
@@ -137,7 +143,7 @@ def answer_gold(
     if not all(item.id for item in gold):
         gold = [replace(item, id=str(row)) for row, item in enumerate(gold)]
     claims = list(map(_claim, gold))
-    labels = sorted({class_name(item.label) for item in gold})
+    labels = _labels(gold)
     name = agent.stem if agent else re.sub(r"[^\w.-]+", "-", model or "")
     first = out or Path(f"{name}.{gold_file.stem}.jsonl")
     paths = [first, *(first.with_suffix(f".{n}.jsonl") for n in range(2, repeat + 1))]
@@ -146,7 +152,9 @@ def answer_gold(
         if agent:
             system = stack.enter_context(open_agent(agent, settings, needs_run=False))
         else:
-            system = stack.enter_context(_open_model(model or "", endpoint, labels, settings))
+            system = stack.enter_context(
+                _open_model(model or "", endpoint, labels.values(), settings)
+            )
         if not system.check:
             raise InputError(f"{system.record['system']} only votes. A test set needs run(check).")
         record = system.record | {"gold": short_hash(gold_file.read_bytes())}
@@ -174,16 +182,26 @@ def answer_gold(
 def _open_model(
     model: str, endpoint: str | None, labels: Collection[str], settings: RunSettings
 ) -> Iterator[System]:
-    from factbench.baselines.llm import ChatBaseline
-
     if settings.python or settings.library:
         raise InputError("--python and --library go with --agent.")
     limits = Limits(**settings.limits)
     with connect(model, endpoint, dict(settings.params), limits) as chat:
-        check = ChatBaseline(chat)
-        record = make_record(model, model=model, params=dict(settings.params))
+        check = ChatBaseline(chat, labels)
+        record = make_record(
+            model,
+            model=model,
+            endpoint=chat.public_url,
+            prompt=short_hash(check.instructions),
+            params=dict(settings.params),
+        )
         reuse = settings.reuse or Reuse()
         yield System(check=check, vote=None, limits=limits, reuse=reuse, record=record)
+
+
+def _labels(gold: list[GoldItem]) -> dict[str, str]:
+    """Give each class with the gold's own word for it, in an order that gives nothing away."""
+    words = sorted({item.label for item in gold}, reverse=True)
+    return dict(sorted({class_name(word): word for word in words}.items()))
 
 
 def _claim(item: GoldItem) -> Claim:

@@ -3,10 +3,11 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 
 from claims.errors import InputError
+from factbench.baselines.llm import ChatBaseline
 from factbench.client import Client, ClientError, rehearsal
 from factbench.client.limits import Limits
 from factbench.client.live import Runner
@@ -17,6 +18,7 @@ from factbench.commands.agent_runs import (
     connect,
     given_limits,
 )
+from scoring.metrics.chat import CutOff
 
 # One organisation, so that an operator's baselines are one voice in any consensus.
 ORGANISATION = "Baselines"
@@ -42,8 +44,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from factbench.baselines.llm import ChatBaseline  # slow to import
-
     limits = Limits(**given_limits(options))
     token = os.environ.get("FACTBENCH_TOKEN", "").strip()
     if token and options.agent:
@@ -52,7 +52,8 @@ def run(options: Namespace) -> None:
         params = dict(options.param or ())
         chat = stack.enter_context(connect(options.model, options.endpoint, params, limits))
         # A wrong address, key or model is reported now, before any agent is made.
-        chat.complete([{"role": "user", "content": "Reply with the word ready."}])
+        with suppress(CutOff):
+            chat.complete([{"role": "user", "content": "Reply with the word ready."}])
         needs_a_token = not token
         if needs_a_token:
             description = f"A baseline: asks {options.model}, which looks nothing up."

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from claims.formats.free_text import final_answer
 from claims.formats.items import GoldItem, Prediction, Question
 
-MOST_PAIRS = 10  # of a run's questions and answers, for one claim
+MOST_PAIRS = 10  # of a run's questions and answers that METEOR reads; Ev2R reads them all
 # A right verdict counts only if its evidence scores above this.
 METEOR_THRESHOLD = 0.25
 RECALL_THRESHOLD = 0.5

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -14,7 +15,7 @@ from typing import Any, Literal, Protocol, TypeVar
 from claims.errors import InputError
 from claims.formats.free_text import final_answer
 from claims.formats.items import read_grade
-from scoring.metrics.chat import ChatClient, ChatError, Refused
+from scoring.metrics.chat import TIMEOUT, ChatClient, ChatError, CutOff, Refused
 from scoring.metrics.local_models import DEFAULT_MODEL, EntailmentModel
 from scoring.metrics.overlap import text_overlap
 from scoring.metrics.progress import progress
@@ -71,6 +72,8 @@ FEW_UNGRADED = 3
 MOST_UNGRADED = 0.1  # of all that a judge is asked
 _RELATED = 0.25  # ROUGE-1
 
+logger = logging.getLogger(__name__)
+
 
 class GradeCache(dict[str, Any]):
     """Grades already given, kept as lines of a hash and a grade. It holds none of the texts."""
@@ -105,7 +108,7 @@ class EndpointJudge:
         *,
         api_key: str = "",
         concurrency: int = 4,
-        timeout: float = 120,
+        timeout: float = TIMEOUT,
         cache: Path | None = None,
     ) -> None:
         if concurrency < 1:
@@ -122,7 +125,8 @@ class EndpointJudge:
             )
             for case in cases
         ]
-        return self.ask(prompts, read_grade, identities=[vars(case) for case in cases])
+        grades = self.ask(prompts, read_grade, identities=[vars(case) for case in cases])
+        return [_held_to_the_verdict(*pair) for pair in zip(grades, cases, strict=True)]
 
     def ask(
         self,
@@ -131,7 +135,7 @@ class EndpointJudge:
         *,
         identities: Sequence[object] | None = None,
     ) -> list[Grade | None]:
-        """What `read` makes of each reply, which must be JSON; None where there was no grade.
+        """Return what `read` makes of each reply, as JSON, or None where there was no grade.
 
         A few such are borne, and many stop the run. Grades are cached by their `identities`,
         which are the prompts unless given.
@@ -161,6 +165,9 @@ class EndpointJudge:
             jobs = [pool.submit(work, key) for key in wanted if key not in cache]
             for job in progress(as_completed(jobs), "Judging", len(jobs)):
                 job.result()
+        if ungraded:
+            told = f"The judge left {len(ungraded):,} of {len(wanted):,} ungraded, which score 0."
+            logger.warning("%s", told)
         return [cache.get(key) for key in keys]
 
     def _ask(
@@ -172,13 +179,27 @@ class EndpointJudge:
             {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
         ]
         for _ in range(ASKS):
-            if (grade := read(final_answer(client.complete(messages).text).strip())) is not None:
+            try:
+                reply = client.complete(messages).text
+            except CutOff:
+                problem = "was cut off at its limit on tokens"
+                continue
+            if (grade := read(final_answer(reply).strip())) is not None:
                 return grade
+            problem = "did not reply with a grade alone"
         # The reply is not quoted: it may repeat a hidden gold explanation.
         raise Refused(
             f"Asked {ASKS} times about the claim {material.get('claim', '')[:60]!r}, "
-            f"{self.name} did not reply with a grade alone."
+            f"{self.name} {problem}."
         )
+
+
+def _held_to_the_verdict(grade: int | None, case: Case) -> int | None:
+    """Keep a judge's view of the content, but not its word that a wrong verdict is the same."""
+    is_wrong = case.verdict and case.gold_verdict and case.verdict != case.gold_verdict
+    if grade is None or not is_wrong:
+        return grade
+    return {3: 1, 4: 2, 5: 2}.get(grade, grade)
 
 
 def _too_many(ungraded: int, asked: int, any_graded: bool) -> bool:

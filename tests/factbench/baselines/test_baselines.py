@@ -6,8 +6,8 @@ from benchmarks.services.acceptance import accept_claims
 from claims.models import Agent, Annotation, Response, Token
 from factbench.baselines.llm import ChatBaseline
 from factbench.cli import main
-from factbench.client import Claim
-from scoring.metrics.chat import ChatClient, ChatError
+from factbench.client import Claim, NoAnswer
+from scoring.metrics.chat import ChatClient
 from tests.scoring.metrics.chat_server import Reply, chat_server
 from tests.world import house, join, open_benchmark
 
@@ -51,7 +51,7 @@ def test_the_models_verdict_is_read(reply, verdict, truthiness):
     ],
 )
 def test_an_unclear_reply_is_no_answer(reply):
-    with pytest.raises(ChatError, match="did not reply with one verdict"):
+    with pytest.raises(NoAnswer, match="did not reply with one verdict"):
         ask(reply)
 
 

@@ -136,7 +136,9 @@ def test_ctrl_c_keeps_the_answers_and_exits_as_an_interruption(capsys):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGKILL")
 def test_a_run_killed_in_the_middle_of_a_line_resumes(capsys):
-    arguments = command(stops_once("os.kill(os.getpid(), signal.SIGKILL)"))
+    arguments = command(
+        stops_once("os.kill(os.getppid(), signal.SIGKILL); threading.Event().wait()")
+    )
     child = subprocess.run(
         [sys.executable, "-c", "from factbench.cli import *; main()", *arguments]
     )
