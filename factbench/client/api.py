@@ -257,8 +257,12 @@ class Client:
 
 
 def _signer(path: File, *, create: bool) -> "Signer":
-    from factbench.client.signing import Signer  # cryptography is slow to import
-
+    try:
+        from factbench.client.signing import Signer
+    except ModuleNotFoundError as error:
+        raise ClientError(
+            f"Signing needs {error.name}: pip install './factbench/client[signing]'"
+        ) from None
     return Signer(Path(path).expanduser(), create=create)
 
 

@@ -8,9 +8,8 @@ from factbench.client.verdicts import nearest_label
 
 # A test set knows a piece of evidence by any of these fields.
 PASSAGE_FIELDS = {
-    *("id", "_id", "pid", "doc_id", "passage_id", "evidence_id", "target_idx"),
-    *("text", "evidence", "passage", "content", "contents", "sentence", "abstract"),
-    *("url", "answer", "answers", "line", "sentence_id"),
+    *("id", "_id", "pid", "doc_id", "passage_id", "evidence_id", "target_idx", "url"),
+    *("text", "evidence", "passage", "content", "contents", "sentence", "abstract", "answer"),
 }
 
 
@@ -26,12 +25,19 @@ def read_prediction(result: object, labels: Collection[str]) -> Json:
 
 def _as_passage(evidence: Json) -> Json:
     """Give a text to evidence that has no id, text or url, since live it may be any object."""
-    known = {name: value for name, value in evidence.items() if name.lower() in PASSAGE_FIELDS}
-    if "line" in known and "page" not in evidence:
-        del known["line"]
-    if "sentence_id" in known and "title" not in evidence:
-        del known["sentence_id"]
-    if known and not any(isinstance(value, dict) for value in known.values()):
+    if _is_passage(evidence):
         return evidence
     quote = evidence.get("quote")
     return {"text": quote if isinstance(quote, str) else json.dumps(evidence, ensure_ascii=False)}
+
+
+def _is_passage(evidence: object) -> bool:
+    match evidence:
+        case {"page": str(), "line": int()} | {"title": str(), "sentence_id": int()}:  # FEVER's
+            return True
+        case {"question": str(), "answers": list(answers)}:  # AVeriTeC's
+            return all(isinstance(answer, str) or _is_passage(answer) for answer in answers)
+        case dict():
+            known = [value for name, value in evidence.items() if name.lower() in PASSAGE_FIELDS]
+            return bool(known) and not any(isinstance(value, dict | list) for value in known)
+    return False

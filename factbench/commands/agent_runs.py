@@ -24,7 +24,6 @@ from factbench.client.saved_runs import Reuse, open_run, sample, spending, warn_
 from factbench.practice.agent_files import RunSettings, System, open_agent
 from scoring.metrics.chat import ChatClient
 
-
 MOST_REPEATS = 100
 # The options that mean nothing unless `evaluate` runs a system.
 RUN_OPTIONS = (
@@ -143,7 +142,7 @@ def answer_gold(
     if not all(item.id for item in gold):
         gold = [replace(item, id=str(row)) for row, item in enumerate(gold)]
     claims = list(map(_claim, gold))
-    labels = _labels(gold)
+    labels = sorted({class_name(item.label) for item in gold})
     name = agent.stem if agent else re.sub(r"[^\w.-]+", "-", model or "")
     first = out or Path(f"{name}.{gold_file.stem}.jsonl")
     paths = [first, *(first.with_suffix(f".{n}.jsonl") for n in range(2, repeat + 1))]
@@ -152,9 +151,7 @@ def answer_gold(
         if agent:
             system = stack.enter_context(open_agent(agent, settings, needs_run=False))
         else:
-            system = stack.enter_context(
-                _open_model(model or "", endpoint, labels.values(), settings)
-            )
+            system = stack.enter_context(_open_model(model or "", endpoint, labels, settings))
         if not system.check:
             raise InputError(f"{system.record['system']} only votes. A test set needs run(check).")
         record = system.record | {"gold": short_hash(gold_file.read_bytes())}
@@ -196,12 +193,6 @@ def _open_model(
         )
         reuse = settings.reuse or Reuse()
         yield System(check=check, vote=None, limits=limits, reuse=reuse, record=record)
-
-
-def _labels(gold: list[GoldItem]) -> dict[str, str]:
-    """Give each class with the gold's own word for it, in an order that gives nothing away."""
-    words = sorted({item.label for item in gold}, reverse=True)
-    return dict(sorted({class_name(word): word for word in words}.items()))
 
 
 def _claim(item: GoldItem) -> Claim:

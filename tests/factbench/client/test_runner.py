@@ -1,3 +1,4 @@
+import threading
 from collections import Counter
 from datetime import timedelta
 from functools import partial
@@ -9,9 +10,11 @@ from django.utils import timezone
 
 from benchmarks.services.acceptance import accept_claims
 from claims.models import Annotation, Response
-from factbench.client import Answer, Vote, run
+from factbench.client import Answer, Client, NoAnswer, Vote, run
+from factbench.client.journal import cache_folder, read_rows
 from factbench.client.outbox import Outbox
 from tests.factbench.client.proxy import LOSE_THE_ANSWER
+from tests.stack import wait_for
 from tests.world import house, join, open_benchmark
 
 
@@ -181,4 +184,93 @@ def test_a_dry_run_makes_one_pass_and_stores_nothing(accept, proxy):
 def test_a_revoked_token_ends_it_with_a_sentence(accept, ada, waits):
     waits.script = [lambda: ada.create("me/tokens/", {"overlap_seconds": 0})]
     with pytest.raises(SystemExit, match="Check FACTBENCH_TOKEN"):
+        run(lambda claim: True)
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_answers_are_sent_while_another_call_hangs(accept, monkeypatch, concurrency):
+    monkeypatch.setattr("factbench.client.live.SEND_EVERY", 0.02)
+    accept("slow", "a", "b", "c")
+    sent, respond = [], Client.respond
+    all_sent = threading.Event()
+
+    def note(client, rows, **options):
+        sent.extend(respond(client, rows, **options))
+        if len(sent) == 3:
+            all_sent.set()
+
+    monkeypatch.setattr(Client, "respond", note)
+    run(lambda claim: claim.text != "slow" or all_sent.wait(30), once=True, concurrency=concurrency)
+    assert stored("verdict") == dict.fromkeys(["slow", "a", "b", "c"], ("true",))
+
+
+def test_a_call_that_hangs_holds_up_no_newer_claim(accept, waits, close, monkeypatch):
+    monkeypatch.setattr("factbench.client.live.SEND_EVERY", 0.05)
+    accept("slow")
+    asked, newer_was_asked = [], threading.Event()
+
+    def check(claim):
+        asked.append(claim.text)
+        if claim.text == "newer":
+            newer_was_asked.set()
+        return newer_was_asked.wait(30)
+
+    waits.script = [lambda: accept("newer"), lambda: None, lambda: None, close]
+    run(check, concurrency=2)
+    assert (asked, stored("verdict")) == (["slow", "newer"], dict.fromkeys(asked, ("true",)))
+
+
+def test_a_call_that_times_out_is_logged_and_its_late_answer_is_sent(accept, waits, close, caplog):
+    accept("late")
+    asked, may_end = [], threading.Event()
+
+    def check(claim):
+        asked.append(claim.id)
+        return Answer(may_end.wait(30), cost=0.5)
+
+    def let_it_end():
+        [journal] = cache_folder().glob("runs/*.jsonl")
+        [claim_id] = asked
+        may_end.set()
+        wait_for(lambda: "error" not in read_rows(journal).get(claim_id, {}), "the answer")
+
+    waits.script = [let_it_end, close]
+    run(check, concurrency=2, timeout=0.1)
+    assert "Set aside “late”: The call timed out." in caplog.text
+    assert (len(asked), stored("verdict", "cost")) == (1, {"late": ("true", 0.5)})
+
+
+def test_a_claim_whose_window_ends_while_it_waits_is_not_asked_about(ada, clock):
+    open_benchmark(curated=True, audit_rate=0.5, answer_window=timedelta(hours=1))
+    for text in ("older", "newer"):
+        house().submit(text)
+        accept_claims(wait=True)
+        clock.advance(minutes=20)
+    asked = []
+
+    def check(claim):
+        asked.append(claim.text)
+        clock.advance(minutes=30)
+        return True
+
+    run(check, once=True)
+    assert asked == ["newer"]
+
+
+def test_a_response_has_its_confidence_and_the_cost_of_earlier_failures(accept):
+    accept("a")
+
+    def fails(claim):
+        raise NoAnswer("Cut off.", cost=0.25)
+
+    with pytest.raises(SystemExit, match="Cut off"):
+        run(fails, once=True)
+    run(lambda claim: Answer(truthiness="unverifiable", confidence=0.6, cost=0.5), once=True)
+    assert stored("verdict", "confidence", "cost") == {"a": ("unverifiable", 0.6, 0.75)}
+
+
+def test_an_agent_whose_every_answer_is_refused_stops(accept, proxy, waits):
+    accept(*"abcdef")
+    proxy.fault_for = lambda method, path, body: (400, {}) if method == "POST" else None
+    with pytest.raises(SystemExit, match="refused every answer"):
         run(lambda claim: True)

@@ -14,6 +14,13 @@ class Reply(NamedTuple):
     retry_after: str = ""
     delay: float = 0
     raw: bytes = b""
+    finish_reason: str = "stop"
+    usage: dict | None = None
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+    block_on_close = False  # a reply may be hanging
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -22,6 +29,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         with server.lock:
             reply = server.script.pop(0) if len(server.script) > 1 else server.script[0]
+            reply = reply(body) if callable(reply) else reply
             server.requests.append(
                 body
                 | {"path": self.path, "key": self.headers["Authorization"], "at": time.monotonic()}
@@ -31,9 +39,8 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(reply.delay)
         with server.lock:
             server.busy -= 1
-        content = (
-            reply.raw or json.dumps({"choices": [{"message": {"content": reply.text}}]}).encode()
-        )
+        choice = {"message": {"content": reply.text}, "finish_reason": reply.finish_reason}
+        content = reply.raw or json.dumps({"choices": [choice], "usage": reply.usage}).encode()
         with suppress(ConnectionError):
             self.send_response(reply.status)
             if reply.retry_after:
@@ -47,8 +54,8 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def chat_server(*script):
-    """Gives the replies in turn, and the last one from then on."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    """Gives the replies in turn, and the last from then on. Each may be a function."""
+    with Server(("127.0.0.1", 0), Handler) as server:
         server.script, server.requests, server.lock = list(script), [], threading.Lock()
         server.busy = server.busiest = 0
         server.url = f"http://127.0.0.1:{server.server_port}/v1"

@@ -72,6 +72,35 @@ def test_a_stopped_run_resumes(tmp_path):
         )
 
 
+@pytest.mark.parametrize(("said", "grade"), [("1", 1), ("2", 2), ("3", 1), ("4", 2), ("5", 2)])
+def test_a_wrong_verdict_never_gets_a_grade_for_the_same_verdict(said, grade):
+    with chat_server(Reply(said)) as server:
+        assert judged(EndpointJudge("m", server.url), verdict="false")["ecs"] == grade / 5
+
+
+@pytest.mark.parametrize(
+    ("usage", "cost"),
+    [
+        ({"cost": 0.05, "is_byok": True, "cost_details": {"upstream_inference_cost": 1}}, 1.05),
+        ({"cost": 0, "cost_details": {"upstream_inference_cost": 1}}, 1),
+        ({"cost": 1, "is_byok": False, "cost_details": {"upstream_inference_cost": 1}}, 1),
+        ({"cost": 1, "cost_details": {"upstream_inference_cost": None}}, 1),
+        ({"total_tokens": 9}, None),
+    ],
+)
+def test_the_cost_includes_what_a_provider_bills_to_the_users_own_key(usage, cost):
+    with chat_server(Reply(usage=usage)) as server, ChatClient(server.url, "m") as client:
+        assert client.complete(HELLO).usage.cost == cost
+
+
+def test_an_endpoint_gets_its_query_and_no_key_that_was_not_given(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "for-another-endpoint")
+    with chat_server(Reply()) as server, ChatClient(f"{server.url}?version=2", "m") as client:
+        client.complete(HELLO)
+    [request] = server.requests
+    assert (request["path"], request["key"]) == ("/v1/chat/completions?version=2", None)
+
+
 def test_concurrency_is_bounded():
     with chat_server(Reply(delay=0.05)) as server:
         judged(EndpointJudge("m", server.url, concurrency=3), 12)
@@ -83,6 +112,9 @@ def test_concurrency_is_bounded():
     "fault",
     [
         Reply(status=503),
+        Reply(status=524),
+        Reply(raw=b'{"error": {"code": 502, "message": "The provider failed."}}'),
+        Reply("A draft", finish_reason="error"),
         Reply(raw=b"<html>"),
         Reply(delay=2),
         Reply(status=429, retry_after="Wed, 21 Oct 2015 07:28:00 GMT"),
@@ -137,6 +169,10 @@ def test_the_endpoints_own_reason_is_shown_without_the_key():
     "stumped",
     [
         [error(400, "The content filter stopped this.")],
+        [error(403, "This model requires moderation, and your input was flagged.")],
+        [Reply(raw=b'{"error": {"code": 403, "message": "Your input was flagged."}}')],
+        [Reply("5", finish_reason="content_filter")],
+        [Reply("5", finish_reason="length")] * ASKS,
         [Reply(None)] * ASKS,
         [Reply(raw=b'{"choices": []}')] * ASKS,
         [Reply("Somewhere between 3 and 4, I think.")] * ASKS,

@@ -1,0 +1,352 @@
+"""A paid answer is never lost, paid for twice, or credited to the wrong system.
+
+The claims are made up, and so are the endpoint and its prices.
+"""
+
+import hashlib
+import json
+import random
+import subprocess
+import sys
+import threading
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from factbench.cli import main
+from factbench.client.journal import Journal, read_rows
+from tests.scoring.metrics.chat_server import Reply, chat_server
+
+CLAIMS = 12
+HEAD = """\
+import os, time
+from factbench.client import Answer, NoAnswer, run
+
+def number(claim):
+    with open("asked.txt", "a") as file:
+        file.write(claim.text + "\\n")
+    return int(claim.text.split()[1])
+
+"""
+RIGHT = "run(lambda claim: number(claim) % 2 == 0)"
+WRONG = "run(lambda claim: number(claim) % 2 == 1)"
+
+
+def write_gold(numbers):
+    rows = [f"Claim {number} is even.,{number % 2 == 0}" for number in numbers]
+    Path("gold.csv").write_text("\n".join(["claim,label", *rows]))
+
+
+def write_agent(source, name="agent.py"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(HEAD + source)
+
+
+def calls():
+    return len(Path("asked.txt").read_text().splitlines())
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FACTBENCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # a module is edited within a second
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    write_gold(range(CLAIMS))
+
+
+@pytest.fixture
+def evaluate(capsys):
+    """The report, or else the error."""
+
+    def evaluate(options="--agent agent.py"):
+        failed = main(["evaluate", "--gold", "gold.csv", "--json", *options.split()])
+        out, err = capsys.readouterr()
+        return err if failed else json.loads(out)
+
+    return evaluate
+
+
+def number_in(request):
+    return int(json.loads(request["messages"][-1]["content"])["claim"].split()[1])
+
+
+def right_reply(request, **fields):
+    verdict = "refuted" if number_in(request) % 2 else "supported"
+    return Reply(json.dumps({"verdict": verdict}), **fields)
+
+
+def test_two_agents_of_one_name_each_get_their_own_score_and_keep_their_answers(evaluate, caplog):
+    write_agent(RIGHT, "good/agent.py")
+    write_agent(WRONG, "bad/agent.py")
+    scores = [evaluate(f"--agent {name}/agent.py")["accuracy"] for name in ("good", "bad", "good")]
+    assert (scores, calls()) == ([1, 0, 1], 2 * CLAIMS)
+    assert "this is the saved result" in caplog.text and "--fresh" in caplog.text
+    evaluate("--agent good/agent.py --fresh")
+    assert calls() == 3 * CLAIMS
+    assert sum(len(read_rows(path)) for path in Path().glob("*.jsonl")) == 3 * CLAIMS
+
+
+@pytest.mark.parametrize("change", ["rules/parity.py", "MODE", "offset"])
+def test_a_changed_system_inherits_answers_only_when_told_to(evaluate, monkeypatch, change):
+    write_agent("OFFSET = 0", "rules/parity.py")
+    write_agent(
+        "params = {'offset': 0}\n"
+        "def check(claim):\n"
+        "    from rules import parity\n"
+        "    offset = parity.OFFSET + int(os.environ['MODE']) + params['offset']\n"
+        "    return os.environ['MY_API_KEY'] and (number(claim) + offset) % 2 == 0\n"
+        "run(check, params=params)"
+    )
+    monkeypatch.setenv("MODE", "0")
+    monkeypatch.setenv("MY_API_KEY", "first")
+    options = "--agent agent.py --out run.jsonl"
+    first = evaluate(f"{options} --limit 3")["record"]
+    if change == "MODE":
+        monkeypatch.setenv("MODE", "1")
+    elif change == "offset":
+        options += " --param offset=1"
+    else:
+        write_agent("OFFSET = 1", change)
+    monkeypatch.setenv("MY_API_KEY", "second")
+    assert f"which differs in {change}. Pass --fresh" in evaluate(options)
+    mixed = evaluate(f"{options} --resume")
+    assert (mixed["accuracy"], calls()) == (3 / CLAIMS, CLAIMS)
+    assert mixed["record"]["inherited"] == {first["version"]: 3}
+    assert (list(first["code"]), list(first["settings"])) == (
+        ["agent.py", "rules/parity.py"],
+        ["MODE"],
+    )
+
+
+def test_a_gold_row_that_goes_and_comes_back_costs_nothing(evaluate):
+    write_agent(RIGHT)
+    whole = evaluate()
+    write_gold(range(1, CLAIMS + 1))  # every row's number changes, and one row is new
+    changed = evaluate()
+    write_gold(range(CLAIMS))
+    assert (changed["accuracy"], evaluate()["accuracy"], calls()) == (1, 1, CLAIMS + 1)
+    assert whole["record"]["gold"] != changed["record"]["gold"]
+
+
+def test_a_journal_of_release_1_1_0_resumes(evaluate):
+    write_agent(RIGHT)
+    version = hashlib.sha256(Path("agent.py").read_bytes()).hexdigest()[:8]
+    row = {"id": "0", "claim": "Claim 0 is even.", "verdict": "true", "cost": 0.5}
+    row |= {"system": "agent.py", "version": version, "seconds": 1.0}
+    Path("agent.gold.jsonl").write_text(json.dumps(row) + "\n")
+    report = evaluate()
+    assert (report["accuracy"], report["effort"]["cost"]["total"], calls()) == (1, 0.5, CLAIMS - 1)
+
+
+def test_a_second_process_on_a_journal_asks_nothing(evaluate, monkeypatch):
+    monkeypatch.setattr("factbench.client.journal.LOCK_SECONDS", 0)
+    write_agent(RIGHT)
+    with Journal(Path("agent.gold.jsonl")):
+        assert "Another process is running this" in evaluate()
+    assert not Path("asked.txt").exists()
+
+
+def test_repeats_show_the_spread_and_the_page_shows_the_record(evaluate):
+    write_agent(
+        "seen = []\n"
+        "def check(claim):\n"
+        "    seen.append(claim.id)\n"
+        "    slips = claim.id == '0' and seen.count('0') == 2\n"
+        "    return Answer(number(claim) % 2 == slips, cost=0.25)\n"
+        "run(check)"
+    )
+    report = evaluate("--agent agent.py --repeat 3 --param size=small --report report.html")
+    accuracy = report["repeats"]["metrics"]["accuracy"]
+    assert accuracy["values"] == pytest.approx([1, 11 / 12, 1])
+    assert (accuracy["mean"], accuracy["sd"]) == pytest.approx((35 / 36, 3**0.5 / 36))
+    assert report["repeats"]["unsteady_claims"] == ["0"]
+    assert report["record"]["spent"] == {"calls": 36, "unpriced_calls": 0, "cost": 9}
+    page = Path("report.html").read_text()
+    assert all(
+        text in page for text in ("Spread over 3 runs", report["record"]["version"], "small")
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        ("Answer(True, cost=0)", "Answer(True, cost=1)"),
+        ("Answer(True, cost=0.001)", "Answer(True, cost=1)"),
+        ("Answer(True, cost=1)", "Answer(True, confidence=7, cost=1)"),
+        ("Answer(True, cost=1)", "fail(NoAnswer('Cut off.', cost=1))"),
+        ("Answer(True, cost=1)", "fail(KeyError())"),
+    ],
+)
+def test_no_more_calls_start_than_the_budget_covers(evaluate, first, rest):
+    write_gold(range(60))
+    write_agent(
+        "import itertools\nturns = itertools.count()\n"
+        "def fail(error):\n    raise error\n"
+        "def check(claim):\n    number(claim)\n    time.sleep(0.02)\n"
+        f"    return {rest} if next(turns) else {first}\n"
+        "run(check, concurrency=50, budget='cost=5')"
+    )
+    spent = evaluate()["record"]["spent"]
+    assert calls() == spent["calls"] == (6 if "cost=0)" in first else 5)
+    assert 4 < spent["cost"] + spent["unpriced_calls"] <= 5
+
+
+def test_a_reply_that_was_cut_off_is_paid_for_and_is_no_answer(evaluate):
+    def reply(request):
+        is_first = not server.requests
+        price = {"cost": 0.01 if is_first else 0.5}
+        return right_reply(request, usage=price, finish_reason="stop" if is_first else "length")
+
+    with chat_server(reply) as server:
+        report = evaluate(f"--model m --endpoint {server.url} --budget cost=2 --concurrency 8")
+    assert (len(server.requests), report["missing"]) == (4, 3)
+    assert report["effort"]["cost"]["total"] == pytest.approx(1.51)
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [
+        (429, {"code": "insufficient_quota", "message": "You exceeded your current quota."}),
+        (400, {"message": "Your credit balance is too low to access the Anthropic API."}),
+        (200, {"code": 402, "message": "Insufficient credits."}),
+    ],
+)
+def test_running_out_of_credit_stops_a_run_that_then_resumes(evaluate, status, error):
+    empty = Reply(status=status, raw=json.dumps({"error": error}).encode())
+    with chat_server(*[right_reply] * 7, empty, right_reply) as server:
+        options = f"--model m --endpoint {server.url}"
+        assert "out of credit" in evaluate(options)
+        assert (evaluate(options)["accuracy"], len(server.requests)) == (1, CLAIMS + 1)
+
+
+def test_an_agents_own_sdk_running_out_of_credit_stops_it_too(evaluate):
+    write_agent(
+        "def check(claim):\n    if number(claim) == 7:\n"
+        "        raise RuntimeError('Error code: 429 - insufficient_quota')\n    return True"
+    )
+    assert ("insufficient_quota" in evaluate(), calls()) == (True, 8)
+
+
+def test_a_model_is_told_the_golds_labels_and_its_params(evaluate):
+    Path("gold.csv").write_text("claim,label\nA pie.,Satire\nA tart.,half true\nA bun.,false\n")
+    with chat_server(Reply('{"verdict": "half_true"}'), Reply('{"verdict": "Satire"}')) as server:
+        report = evaluate(f"--model m --endpoint {server.url} --param max_tokens=90")
+    assert '"half_true" | "refuted" | "satire"' in server.requests[0]["messages"][0]["content"]
+    assert (report["missing"], report["unreadable"], len(server.requests)) == (0, 0, 3)
+    assert server.requests[0]["max_tokens"] == report["record"]["params"]["max_tokens"] == 90
+
+
+@pytest.mark.parametrize(
+    ("define", "sleep", "concurrency"),
+    [("def", "time.sleep", 1), ("def", "time.sleep", 3), ("async def", "await asyncio.sleep", 1)],
+)
+def test_a_call_that_hangs_times_out_and_the_rest_go_on(evaluate, define, sleep, concurrency):
+    write_agent(
+        f"import asyncio\n{define} check(claim):\n    {sleep}(600 * (claim.id == '3'))\n"
+        "    return number(claim) % 2 == 0"
+    )
+    report = evaluate(f"--agent agent.py --timeout 1 --concurrency {concurrency}")
+    assert (report["missing"], calls()) == (1, CLAIMS - 1)
+    assert "timed out" in read_rows(Path("agent.gold.jsonl"))["3"]["error"]
+
+
+def test_an_agent_has_its_module_names_and_its_thread_to_itself(evaluate, capsys):
+    names = ["scoring", "claims", "benchmarks", "numpy", "queue", "random"]
+    for name in names:
+        Path(f"{name}.py").write_text("MINE = True")
+    write_agent(
+        f"import sqlite3, {', '.join(names)}\ndatabase = sqlite3.connect(':memory:')\n"
+        f"assert all(module.MINE for module in [{', '.join(names)}])\n"
+        "run(lambda claim: bool(database.execute('select 1')))"
+    )
+    assert evaluate()["accuracy"] == 0.5
+    assert main(["practice", "agent.py", "--limit", "5"]) == 0
+    assert "Answered 5 of 5" in capsys.readouterr().out
+
+
+def test_an_environment_that_lacks_the_client_is_told_how_to_get_it(evaluate):
+    write_agent(RIGHT)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
+    python = next(Path("bare").glob("*/python*"))
+    assert "pip install ./factbench/client" in evaluate(f"--agent agent.py --python {python}")
+    assert "no program nowhere" in evaluate("--agent agent.py --python nowhere")
+
+
+class UnluckyEndpoint:
+    """Hangs, cuts replies, fails and bills, by a seed.
+
+    A claim's nth request is billed 2ⁿ tokens, so a total says exactly which were counted.
+    """
+
+    def __init__(self, seed):
+        self.seed = seed
+        self.requests = defaultdict(int)  # by claim
+        self.bill = defaultdict(int)
+        self.arrived = threading.Semaphore(0)
+        self.is_calm = False
+
+    def __call__(self, request):
+        claim = number_in(request)
+        turn = self.requests[claim]
+        self.requests[claim] += 1
+        self.arrived.release()
+        dice = random.Random(f"{self.seed} {claim} {turn}")
+        fate = dice.choice(["answer"] * 4 + ["hang", "late", "cut", "prose", "524", "fault"])
+        fate = "answer" if self.is_calm else fate
+        if fate == "524":
+            return Reply(status=524, retry_after="0.01")
+        self.bill[claim] += 2**turn
+        usage = {"total_tokens": 2**turn, "cost": 2**turn / 64}
+        if fate == "fault":
+            body = {"error": {"code": 502, "message": "The provider failed."}, "usage": usage}
+            return Reply(raw=json.dumps(body).encode(), retry_after="0.01")
+        if fate == "prose":
+            return Reply("Hard to say.", usage=usage)
+        if fate == "cut":
+            draft = "supported" if claim % 2 else "refuted"
+            return Reply(json.dumps({"verdict": draft}), usage=usage, finish_reason="length")
+        delay = {"hang": 60, "late": 0.7}.get(fate, dice.uniform(0, 0.05))
+        return right_reply(request, usage=usage, delay=delay)
+
+
+def test_through_faults_and_kills_the_bill_the_journal_and_the_report_agree(evaluate):
+    write_gold(range(80))
+    endpoint, dice, journal = UnluckyEndpoint(24), random.Random(24), Path("m.gold.jsonl")
+    requests_when_saved = {}
+    with chat_server(endpoint) as server:
+        options = f"--model m --endpoint {server.url} --concurrency 6"
+        command = [sys.executable, "-c", "from factbench.cli import main; main()", "evaluate"]
+        command += f"--gold gold.csv {options} --timeout 0.5".split()
+        for _ in range(3):
+            with subprocess.Popen(command) as process:
+                for _ in range(dice.randint(10, 25)):
+                    assert endpoint.arrived.acquire(timeout=120)
+                time.sleep(dice.uniform(0, 0.03))
+                process.kill()
+            while endpoint.arrived.acquire(timeout=0.1):
+                pass
+            for claim, row in read_rows(journal).items():
+                if row["verdict"]:
+                    requests_when_saved.setdefault(int(claim), endpoint.requests[int(claim)])
+        evaluate(f"{options} --timeout 0.5")
+        endpoint.is_calm = True
+        report = evaluate(options)
+
+    rows = {int(claim): row for claim, row in read_rows(journal).items()}
+    assert report["accuracy"] == 1  # no draft was taken for an answer
+    assert requests_when_saved and requests_when_saved.items() <= endpoint.requests.items()
+    for claim, row in rows.items():
+        assert row["tokens"] & ~endpoint.bill[claim] == 0  # nothing is counted twice
+        assert row["tokens"] == endpoint.bill[claim] or row["unpriced_calls"]
+        assert row["cost"] == row["tokens"] / 64
+    unseen = sum(row["tokens"] != endpoint.bill[claim] for claim, row in rows.items())
+    assert 0 < unseen < len(rows) / 2
+    totals = {
+        name: sum(row[name] for row in rows.values())
+        for name in ("calls", "unpriced_calls", "tokens", "cost")
+    }
+    assert report["record"]["spent"] == totals
+    assert report["effort"]["cost"]["total"] == totals["cost"]
