@@ -21,6 +21,14 @@ RATINGS = "claim,agent,value\n" + "".join(
 )
 GOLD = '{"id": 1, "claim": "A.", "label": "true"}\n{"id": 2, "claim": "B.", "label": "false"}\n'
 PREDICTIONS = '{"id": 1, "verdict": "true"}\n{"id": 2, "verdict": "true"}\n'
+CLIENT = stack.ROOT / "factbench" / "client"
+MOST_CLIENT_PACKAGES = 15
+AGENT = """
+from importlib.util import find_spec
+from factbench.client import run
+assert not find_spec("django")
+run(lambda claim: float(claim.text == "A.") or 0.1)
+"""
 PAGES = [
     "/",
     "/benchmarks/demo/",
@@ -50,6 +58,31 @@ def install(options, folder):
         source,
     )
     return folder / "venv" / "bin" / "factbench"
+
+
+def run_client_alone(options, command, folder):
+    """Install only the client, and have the whole product evaluate an agent that lives there."""
+    venv = folder / "agent-venv"
+    subprocess.run([options.uv, "--quiet", "venv", "--python", options.python, venv], check=True)
+    subprocess.run([options.uv, "--quiet", "pip", "install", "--python", venv, CLIENT], check=True)
+    listed = subprocess.check_output(
+        [options.uv, "pip", "list", "--python", venv, "--format", "json"]
+    )
+    packages = [package["name"] for package in json.loads(listed)]
+    assert len(packages) <= MOST_CLIENT_PACKAGES, packages
+    (folder / "agent.py").write_text(AGENT)
+    python = venv / "bin" / "python"
+    report = subprocess.check_output(
+        [
+            command,
+            *["evaluate", "--gold", "gold.jsonl", "--agent", "agent.py", "--json", "--python"],
+            python,
+        ],
+        env=stack.environment(folder / "home"),
+        cwd=folder,
+    )
+    assert json.loads(report)["accuracy"] == 1
+    return len(packages)
 
 
 def run(command, folder):
@@ -125,6 +158,8 @@ def main():
         command = install(options, folder)
         run(command, folder)
         print("Installed outside the checkout, it runs score, evaluate and serve --demo.")
+        packages = run_client_alone(options, command, folder)
+        print(f"The client alone installs as {packages} packages, and runs an agent for evaluate.")
         if shutil.which("redis-server"):
             run_procfile(command, folder)
             print("It runs the Procfile's processes on Redis.")

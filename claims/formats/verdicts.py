@@ -1,4 +1,4 @@
-"""What a verdict's words mean, by the vocabulary in verdicts.toml."""
+"""What a verdict's words mean, by the vocabulary in factbench/client/verdicts.toml."""
 
 import re
 import tomllib
@@ -44,7 +44,9 @@ def _plain(word: str) -> str:
     return IGNORED.sub("", unicodedata.normalize("NFKD", word[:100]).casefold().strip(WRAPPING))
 
 
-VOCABULARY = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+# The file is kept with the client, which needs it too and can be installed alone.
+_VOCABULARY_FILE = Path(__file__).parents[2] / "factbench" / "client" / "verdicts.toml"
+VOCABULARY = tomllib.loads(_VOCABULARY_FILE.read_text(encoding="utf-8"))
 WORDS = {
     _plain(word): Word(verdict_at(row.get("truthiness")), row["en"].split(",")[0], key == "en")
     for row in VOCABULARY.values()

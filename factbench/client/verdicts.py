@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-_FILE = Path(__file__).parents[2] / "claims" / "formats" / "verdicts.toml"
 _WRAPPING = " \t\r\n\"'`*#[]()<>«»“”‘’「」【】.。!！¡।…"
 # Spacing, hyphens, and the accents and vowel marks that writers leave out.
 _IGNORED = re.compile(r"[\s_\-‐–/.,'’\u0300-\u036f\u064b-\u0652\u093c\u200b-\u200f]+")
@@ -46,7 +45,7 @@ def _bare(word: str) -> str:
 
 @cache
 def _vocabulary() -> dict[str, Meaning]:
-    ratings = tomllib.loads(_FILE.read_text(encoding="utf-8"))
+    ratings = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     meanings = {}
     for rating in ratings.values():
         truthiness = rating.pop("truthiness", None)

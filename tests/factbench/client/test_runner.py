@@ -229,7 +229,7 @@ def test_a_call_that_times_out_is_logged_and_its_late_answer_is_sent(accept, wai
         return Answer(may_end.wait(30), cost=0.5)
 
     def let_it_end():
-        [journal] = cache_folder().glob("runs/*.jsonl")
+        journal = max(cache_folder().glob("runs/*.jsonl"), key=lambda file: file.stat().st_mtime)
         [claim_id] = asked
         may_end.set()
         wait_for(lambda: "error" not in read_rows(journal).get(claim_id, {}), "the answer")

@@ -270,7 +270,7 @@ def test_an_agent_has_its_module_names_and_its_thread_to_itself(evaluate, capsys
 def test_an_environment_that_lacks_the_client_is_told_how_to_get_it(evaluate):
     write_agent(RIGHT)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", "bare"], check=True)
-    python = next(Path("bare").glob("*/python*"))
+    python = Path("bare", "Scripts" if sys.platform == "win32" else "bin", "python")
     assert "pip install ./factbench/client" in evaluate(f"--agent agent.py --python {python}")
     assert "no program nowhere" in evaluate("--agent agent.py --python nowhere")
 
