@@ -1,34 +1,60 @@
 """The site's own name, logo, introduction and terms."""
 
-from pathlib import PurePath
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 from django import forms
 from django.contrib import admin
-from django.core.validators import FileExtensionValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from lxml import etree
 
 from factbench.admin.pages import Screen, page_of, staff_member
 from factbench.branding.models import Branding
 
-LOGO_TYPES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "webp": "webp", "svg": "svg+xml"}
 LARGEST_LOGO = 2**20
+# How each kind of picture starts.
+SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/webp": rb"RIFF.{4}WEBP",
+}
+
+
+class Logo(NamedTuple):
+    content: bytes
+    media_type: str
+
+
+def _media_type(content: bytes) -> str | None:
+    """Go by what the file holds, since its name may say anything."""
+    for media_type, signature in SIGNATURES.items():
+        if re.match(signature, content, re.DOTALL):
+            return media_type
+    try:
+        root = etree.fromstring(content, etree.XMLParser(resolve_entities="internal"))
+    except etree.XMLSyntaxError:
+        return None
+    return "image/svg+xml" if root.tag == "{http://www.w3.org/2000/svg}svg" else None
 
 
 class BrandingForm(forms.ModelForm):
     new_logo = forms.FileField(
         label="Logo",
         required=False,
-        validators=[FileExtensionValidator(list(LOGO_TYPES))],
         help_text="PNG, JPEG, WebP or SVG, up to 1 MiB. With no file, the present one stays.",
     )
     remove_logo = forms.BooleanField(required=False)
 
-    def clean_new_logo(self) -> Any:
-        if (file := self.cleaned_data["new_logo"]) and file.size > LARGEST_LOGO:
+    def clean_new_logo(self) -> Logo | None:
+        if not (file := self.cleaned_data["new_logo"]):
+            return None
+        if file.size > LARGEST_LOGO:
             raise forms.ValidationError("A logo is at most 1 MiB.")
-        return file
+        content = file.read()
+        if not (media_type := _media_type(content)):
+            raise forms.ValidationError("This file holds no PNG, JPEG, WebP or SVG picture.")
+        return Logo(content, media_type)
 
 
 @admin.register(Branding)
@@ -45,9 +71,8 @@ class BrandingAdmin(Screen):
         return super().facts(request, item) | {"the logo": bytes(item.logo)}
 
     def save_model(self, request: HttpRequest, obj: Branding, form: Any, change: bool) -> None:
-        if file := form.cleaned_data["new_logo"]:
-            kind = LOGO_TYPES[PurePath(file.name).suffix[1:].lower()]
-            obj.logo, obj.logo_type = file.read(), f"image/{kind}"
+        if logo := form.cleaned_data["new_logo"]:
+            obj.logo, obj.logo_type = logo
         elif form.cleaned_data["remove_logo"]:
             obj.logo, obj.logo_type = b"", ""
         obj.save()

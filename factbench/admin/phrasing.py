@@ -10,6 +10,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -20,8 +21,8 @@ from django.views.decorators.http import require_POST
 from benchmarks.models import Benchmark
 from claims import limits
 from claims.models import Claim
-from claims.services.claims import Submission
-from claims.text import is_web_address
+from claims.services.claims import Submission, days_agree
+from claims.text import fingerprint, is_web_address
 from factbench.admin.pages import page_of, show, staff_member
 from factbench.desk import decisions
 from factbench.desk.decisions import Phrasing
@@ -64,10 +65,8 @@ class PhrasingForm(ClaimForm):
         del self.fields["claimed_on"].widget.attrs["data-past"]  # the warnings cover it
         self.fields["text"].help_text = self.fields["tags"].help_text = ""
 
-        # The rest take every claim anyway.
         running = Benchmark.objects.filter(closes_at__gt=timezone.now())
-        self.taking_all = [one for one in running if not one.tags and one.state == "open"]
-        self.offer("benchmarks", running.exclude(pk__in=[one.pk for one in self.taking_all]))
+        self.offer("benchmarks", running.exclude(pk__in=_taking_all()))
 
     def parts(self) -> dict[str, Any]:
         """The fields whose dotted names a template cannot spell."""
@@ -91,6 +90,25 @@ class PhrasingForm(ClaimForm):
         )
 
 
+def _taking_all() -> QuerySet[Benchmark]:
+    """Find the benchmarks that every new claim enters, with no nomination."""
+    return Benchmark.objects.open().filter(tags=[])
+
+
+def _about_wording(text: str, typed_day: Any) -> dict[str, Any]:
+    """Give what the page says of a claim as it is worded so far."""
+    day = _day(typed_day)
+    same_text = Claim.objects.public().filter(fingerprint=fingerprint(text)).order_by("created_at")
+    twin = next((claim for claim in same_text if days_agree(claim.claimed_on, day)), None)
+    known = twin.latest_version() if twin else None
+    return {
+        "warnings": warnings_on(text, day),
+        "taking_all": _taking_all(),
+        "known": known,
+        "known_in": Benchmark.objects.filter(nominations__claim=known) if known else [],
+    }
+
+
 def rulings_in(data: Any) -> dict[str, str]:
     """For each similar claim that staff have marked, "same" or "different"."""
     return {
@@ -107,11 +125,12 @@ def phrase(request: HttpRequest, lead: Lead) -> HttpResponse:
         if answer := _decide(request, form, user):
             return answer
     elif request.user.has_perm("desk.change_lead"):
-        decisions.hold(lead, staff_member(request))
+        decisions.work_on(lead, staff_member(request))
     lead.refresh_from_db()
     waiting = lead.state == Lead.State.WAITING
     # The form stays up for a curator whose wording a colleague has overtaken.
-    typing = waiting or form.is_bound
+    # On a later visit, a browser that still has that wording asks for it with "?reword".
+    typing = waiting or form.is_bound or "reword" in request.GET
     return show(
         request,
         "desk/lead/phrase",
@@ -122,21 +141,27 @@ def phrase(request: HttpRequest, lead: Lead) -> HttpResponse:
         editable=typing and request.user.has_perm("desk.change_lead"),
         inbox=_to_inbox(request.GET.get(FILTERS, ""))["Location"],
         left=_listed(request).waiting().count(),
-        warnings=warnings_on(form["text"].value() or "", _day(form["claimed_on"].value())),
         rulings=rulings_in(request.POST),
+        **_about_wording(form["text"].value() or "", form["claimed_on"].value()),
     )
 
 
 @require_POST
 def advice(request: HttpRequest) -> HttpResponse:
-    """Warnings and similar claims for the text so far. It changes nothing."""
-    staff_member(request, "desk.change_lead")
+    """Give warnings, similar claims and colleagues' news for the text so far."""
+    user = staff_member(request, "desk.change_lead")
+    lead = Lead.objects.filter(key=request.POST.get("lead", "").replace("\0", "")).first()
+    if lead and "typing" in request.POST:
+        decisions.work_on(lead, user)
+        lead.refresh_from_db()
+    if "news_only" in request.POST:
+        return render(request, "admin/desk/lead/colleague.html", {"lead": lead})
     text = request.POST.get("text", "")[: limits.CLAIM_TEXT + 1]
     rulings = rulings_in(request.POST)
     context = {
-        "warnings": warnings_on(text, _day(request.POST.get("claimed_on"))),
-        "lead": Lead.objects.filter(key=request.POST.get("lead", "").replace("\0", "")).first(),
+        "lead": lead,
         "matches": [(one, rulings.get(str(one.claim.id))) for one in similar_claims(text)],
+        **_about_wording(text, request.POST.get("claimed_on")),
     }
     return render(request, "admin/desk/lead/advice.html", context)
 
@@ -148,6 +173,7 @@ def start(request: HttpRequest) -> HttpResponse:
 
 
 def _decide(request: HttpRequest, form: PhrasingForm, user: User) -> HttpResponse | None:
+    """Do what the pressed button says, and give the next page. A refused form gives None."""
     lead, choice = form.lead, request.POST.get("do")
     only = Lead.objects.filter(pk=lead.pk)
     if choice == "restore":
@@ -155,20 +181,23 @@ def _decide(request: HttpRequest, form: PhrasingForm, user: User) -> HttpRespons
         return redirect(request.get_full_path())
     if choice == "skip":
         request.session[SKIPPED] = [*request.session.get(SKIPPED, []), lead.pk][-MOST_SKIPPED:]
-    elif choice == "dismiss":
+        return _to_next(request, user)
+    if choice == "dismiss":
         if decisions.dismiss(only, user):
             link = format_html('<a href="{}">Look again</a>', request.get_full_path())
             messages.success(request, format_html("Dismissed. {}", link))
         elif lead.decided_by != user:
             who = lead.decided_by or "its schedule"
             messages.warning(request, f"It was already {lead.state} by {who}.")
-    elif form.is_valid():
+        return _to_next(request, user)
+    if form.is_valid():
         staff_member(request, "claims.add_claim")
         with reported(form):
             [submission] = decisions.submit_leads([form.phrasing()], user)
             messages.success(request, _receipt(submission))
             warn_of_a_future_date(request, submission.claim)
-    return None if choice not in ("skip", "dismiss") and form.errors else _to_next(request, user)
+            return _to_next(request, user)
+    return None
 
 
 def _day(typed: Any) -> date | None:

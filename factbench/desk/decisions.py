@@ -88,6 +88,7 @@ def restore(leads: LeadQuerySet) -> int:
 def hand_next(leads: LeadQuerySet, user: User) -> Lead | None:
     """The first waiting lead that is nobody else's, which is then this user's for a while."""
     Lead.objects.filter(held_by=user).update(held_by=None, held_until=None)
+    Lead.objects.filter(visited_by=user).update(visited_by=None, visited_until=None)
     free = leads.waiting().filter(_unheld(), Q(assignee=None) | Q(assignee=user))
     return next((lead for lead in free[:10] if hold(lead, user)), None)
 
@@ -96,6 +97,13 @@ def hold(lead: Lead, user: User) -> bool:
     """Make a waiting lead the user's for a while, unless a colleague holds it."""
     free = Lead.objects.waiting().filter(_unheld() | Q(held_by=user), pk=lead.pk)
     return bool(free.update(held_by=user, held_until=timezone.now() + HOLD))
+
+
+def work_on(lead: Lead, user: User) -> None:
+    """Note that the user has opened a lead or is typing on its page, which renews their hold."""
+    if not hold(lead, user):
+        held_by_another = Lead.objects.waiting().filter(pk=lead.pk)
+        held_by_another.update(visited_by=user, visited_until=timezone.now() + HOLD)
 
 
 def _unheld() -> Q:

@@ -133,6 +133,9 @@ class Lead(models.Model):
     # Whoever was last handed it, so that "next" gives two people different leads.
     held_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     held_until = models.DateTimeField(null=True, blank=True)
+    # A colleague who opened it while it was held, so that its holder can be told.
+    visited_by = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    visited_until = models.DateTimeField(null=True, blank=True)
     schedule = models.ForeignKey(
         Schedule, models.CASCADE, null=True, blank=True, related_name="leads"
     )
@@ -160,6 +163,13 @@ class Lead(models.Model):
         if self.state != self.State.WAITING or not self.held_until:
             return None
         return self.held_by if self.held_until > timezone.now() else None
+
+    @property
+    def visitor(self) -> User | None:
+        """Who else has it open just now."""
+        if self.state != self.State.WAITING or not self.visited_until:
+            return None
+        return self.visited_by if self.visited_until > timezone.now() else None
 
     @property
     def wording(self) -> str:

@@ -39,6 +39,13 @@ def test_the_name_logo_and_terms_are_the_sites_own(operator, client):
     page = SimpleUploadedFile("owl.html", b"<p>")
     form = {"name": "Owl", "new_logo": page}
     assert "new_logo" in refusals(operator.post(operator.get(SETTINGS).url, form))
+    for name in ("notes.png", "notes.svg"):
+        form["new_logo"] = SimpleUploadedFile(name, b"Some notes.")
+        assert (
+            "holds no PNG" in refusals(operator.post(operator.get(SETTINGS).url, form))["new_logo"]
+        )
+    brand(operator, new_logo=SimpleUploadedFile("misnamed.jpg", b"\x89PNG\r\n\x1a\n"))
+    assert client.get("/logo")["Content-Type"] == "image/png"
     brand(operator, remove_logo="on")
     assert client.get("/logo").status_code == 404
 

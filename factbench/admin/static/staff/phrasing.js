@@ -4,33 +4,44 @@
 const form = document.getElementById("phrasing");
 const claim = form.elements.text;
 const day = form.elements.claimed_on;
-let timer, asking, sent;
+const NEWS_EVERY_MS = 5000;
+let timer, asking;
 
-async function advise() {
-  asking?.abort();
-  asking = new AbortController();
-  try {
-    const options = { method: "POST", body: new FormData(form), signal: asking.signal };
-    const reply = await fetch(form.dataset.advice, { ...options, redirect: "error" });
-    if (!reply.ok) throw new Error(reply.statusText);
-    const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-    for (const id of ["colleague", "warnings", "similar"]) {
-      const [shown, next] = [document, fresh].map((page) => page.getElementById(id));
-      if (shown.innerHTML !== next.innerHTML) shown.replaceChildren(...next.childNodes);
-    }
-  } catch (error) {
-    if (error.name === "AbortError") return;
-    document.getElementById("similar").textContent = "Similar claims could not be fetched.";
+// Sends the form so far, with the field `flag` if any, and redraws the parts that come back.
+async function ask(flag, signal) {
+  const body = new FormData(form);
+  if (flag) body.set(flag, "");
+  const reply = await fetch(form.dataset.advice, { method: "POST", body, signal });
+  if (!reply.ok) throw new Error(reply.statusText);
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  for (const next of [...fresh.body.children]) {
+    const shown = document.getElementById(next.id);
+    if (shown.innerHTML !== next.innerHTML) shown.replaceChildren(...next.childNodes);
   }
 }
 
-form.addEventListener("input", ({ target }) => {
-  if (target === claim || target === day) {
-    clearTimeout(timer);
-    timer = setTimeout(advise, 200);
-  } else if (target.name.startsWith("ruling.")) {
-    for (const box of document.getElementsByName(target.name)) box.checked &&= box === target;
+async function advise(flag) {
+  asking?.abort();
+  asking = new AbortController();
+  const failure = document.getElementById("advice-failed");
+  try {
+    await ask(flag, asking.signal);
+    failure.hidden = true;
+  } catch (error) {
+    if (error.name !== "AbortError") failure.hidden = false;
   }
+}
+
+// A failure needs no word here, as the next turn tries again.
+setInterval(() => document.hidden || ask("news_only").catch(() => {}), NEWS_EVERY_MS);
+
+form.addEventListener("input", ({ target }) => {
+  if (target.name.startsWith("ruling.")) {
+    for (const box of document.getElementsByName(target.name)) box.checked &&= box === target;
+    return;
+  }
+  clearTimeout(timer);
+  timer = setTimeout(advise, 200, "typing");
 });
 
 form.addEventListener("click", ({ target }) => {
@@ -38,7 +49,7 @@ form.addEventListener("click", ({ target }) => {
   claim.value = target.dataset.wording;
   day.value = target.dataset.day || day.value;
   claim.focus();
-  advise();
+  advise("typing");
 });
 
 // A claim cannot be taken back, so a stray Enter in a field submits nothing.

@@ -145,8 +145,12 @@
   function keepDraft(form) {
     // `form.action` would be a control of that name, if there is one.
     const address = new URL(form.getAttribute("action") ?? "", location.href);
-    address.searchParams.delete("_changelist_filters");
-    const draft = new Draft(form, `${PREFIX}${person} ${address.pathname}?${address.searchParams}`);
+    for (const name of ["_changelist_filters", "reword"]) address.searchParams.delete(name);
+    const key = `${PREFIX}${person} ${address.pathname}?${address.searchParams}`;
+    // A page that has put its fields away names the address at which a draft can go back in them.
+    if (form.dataset.fieldsAt && sessionStorage.getItem(key)) location.replace(form.dataset.fieldsAt);
+    if (!controlsOf(form).size) return;
+    const draft = new Draft(form, key);
     draft.restore();
     // Scripts fill some fields with no event, so the form is read once more on leaving.
     for (const type of ["input", "change", "pagehide"]) addEventListener(type, () => draft.save());
@@ -175,9 +179,7 @@
   }
 
   dropSavedDrafts();
-  for (const form of document.querySelectorAll("form[method=post]:not(#changelist-form)")) {
-    if (controlsOf(form).size) keepDraft(form);
-  }
+  document.querySelectorAll("form[method=post]:not(#changelist-form)").forEach(keepDraft);
   focusAfterRefusal();
   document.querySelectorAll("input[data-past]").forEach(warnOfTheFuture);
 })();
