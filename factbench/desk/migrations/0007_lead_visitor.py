@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("desk", "0005_lead_credit"),
+        ("desk", "0006_last_words_and_retries"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
