@@ -150,7 +150,7 @@ def phrase(request: HttpRequest, lead: Lead) -> HttpResponse:
 def advice(request: HttpRequest) -> HttpResponse:
     """Give warnings, similar claims and colleagues' news for the text so far."""
     user = staff_member(request, "desk.change_lead")
-    lead = Lead.objects.filter(key=request.POST.get("lead", "").replace("\0", "")).first()
+    lead = Lead.objects.filter(key=request.POST.get("_lead", "").replace("\0", "")).first()
     if lead and "typing" in request.POST:
         decisions.work_on(lead, user)
         lead.refresh_from_db()

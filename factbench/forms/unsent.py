@@ -17,7 +17,8 @@ from claims.errors import Busy
 from factbench.runtime.middleware import API_ROOT, RETRY_AFTER_SECONDS
 
 SECRET_FIELDS = ("password", "token", "secret")  # any field with one of these in its name
-MACHINERY = ("_", "initial-")  # how the names of the fields that nobody types in begin
+MACHINERY = ("_", "initial-")  # how the names of hidden fields begin
+BUTTONS = ("action", "decision", "do", "index", "select_across")
 
 
 class NotSaved(Exception):
@@ -47,11 +48,16 @@ class Unsent:
         typed = [
             value
             for name, values in request.POST.lists()
-            if not name.startswith(MACHINERY) and not any(word in name for word in SECRET_FIELDS)
+            if _is_typed(name)
             for value in values
             if value.strip()
         ]
         return cls(why, typed, had_file=bool(request.FILES))
+
+
+def _is_typed(name: str) -> bool:
+    secret = any(word in name for word in SECRET_FIELDS)
+    return not (secret or name in BUTTONS or name.startswith(MACHINERY))
 
 
 def is_form(request: HttpRequest) -> bool:

@@ -37,7 +37,7 @@ def test_a_lead_says_who_has_it_open_for_ten_minutes(curator, colleague, lead, c
 @pytest.mark.parametrize(("do", "told"), [("dismiss", "Dismissed"), ("submit", "Submitted")])
 def test_a_wording_outlasts_a_colleagues_decision(curator, colleague, lead, do, told):
     colleague.phrase(lead, do)
-    assert f"{told} by bea" in curator.post(f"{INBOX}advice/", {"lead": lead.key}).text
+    assert f"{told} by bea" in curator.post(f"{INBOX}advice/", {"_lead": lead.key}).text
     page = curator.phrase(lead, text="Owls hum at night.").text
     assert f"{told} by bea" in page and "Owls hum at night.</textarea>" in page
     assert not Claim.objects.filter(text="Owls hum at night.").exists()
@@ -72,7 +72,7 @@ def test_the_holder_hears_of_a_colleague_and_typing_renews_the_hold(
     curator, colleague, lead, clock
 ):
     def news(who, **flags):
-        return who.post(f"{INBOX}advice/", {"lead": lead.key, "news_only": "", **flags}).text
+        return who.post(f"{INBOX}advice/", {"_lead": lead.key, "news_only": "", **flags}).text
 
     curator.get(page_of(lead))
     clock.advance(minutes=9)
