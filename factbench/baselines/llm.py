@@ -10,7 +10,7 @@ from typing import Any
 from claims import limits
 from claims.drafts import VERDICTS
 from claims.formats.free_text import final_answer
-from claims.formats.verdicts import class_name, known_label
+from claims.formats.verdicts import known_label
 from factbench.client import Answer, Claim, NoAnswer, StopRun
 from scoring.metrics.chat import ChatClient, ChatError, Denied, Usage
 
@@ -41,12 +41,17 @@ class ChatBaseline:
     """A function from a claim to an `Answer`, which has the tokens and cost of all its requests.
 
     With a test set's `labels`, the model chooses among those in place of a benchmark's verdicts.
+    `outage_stops` is for a run in which a claim with no answer would count as wrong.
+
     Example: `ChatBaseline(ChatClient(url, model))(claim).cost`.
     """
 
-    def __init__(self, chat: ChatClient, labels: Collection[str] = ()) -> None:
+    def __init__(
+        self, chat: ChatClient, labels: Collection[str] = (), *, outage_stops: bool = False
+    ) -> None:
         self._chat = chat
-        self._classes = set(map(class_name, labels))
+        self._outage_stops = outage_stops
+        self._classes = set(labels)
         choices = [json.dumps(label, ensure_ascii=False) for label in labels or VERDICTS]
         self.instructions = _INSTRUCTIONS.format(
             verdicts=" | ".join(choices),
@@ -71,7 +76,8 @@ class ChatBaseline:
                 reply = self._chat.complete(messages)
             except ChatError as error:
                 used = used.plus(error.usage)
-                failure = StopRun if isinstance(error, Denied) else NoAnswer
+                must_stop = isinstance(error, Denied) or (error.is_outage and self._outage_stops)
+                failure = StopRun if must_stop else NoAnswer
                 raise failure(str(error), tokens=used.tokens, cost=used.cost) from error
             used = used.plus(reply.usage)
             stated = _verdict_objects(final_answer(reply.text))

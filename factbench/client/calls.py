@@ -79,13 +79,18 @@ def outcome_of(result: object, error: BaseException | None, read: Callable[[obje
 
 
 class Caller:
-    """Leaving its `with` block waits for the calls under way, which have been paid for."""
+    """Leaving its `with` block waits for the calls under way, which have been paid for.
 
-    def __init__(self, limits: Limits) -> None:
+    An author's function `may_be_thread_bound`, by a database connection for instance.
+    """
+
+    def __init__(self, limits: Limits, *, may_be_thread_bound: bool = True) -> None:
         self.is_out_of_budget = False
         self._concurrency = limits.concurrency
         self._budget = Budget(limits.budget)
-        self._workers = Workers(limits.concurrency, limits.timeout)
+        self._workers = Workers(
+            limits.concurrency, limits.timeout, may_be_thread_bound=may_be_thread_bound
+        )
         self._under_way: list[_Call] = []  # oldest first
         self._changed = Condition()
         self._reason_to_stop: BaseException | None = None
@@ -96,7 +101,9 @@ class Caller:
     def __exit__(self, *error: object) -> None:
         try:
             if count := len(self._under_way):
-                logger.warning("Saving the %s calls under way. Ctrl-C abandons them.", count)
+                logger.warning(
+                    "Waiting to save the calls under way (%s). Ctrl-C abandons them.", count
+                )
             self._wait_until(lambda: not self._under_way)
         finally:
             self._workers.close()

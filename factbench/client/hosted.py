@@ -38,7 +38,8 @@ def answer_hosted(
     agent_name = client.me()["name"]
     test_set = client.get(route)
     claims = [_claim(item, slug) for item in client.each(f"{route}items/")]
-    path = out or _cached_journal(check, client.url, agent_name, slug, test_set["created_at"], name)
+    identity = client.url, agent_name, slug, test_set["created_at"], name
+    path = out or cached_path(*identity, formerly=(*identity, source_of(check)))
     chosen = sample(claims, limits)
     with open_run(path, claims, record, reuse, is_named=out is not None) as saved:
         with Caller(limits) as caller:
@@ -80,14 +81,6 @@ def _claim(item: Json, slug: str) -> Claim:
     """Take only a claim's own fields, since a set whose gold is public serves that too."""
     shown = {field.name: item[field.name] for field in fields(Claim) if field.name in item}
     return Claim.from_json({"text": item["claim"], "test_set": slug} | shown)
-
-
-def _cached_journal(check: Checker, *identity: str) -> Path | None:
-    path = cached_path(*identity)
-    earlier = cached_path(*identity, source_of(check))  # the name that release 1.1.0 gave it
-    if path and earlier and earlier.exists() and not path.exists():
-        earlier.replace(path)
-    return path
 
 
 def _for_upload(row: Json) -> Json:

@@ -31,8 +31,11 @@ def cache_folder() -> Path:
     return Path(home).expanduser() if home else user_cache_path("factbench")
 
 
-def cached_path(*identity: object) -> Path | None:
-    """Name a journal in the cache folder after its identity, or None if none can be kept there."""
+def cached_path(*identity: object, formerly: tuple[object, ...] = ()) -> Path | None:
+    """Name a journal in the cache folder after its identity, or None if none can be kept there.
+
+    One that an earlier release saved under the identity that it had `formerly` is renamed.
+    """
     folder = cache_folder() / "runs"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # answers may be sealed
@@ -40,7 +43,13 @@ def cached_path(*identity: object) -> Path | None:
     except OSError as error:
         logger.warning("Answers cannot be saved in %s: %s.", folder, error.strerror)
         return None
-    return folder / f"{hashlib.sha256(repr(identity).encode()).hexdigest()[:16]}.jsonl"
+    path, former_path = (
+        folder / f"{hashlib.sha256(repr(parts).encode()).hexdigest()[:16]}.jsonl"
+        for parts in (identity, formerly)
+    )
+    if former_path.exists() and not path.exists():
+        former_path.replace(path)
+    return path
 
 
 def question_hash(claim: Claim) -> str:

@@ -20,6 +20,8 @@ from factbench.client.errors import is_the_agents
 
 # A new key, as after running out of credit, does not make a new system.
 _CREDENTIAL = re.compile(r"(?i)(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)$")
+# Files that an agent reads its instructions or its settings from, and would not write to.
+_PROMPT_OR_CONFIG = re.compile(r"(?i)[\w./ -]{0,200}(\.(md|j2|jinja2?|ya?ml|toml)|prompt\w*\.txt)")
 
 
 def release() -> str:
@@ -37,6 +39,8 @@ def short_hash(content: bytes | str) -> str:
 
 def make_record(system: str, **parts: Any) -> Json:
     """Record a system by name. Its `version` is the hash of the parts that are not empty."""
+    params = parts.get("params", {})
+    parts["params"] = {key: params[key] for key in params if not _CREDENTIAL.search(str(key))}
     parts = as_json({name: part for name, part in parts.items() if part})
     version = short_hash(json.dumps([system, parts], sort_keys=True))
     return {"system": system, "version": version, **parts, "release": release()}
@@ -45,7 +49,7 @@ def make_record(system: str, **parts: Any) -> Json:
 def agent_record(
     function: Callable[..., object], params: Mapping[str, Any], file: Path | None = None
 ) -> Json:
-    """Record an agent's code, the environment variables that the code names, and its params.
+    """Record an agent's code and params, and the prompts and variables that the code names.
 
     `file` is the agent's own file, and otherwise the program that is running. Files and variables
     are recorded as hashes, and never by their contents.
@@ -56,14 +60,15 @@ def agent_record(
     named = [file or getattr(sys.modules["__main__"], "__file__", None)]
     with suppress(TypeError, OSError):
         named.append(inspect.getsourcefile(defined))
-    starts = [Path(name).resolve() for name in named if name and os.path.isfile(name)]  # noqa: PTH113
-    starts = starts if file else [path for path in starts if is_the_agents(str(path))]
+    paths = [Path(name).resolve() for name in named if name]
+    starts = [path for path in paths if path.is_file() and (file or is_the_agents(str(path)))]
     trees = _local_modules(starts)
     names = {text for tree in trees.values() for text in _strings(tree)}
+    files = {*trees, *(file for path in trees for file in _named_files(path, trees[path]))}
     folder = starts[0].parent if starts else Path.cwd()
     return make_record(
         starts[0].name if starts else defined.__name__,
-        code={_name(path, folder): short_hash(path.read_bytes()) for path in sorted(trees)},
+        code={_name(path, folder): short_hash(path.read_bytes()) for path in sorted(files)},
         function=f"{defined.__name__} {short_hash(source_of(defined))}",
         settings={
             name: short_hash(os.environ[name])
@@ -156,6 +161,13 @@ def _strings(tree: ast.AST) -> Iterator[str]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value
+
+
+def _named_files(path: Path, tree: ast.AST) -> Iterator[Path]:
+    """Find the prompts and config files that a module names, beside it or in the working folder."""
+    for name in filter(_PROMPT_OR_CONFIG.fullmatch, _strings(tree)):
+        for file in filter(Path.is_file, [path.parent / name, Path(name)]):
+            yield file.resolve()
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -63,8 +63,8 @@ class SavedRun:
         waiting = [claim for claim in claims if not journal.has_answer(claim.id)]
         if not waiting:
             logger.warning(
-                "Nothing was asked: this is the saved result in %s. To run afresh, pass --fresh, "
-                "or fresh=True to run.",
+                "Every answer is in %s already, so this is the saved result. To run afresh, "
+                "pass --fresh, or fresh=True to run.",
                 journal.path,
             )
             return
@@ -90,7 +90,7 @@ class SavedRun:
         foreign = _foreign_answers(rows, old_record, self.record)
         answers = list(filter(is_answer, rows))
         if answers and reuse.fresh:
-            _move_aside(path, "Starting afresh")
+            _move_aside(path, f"Starting afresh, without the answers in {path}")
             rows = []
         elif answers and is_named and not _match(rows, self.claims)[0]:
             raise StopRun(
@@ -274,7 +274,11 @@ def _move_aside(path: Path, reason: str) -> None:
     aside = next(name for name in map(path.with_suffix, suffixes) if not name.exists())
     _move(path, aside)
     write_rows(path, [])
-    logger.warning("%s. The earlier answers are kept in %s.", reason, aside)
+    logger.warning(
+        "%s. They are kept in %s; to go on from them, name that file with --out, and --resume.",
+        reason,
+        aside,
+    )
 
 
 def _bring_back(path: Path, version: str) -> None:

@@ -21,16 +21,18 @@ class TimedOut(BaseException):
 
 
 class Workers:
-    """With a concurrency of 1, work stays on the caller's thread, to which it may be bound.
+    """With a concurrency of 1, work that `may_be_thread_bound` stays on the caller's thread.
 
     A timeout interrupts such work, and cancels async work. Nothing can stop another thread, so
     work there runs on, and a new thread takes its place.
     """
 
-    def __init__(self, concurrency: int, timeout: float | None) -> None:
+    def __init__(
+        self, concurrency: int, timeout: float | None, *, may_be_thread_bound: bool = True
+    ) -> None:
         self.timeout = timeout or DEFAULT_TIMEOUT
         needs_a_thread_to_time = timeout is not None and not _alarm_is_free()
-        self._in_place = concurrency == 1 and not needs_a_thread_to_time
+        self._in_place = concurrency == 1 and may_be_thread_bound and not needs_a_thread_to_time
         self._concurrency = concurrency
         self._waiting: SimpleQueue[tuple[Work, Done] | None] = SimpleQueue()
         self._idle = threading.Semaphore(0)

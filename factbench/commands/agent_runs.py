@@ -1,6 +1,7 @@
 """The options of the commands that call an agent or a model, and a run on a gold file."""
 
 import json
+import logging
 import os
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -30,6 +31,8 @@ RUN_OPTIONS = (
     *("out", "repeat", "endpoint", "concurrency", "limit", "budget", "timeout", "param"),
     *("library", "python", "resume", "fresh"),
 )
+
+logger = logging.getLogger("factbench.client")
 
 
 def add_limit_options(parser: ArgumentParser) -> None:
@@ -143,7 +146,7 @@ def answer_gold(
         gold = [replace(item, id=str(row)) for row, item in enumerate(gold)]
     claims = list(map(_claim, gold))
     labels = sorted({class_name(item.label) for item in gold})
-    name = agent.stem if agent else re.sub(r"[^\w.-]+", "-", model or "")
+    name = re.sub(r"[^\w.-]+", "-", agent.stem if agent else model or "")
     first = out or Path(f"{name}.{gold_file.stem}.jsonl")
     paths = [first, *(first.with_suffix(f".{n}.jsonl") for n in range(2, repeat + 1))]
 
@@ -160,16 +163,23 @@ def answer_gold(
             for path in paths
         ]
         chosen = sample(claims, system.limits)
-        with Caller(system.limits) as caller:
+        with Caller(system.limits, may_be_thread_bound=False) as caller:
             for run in runs:
                 run.ask(caller, system.check, partial(read_prediction, labels=labels), chosen)
 
     for run in runs:
         warn_of_failures(run.rows)
     asked = [{row["id"] for row in run.rows} for run in runs]
+    whole = [path for path, ids in zip(paths, asked, strict=True) if ids == asked[0]]
+    if len(whole) < repeat:
+        logger.warning(
+            "Only %s of %s repeats cover the same claims. Run it again to go on.",
+            len(whole),
+            repeat,
+        )
     return Answered(
         gold=[item for item in gold if item.id in asked[0]],
-        paths=[path for path, ids in zip(paths, asked, strict=True) if ids == asked[0]],
+        paths=whole,
         record=runs[0].record
         | {"repeat": repeat, "spent": spending([row for run in runs for row in run.rows])},
     )
@@ -183,7 +193,7 @@ def _open_model(
         raise InputError("--python and --library go with --agent.")
     limits = Limits(**settings.limits)
     with connect(model, endpoint, dict(settings.params), limits) as chat:
-        check = ChatBaseline(chat, labels)
+        check = ChatBaseline(chat, labels, outage_stops=True)
         record = make_record(
             model,
             model=model,

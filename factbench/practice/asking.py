@@ -33,7 +33,8 @@ def ask_agent(
             (CHECK_WORTHINESS, agent.vote, read_vote),
         ]:
             if function and (race := replay.race(board, agent.limits.limit)):
-                path = cached_path(file.resolve(), replay.title, board)
+                in_1_1_0 = file.resolve(), file.read_bytes(), replay.title, settings.library, board
+                path = cached_path(file.resolve(), replay.title, board, formerly=in_1_1_0)
                 claims = list(race.claims.values())
                 opened = open_run(path, claims, agent.record, agent.reuse, is_named=False)
                 entries.append((board, race, function, read, files.enter_context(opened)))
@@ -43,7 +44,7 @@ def ask_agent(
                 if agent.check
                 else "there are no candidates to vote on here. Ratings need run(check)."
             )
-        with Caller(agent.limits) as caller:
+        with Caller(agent.limits, may_be_thread_bound=False) as caller:
             for _, _, function, read, saved in entries:
                 saved.ask(caller, function, _by_the_servers_rules(read), saved.claims)
         runs = [saved for *_, saved in entries]

@@ -58,7 +58,10 @@ class ChatError(InputError):
     that publishes the message can take it out.
     """
 
-    usage = Usage()
+    def __init__(self, message: str, *, is_outage: bool = False) -> None:
+        super().__init__(message)
+        self.usage = Usage()
+        self.is_outage = is_outage  # for now, no prompt would get through
 
 
 class Denied(ChatError):
@@ -74,8 +77,10 @@ class CutOff(Refused):
 
 
 class _Passing(ChatError):
-    def __init__(self, message: str, wait: float = 0, attempts: int = ATTEMPTS) -> None:
-        super().__init__(message)
+    def __init__(
+        self, message: str, *, wait: float = 0, attempts: int = ATTEMPTS, is_outage: bool = False
+    ) -> None:
+        super().__init__(message, is_outage=is_outage)
         self.wait = wait
         self.attempts = attempts
 
@@ -204,7 +209,7 @@ class ChatClient(AbstractContextManager["ChatClient"]):
         except openai.APITimeoutError:
             raise _Passing(f"{self._endpoint} timed out.") from None
         except openai.APIError:
-            raise _Passing(f"{self._endpoint} could not be reached.") from None
+            raise _Passing(f"{self._endpoint} could not be reached.", is_outage=True) from None
 
     def _read(self, response: Any, body: Any) -> Completion:
         if not response.is_success:
@@ -241,8 +246,10 @@ class ChatClient(AbstractContextManager["ChatClient"]):
             return Denied(problem)
         wait = retry_after(response.headers.get("Retry-After", ""), time.time()) or _delay(said)
         if wait > LONGEST_WAIT:
-            return Denied(f"{problem} It asks us to wait {wait:.0f} s.")
-        return _Passing(problem, wait, ATTEMPTS_AT_A_429 if status == 429 else ATTEMPTS)
+            return ChatError(f"{problem} It asks us to wait {wait:.0f} s.", is_outage=True)
+        if status == 429:
+            return _Passing(problem, wait=wait, attempts=ATTEMPTS_AT_A_429, is_outage=True)
+        return _Passing(problem, wait=wait)
 
     def _reason(self, body: Any) -> str:
         found = body[0] if body and isinstance(body, list) else body

@@ -89,14 +89,16 @@ def test_two_agents_of_one_name_each_get_their_own_score_and_keep_their_answers(
     assert sum(len(read_rows(path)) for path in Path().glob("*.jsonl")) == 3 * CLAIMS
 
 
-@pytest.mark.parametrize("change", ["rules/parity.py", "MODE", "offset"])
+@pytest.mark.parametrize("change", ["rules/parity.py", "prompt.txt", "MODE", "offset"])
 def test_a_changed_system_inherits_answers_only_when_told_to(evaluate, monkeypatch, change):
     write_agent("OFFSET = 0", "rules/parity.py")
+    Path("prompt.txt").write_text("")
     write_agent(
         "params = {'offset': 0}\n"
         "def check(claim):\n"
         "    from rules import parity\n"
         "    offset = parity.OFFSET + int(os.environ['MODE']) + params['offset']\n"
+        "    offset += len(open('prompt.txt').read())\n"
         "    return os.environ['MY_API_KEY'] and (number(claim) + offset) % 2 == 0\n"
         "run(check, params=params)"
     )
@@ -106,6 +108,8 @@ def test_a_changed_system_inherits_answers_only_when_told_to(evaluate, monkeypat
     first = evaluate(f"{options} --limit 3")["record"]
     if change == "MODE":
         monkeypatch.setenv("MODE", "1")
+    elif change == "prompt.txt":
+        Path(change).write_text("!")
     elif change == "offset":
         options += " --param offset=1"
     else:
@@ -116,7 +120,7 @@ def test_a_changed_system_inherits_answers_only_when_told_to(evaluate, monkeypat
     assert (mixed["accuracy"], calls()) == (3 / CLAIMS, CLAIMS)
     assert mixed["record"]["inherited"] == {first["version"]: 3}
     assert (list(first["code"]), list(first["settings"])) == (
-        ["agent.py", "rules/parity.py"],
+        ["agent.py", "prompt.txt", "rules/parity.py"],
         ["MODE"],
     )
 
@@ -220,6 +224,12 @@ def test_running_out_of_credit_stops_a_run_that_then_resumes(evaluate, status, e
         options = f"--model m --endpoint {server.url}"
         assert "out of credit" in evaluate(options)
         assert (evaluate(options)["accuracy"], len(server.requests)) == (1, CLAIMS + 1)
+
+
+def test_a_daily_limit_stops_a_run_and_does_not_lower_its_score(evaluate):
+    with chat_server(right_reply, Reply(status=429, retry_after="3600")) as server:
+        assert "wait 3600 s" in evaluate(f"--model m --endpoint {server.url}")
+    assert len(server.requests) == 2
 
 
 def test_an_agents_own_sdk_running_out_of_credit_stops_it_too(evaluate):
