@@ -1,141 +1,195 @@
-"""A stored accuracy board: its packed layouts, and how to read them. Final boards keep them."""
+"""Reading an audited benchmark's stored accuracy boards. Final boards keep them for ever."""
 
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
 
-from benchmarks import packed
+from benchmarks import closeness_boards, stored_sample
 from benchmarks.models import AccuracyBoard, Benchmark, Board
 from claims.errors import InputError
 from claims.models import Agent, Organisation
 from claims.text import fold
-from scoring.engine.audit import accuracy
-from scoring.engine.audit.accuracy import Figure, Marks, SampleSize
+from claims.times import to_datetime
+from scoring.scorecard import comparisons
+from scoring.scorecard.classes import NO_VERDICT, classify
+from scoring.scorecard.comparisons import Difference
+from scoring.services import nullable
 
-FILTERS = 120  # the most boards for tags and languages; the commonest are kept
-FIGURES = ("overall", "overall_low", "overall_high", "accuracy", "accuracy_low", "accuracy_high")
-STANDINGS = np.dtype(
-    [
-        ("agent", "<i4"),
-        ("organisation", "<i4"),
-        ("rank", "<i4"),  # 0 for no rank
-        *((name, "<f8") for name in FIGURES),
-        ("claims", "<i4"),
-        ("judged", "<i4"),
-        ("coverage", "<f8"),
-        ("provisional", "?"),
-    ]
-)
-MARKS = np.dtype([("claim", "V16"), ("rating", "<f8"), ("reference", "<f8"), ("residual", "<f8")])
+# The most boards of each kind. The commonest are kept, and of months the latest.
+MOST_TAGS, MOST_LANGUAGES, MOST_PAIRS, MOST_MONTHS = 60, 200, 40, 36
+
+# A scorecard's columns, with `position` (from 1) and the `agent` and `organisation` themselves.
+Row = dict[str, Any]
 
 
-class Row(NamedTuple):
-    position: int  # from 1, best first, unranked agents included
-    agent: Agent
-    organisation: Organisation
-    rank: int | None
-    # None until the referees have judged a claim that the agent answered.
-    overall: float | None
-    overall_low: float | None
-    overall_high: float | None
-    accuracy: float | None
-    accuracy_low: float | None
-    accuracy_high: float | None
-    claims: int
-    judged: int
-    coverage: float
-    provisional: bool
+class Mistake(NamedTuple):
+    """A judged claim that an agent put in another class than the referees. None is unverifiable."""
 
-
-class Difference(NamedTuple):
     claim: UUID
-    rating: float
-    reference: float
+    rating: float | None
+    reference: float | None
 
 
-def marks_key(agent_id: int) -> str:
-    return f"marks {agent_id}"
+class JudgedClaim(NamedTuple):
+    claim: UUID
+    judged_at: datetime  # when the reference that stands was made
+    answer_by: datetime
+    answered_at: dict[int, datetime]  # by agent: when the answer that counts was made
 
 
-def published(benchmark: Benchmark, tag: str = "", language: str = "") -> AccuracyBoard | None:
-    """None where there is no audit, no scoring yet, or no such claim that counts."""
+def published(
+    benchmark: Benchmark, *, tag: str = "", language: str = "", month: str = ""
+) -> AccuracyBoard | None:
+    """The current board of all the claims, or of one slice of them.
+
+    Args:
+        benchmark: With no audit, or no scoring yet, there is no board.
+        tag: A tag of the claims. It may go with a language.
+        language: A language, such as `zh`, which takes in `zh-Hant`.
+        month: The month in which the claims were accepted, such as `2030-01`.
+
+    Raises:
+        InputError: There are too many such slices for this one to have a board.
+    """
+    if month and (tag or language):
+        raise InputError("A month cannot go with a tag or a language.", field="month")
     boards = AccuracyBoard.objects.filter(board__benchmark=benchmark, board__current=True)
-    wanted = boards.filter(tag=fold(tag), language=language.lower())
-    found = wanted.select_related("board__computed_by").first()
-    if found is None and (tag or language) and boards.count() > FILTERS:
-        message = f"Only the {FILTERS} commonest tags and languages have a board of their own."
-        raise InputError(message, field="tag" if tag else "language")
+    wanted = boards.filter(tag=fold(tag), language=language.lower(), month=month)
+    found = wanted.select_related("board__computed_by", "board__benchmark").first()
+    if found is None and tag:
+        alike = boards.exclude(tag="")
+        alike = alike.exclude(language="") if language else alike.filter(language="")
+        if alike.count() >= (most := MOST_PAIRS if language else MOST_TAGS):
+            kind = "pairs of a tag and a language" if language else "tags"
+            raise InputError(f"Only the {most} commonest {kind} have a board.", field="tag")
     return found
 
 
+def with_figures(agent: Agent | None = None) -> list[AccuracyBoard]:
+    """Each benchmark's board on which an answer is judged, newest first.
+
+    Args:
+        agent: If given, only the boards on which one of its own answers is judged.
+    """
+    boards = AccuracyBoard.objects.filter(board__current=True, tag="", language="", month="")
+    boards = boards.select_related("board__benchmark").defer("board__timeline")
+    found = []
+    for board in boards.order_by("-board__benchmark__opens_at", "board__benchmark__slug"):
+        columns = board.card.columns
+        judged = columns["judged"][columns["agent"] == agent.pk] if agent else columns["judged"]
+        if judged.any():
+            found.append(board)
+    return found
+
+
+def by_month(board: AccuracyBoard) -> list[AccuracyBoard]:
+    """The months' boards that were computed with this one, oldest first."""
+    return list(board.board.accuracy.exclude(month="").order_by("month"))
+
+
 def rows(board: AccuracyBoard, start: int = 0, stop: int | None = None) -> list[Row]:
-    records = _standings(board)[start:stop]
-    agents = Agent.objects.in_bulk(records["agent"].tolist())
-    organisations = Organisation.objects.in_bulk(records["organisation"].tolist())
-    return [
-        Row._make(
-            [position, agents[agent], organisations[organisation], rank or None]
-            + [None if np.isnan(figure) else figure for figure in figures]
-        )
-        for position, (agent, organisation, rank, *figures) in enumerate(
-            records.tolist(), start + 1
-        )
-    ]
+    """Some of a board's rows, best first."""
+    stored = board.card.rows(start, stop)
+    agents = Agent.objects.in_bulk([row["agent"] for row in stored])
+    organisations = Organisation.objects.in_bulk([row["organisation"] for row in stored])
+    for position, row in enumerate(stored, start + 1):
+        row["position"] = position
+        row["agent"] = agents[row["agent"]]
+        row["organisation"] = organisations[row["organisation"]]
+    return stored
 
 
 def leaders(board: AccuracyBoard, count: int) -> list[Row]:
-    ranked = np.flatnonzero(_standings(board)["rank"])[:count].tolist()
-    return [row for row in rows(board, stop=ranked[-1] + 1) if row.rank] if ranked else []
-
-
-def row_count(board: AccuracyBoard) -> int:
-    return len(_standings(board))
+    """The first few ranked agents."""
+    ranked = np.flatnonzero(board.card.columns["rank"])[:count].tolist()
+    if not ranked:
+        return []
+    return [row for row in rows(board, stop=ranked[-1] + 1) if row["rank"]]
 
 
 def row_of(board: AccuracyBoard, agent: Agent) -> Row | None:
-    found = np.flatnonzero(_standings(board)["agent"] == agent.pk).tolist()
-    return rows(board, found[0], found[0] + 1)[0] if found else None
+    place = board.card.place_of(agent.pk)
+    return None if place is None else rows(board, place, place + 1)[0]
 
 
-def compare(board: AccuracyBoard | None, first: str, second: str) -> Figure:
-    """The first agent's `overall` less the second's, on the board of all the claims."""
+def pair_named(board: AccuracyBoard | None, first: str, second: str) -> tuple[Row, Row]:
+    """The rows of two agents that can be compared, or an InputError that names the field."""
     if first == second:
         raise InputError("Name two different agents.", field="second")
-    overall, marks = [], []
-    for field, name in (("first", first), ("second", second)):
+
+    def scored_row(name: str, field: str) -> Row:
         agent = Agent.objects.filter(name=name).first()
         row = row_of(board, agent) if board and agent else None
-        if not (board and row and row.overall is not None):
-            raise InputError(f"No agent called {name} has an accuracy here yet.", field=field)
-        overall.append(row.overall)
-        marks.append(_marks(board.board, row.agent))
-        size = SampleSize(board.claims, board.judged, board.unverifiable)
-    return accuracy.compare(overall[0] - overall[1], marks[0], marks[1], size)
+        if row is None or row["overall"] is None:
+            raise InputError(f"No agent called {name} has a scorecard here yet.", field=field)
+        return row
+
+    return scored_row(first, "first"), scored_row(second, "second")
 
 
-def is_clear(difference: Figure) -> bool:
-    return not difference.low <= 0 <= difference.high
+def compare(
+    board: AccuracyBoard, first: Row, second: Row, *, every_figure: bool = False
+) -> dict[str, Difference]:
+    """The first agent's figures less the second's, by name, with the headline's first.
+
+    Args:
+        board: The board of all the claims.
+        first: One of its rows.
+        second: Another.
+        every_figure: Whether to compare all the figures that both have, or the headline alone.
+    """
+    headline = board.card.about.headline
+    if board.is_by_closeness:
+        return {headline: closeness_boards.compare(board, first, second)}
+    names = [figure.name for figure in board.card.figures] if every_figure else []
+    sample = stored_sample.read(board.board, [first["agent"].pk, second["agent"].pk])
+    return {
+        name: comparisons.compare(
+            sample.answers,
+            sample.references,
+            first=0,
+            second=1,
+            figure=name,
+            lead=first[name] - second[name],
+            macro=np.isin(board.card.about.classes, board.card.about.classes_counted),
+        )
+        for name in dict.fromkeys([headline, *names])
+        if first[name] is not None and second[name] is not None
+    }
 
 
-def differences(board: AccuracyBoard, agent: Agent) -> list[Difference]:
-    """The judged claims on which the agent and the referees differ, widest gap first."""
-    records = packed.read_part(board.board, marks_key(agent.pk), MARKS)
-    gap = np.nan_to_num(np.abs(records["rating"] - records["reference"])).round(9)
-    widest = np.argsort(-gap, stable=True)[: np.count_nonzero(gap)]
-    return [Difference(UUID(bytes=claim), *rest) for claim, *rest, _ in records[widest].tolist()]
+def mistakes(board: AccuracyBoard, agent: Agent) -> list[Mistake]:
+    """The judged claims that the agent got wrong, widest gap first."""
+    if board.is_by_closeness:
+        claims, ratings, references = closeness_boards.marks_of(board, agent)
+    else:
+        sample = stored_sample.read(board.board, [agent.pk])
+        answers = sample.answers
+        answers = answers.take(
+            (answers.verdict != NO_VERDICT) & sample.references.judged[answers.claim]
+        )
+        claims, ratings = sample.claims["claim"][answers.claim], answers.rating
+        references = sample.references.rating[answers.claim]
+    wrong = np.flatnonzero(classify(ratings) != classify(references))
+    wrong = wrong[np.argsort(-np.abs(ratings - references)[wrong], stable=True)]
+    ids = [UUID(bytes=claim) for claim in claims[wrong].tolist()]
+    return list(map(Mistake, ids, nullable(ratings[wrong]), nullable(references[wrong])))
 
 
-def _standings(board: AccuracyBoard) -> packed.Records:
-    return np.frombuffer(board.packed_standings, STANDINGS)
-
-
-def _marks(board: Board, agent: Agent) -> Marks:
-    records = packed.read_part(board, marks_key(agent.pk), MARKS)
-    return Marks(
-        agent=np.full(len(records), agent.pk),
-        claim=records["claim"].view("S16"),
-        rating=records["rating"],
-        reference=records["reference"],
-        residual=records["residual"],
-    )
+def judged_claims(board: Board) -> list[JudgedClaim]:
+    """The claims that a truth board took as judged, each with the answers that it counted."""
+    agents = board.accuracy.get(tag="", language="", month="").card.columns["agent"].tolist()
+    sample = stored_sample.read(board, agents)
+    claims = [
+        JudgedClaim(UUID(bytes=claim), to_datetime(judged_at), to_datetime(answer_by), {})
+        for claim, judged_at, answer_by in sample.claims[
+            ["claim", "judged_at", "answer_by"]
+        ].tolist()
+    ]
+    answers = sample.answers
+    for index in np.flatnonzero(answers.verdict != NO_VERDICT):
+        answered_at = to_datetime(sample.answered_at[index])
+        claims[answers.claim[index]].answered_at[agents[answers.agent[index]]] = answered_at
+    return [claims[index] for index in np.flatnonzero(sample.references.judged)]

@@ -17,7 +17,16 @@ from django.db.models.expressions import RawSQL
 from numpy.typing import NDArray
 
 from benchmarks.audits import public_draws
-from benchmarks.models import Acceptance, Benchmark, Draw, Nomination, PackedLedger, Reference, Void
+from benchmarks.models import (
+    Acceptance,
+    AnswerScore,
+    Benchmark,
+    Draw,
+    Nomination,
+    PackedLedger,
+    Reference,
+    Void,
+)
 from claims.bulk import Field, Hex, Instant, batches, raw_batches
 from claims.models import (
     Agent,
@@ -51,6 +60,7 @@ TABLES: dict[str, tuple[type[LedgerRow], str]] = {
     "acceptances": (Acceptance, "claim benchmark released_at answer_by"),
     "voids": (Void, "claim benchmark void_agent released_at"),
     "references": (Reference, "claim benchmark agent created_at released_at truthiness"),
+    "answer_scores": (AnswerScore, "claim benchmark answered_by released_at judge scores"),
     "hides": (Hide, "target agent released_at"),
     "redactions": (Redaction, "target released_at"),
 }
@@ -190,7 +200,7 @@ class Database:
     def _released(self, table: str) -> models.QuerySet[Any]:
         model, _ = TABLES[table]
         rows = about_claims(model).public(self.as_of)
-        if model in (Nomination, Acceptance, Void):
+        if model in (Nomination, Acceptance, Void, AnswerScore):
             return rows.filter(benchmark__in=self.wanted)
         return rows.order_by("created_at", "id") if model is DuplicateRuling else rows
 
@@ -262,7 +272,7 @@ def about_claims(model: type[LedgerRow]) -> LedgerQuerySet[Any]:
 
 
 def pairs_of(rows: models.QuerySet[Any], *fields: str) -> list[Pair]:
-    """Of claims' ids."""
+    """Two columns of claims' ids, in hex."""
     return list(rows.values_list(*map(Hex, fields)))
 
 
@@ -284,6 +294,7 @@ def _rules(benchmark: Benchmark, as_of: datetime) -> Rules:
         referee_organisations=[referee.organisation_id for referee in benchmark.referees.all()],
         entrants=list(benchmark.entrants()),
         headline=benchmark.headline,
+        judge=benchmark.judge,
     )
 
 
@@ -304,6 +315,8 @@ def digest_inputs(ledger: Ledger, contest: Contest) -> str:
     if audit := contest.audit:
         ended = np.count_nonzero(contest.accepted_at + audit.answer_window <= audit.as_of)
         counts += [int(ended), len(audit.references), len(audit.referee_organisations)]
+        counts.append(len(audit.own_scores.claim) if audit.own_scores else 0)
+        counts.append(int(np.count_nonzero(candidate & (audit.passed_over_by >= 0))))
         counts.append(int(np.count_nonzero(candidate & (audit.withdrawn_at < NEVER))))
         copyable = audit.revealed_at < contest.accepted_at + audit.answer_window
         counts.append(int(np.count_nonzero(copyable & (contest.accepted_at < NEVER))))

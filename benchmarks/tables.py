@@ -2,44 +2,75 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 from benchmarks import accuracy
 from benchmarks.downloads import Row, Table
-from benchmarks.models import Benchmark, Board
+from benchmarks.models import AccuracyBoard, Benchmark, Board
 
 ACCURACY = "accuracy"
 KINDS = {ACCURACY: "Accuracy", **dict(Board.Kind.choices)}
+BESIDE = 3  # the figures that a paper has room for, beside the headline
+_NAMES = {"agent": "Agent", "organisation": "Organisation"}
 _POINTS = (
     *("points", "points_low", "points_high", "deduction", "correction", "hotspot_points"),
-    *("skill", "median_response_seconds"),
+    *("skill", "median_response_seconds", "claims", "coverage", "provisional"),
 )
 
 
 def board_table(benchmark: Benchmark, kind: str) -> Table | None:
-    """None if no such board is published."""
+    """One of a benchmark's boards for download, or None if no such board is published."""
     if kind == ACCURACY:
-        if not (audited := accuracy.published(benchmark)):
-            return None
-        board, places = audited.board, 3
-        rows = [_row(row, (*accuracy.FIGURES, "judged")) for row in accuracy.rows(audited)]
-        scores = {"overall": "Overall", "accuracy": "Right when it answered", "judged": "Judged"}
-    else:
-        if not (found := Board.objects.published().filter(benchmark=benchmark, kind=kind).first()):
-            return None
-        board, places = found, 2
-        standings = board.standings.select_related("agent", "organisation")
-        rows = [_row(row, _POINTS) for row in standings]
-        scores = {"points": "Points", "skill": "Skill", "claims": "Claims"}
-    when = "final" if board.final else f"at {board.as_of:%Y-%m-%d %H:%M} UTC"
+        audited = accuracy.published(benchmark)
+        return audited and _accuracy_table(audited)
+    board = Board.objects.published().filter(benchmark=benchmark, kind=kind).first()
+    return board and _points_table(board)
+
+
+def _accuracy_table(audited: AccuracyBoard) -> Table:
+    rows = accuracy.rows(audited)
+    for row in rows:
+        row["agent"], row["organisation"] = row["agent"].name, row["organisation"].name
+        del row["position"]
+    others = [] if audited.is_by_closeness else audited.card.figures
+    beside = [figure for figure in others if figure.prominent and figure != audited.headline]
     return Table(
-        title=f"{benchmark.title}: {KINDS[kind].lower()}, {when}",
+        title=_title(audited.board, ACCURACY),
         rows=rows,
-        names={"agent": "Agent", "organisation": "Organisation"},
-        scores=scores | {"coverage": "Coverage"},
-        interval="90%",
-        places=places,
+        names=_NAMES,
+        scores={
+            "overall": audited.headline.title,
+            **{figure.name: figure.title for figure in beside[:BESIDE]},
+            "judged": "Judged",
+            "coverage": "Coverage",
+        },
+        interval=f"{audited.confidence:.0%}",
+        places=3,
     )
+
+
+def _points_table(board: Board) -> Table:
+    rows = [
+        {
+            "rank": standing.rank,
+            "agent": standing.agent.name,
+            "organisation": standing.organisation.name,
+            **{name: getattr(standing, name) for name in _POINTS},
+        }
+        for standing in board.standings.select_related("agent", "organisation")
+    ]
+    return Table(
+        title=_title(board, board.kind),
+        rows=rows,
+        names=_NAMES,
+        scores={"points": "Points", "skill": "Skill", "claims": "Claims", "coverage": "Coverage"},
+        interval="90%",
+        places=2,
+    )
+
+
+def _title(board: Board, kind: str) -> str:
+    when = "final" if board.final else f"at {board.as_of:%Y-%m-%d %H:%M} UTC"
+    return f"{board.benchmark.title}: {KINDS[kind].lower()}, {when}"
 
 
 def by_organisation(table: Table) -> Table:
@@ -54,9 +85,3 @@ def by_organisation(table: Table) -> Table:
             best[name] = {**row, "rank": rank, "agents": entered[name]}
     names = {"organisation": "Organisation", "agent": "Best agent"}
     return replace(table, rows=list(best.values()), names=names)
-
-
-def _row(standing: Any, figures: tuple[str, ...]) -> Row:
-    names = {"agent": standing.agent.name, "organisation": standing.organisation.name}
-    columns = (*figures, "claims", "coverage", "provisional")
-    return {"rank": standing.rank, **names, **{key: getattr(standing, key) for key in columns}}

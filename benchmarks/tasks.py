@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from benchmarks.services import acceptance
+from benchmarks.services import acceptance, answer_scores
 from benchmarks.services import rescore as scoring
 from benchmarks.testsets import grading
 
@@ -15,6 +15,11 @@ def accept_claims() -> None:
 @shared_task
 def rescore() -> None:
     scoring.rescore()
+
+
+@shared_task
+def score_answers() -> None:
+    answer_scores.score_answers()
 
 
 @shared_task

@@ -1,3 +1,4 @@
+from benchmarks.models.answer_scores import AnswerScore, ScoringProgress
 from benchmarks.models.audits import Draw, Referee, Reference, WaitingReference
 from benchmarks.models.benchmarks import (
     Acceptance,

@@ -1,11 +1,16 @@
 """Published leaderboards. Until a benchmark is final, they can be rebuilt from the ledger."""
 
-from typing import Self
+from dataclasses import asdict
+from functools import cached_property
+from typing import Any, Self
 
 from django.db import models
 
 from benchmarks.models.benchmarks import Benchmark
 from claims.models import Agent, Organisation
+from scoring.scorecard.board import Scorecard
+from scoring.scorecard.figures import FIGURES, Figure
+from scoring.scorecard.intervals import CONFIDENCE
 
 
 class BoardQuerySet(models.QuerySet["Board"]):
@@ -91,28 +96,47 @@ class TagStanding(models.Model):
 
 
 class AccuracyBoard(models.Model):
-    """An audited truth board's accuracy, on all its claims or those of a tag and a language."""
+    """An audited truth board's scorecard, on all its claims or on one slice of them."""
 
     board = models.ForeignKey(Board, models.CASCADE, related_name="accuracy", db_index=False)
     tag = models.CharField(max_length=100, blank=True)
     language = models.CharField(max_length=35, blank=True)
-    # Claims whose answer window has ended, and how many of those are each of the next four.
+    month = models.CharField(max_length=7, blank=True)  # of the claims' acceptance, as 2030-01
+    # Claims whose answer window has ended, and how many of those are each of the next two.
     claims = models.IntegerField()
     drawn = models.IntegerField()
-    judged = models.IntegerField()
-    unverifiable = models.IntegerField()
     judged_blind = models.IntegerField()  # before any rating of the claim was public
-    # The best answer to give to every claim, and its accuracy. Null until a claim is judged.
-    constant = models.FloatField(null=True)
-    constant_accuracy = models.FloatField(null=True)
-    constant_accuracy_low = models.FloatField(null=True)
-    constant_accuracy_high = models.FloatField(null=True)
-    packed_standings = models.BinaryField()  # see `benchmarks.accuracy`
+    scorecard = models.BinaryField()  # named columns, with the ids of agents and organisations
 
     class Meta:
         constraints = [
-            models.UniqueConstraint("board", "tag", "language", name="one_board_a_filter")
+            models.UniqueConstraint("board", "tag", "language", "month", name="one_board_a_slice")
         ]
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.tag, self.language, self.month))) or "All claims"
+
+    @cached_property
+    def card(self) -> Scorecard:
+        return Scorecard.from_bytes(bytes(self.scorecard))
+
+    @property
+    def is_by_closeness(self) -> bool:
+        """Whether release 1.1.0 computed it. See `benchmarks.closeness_boards`."""
+        return self.board.model_version == "2.0"
+
+    @property
+    def headline(self) -> Figure:
+        return FIGURES[self.card.about.headline]
+
+    @property
+    def confidence(self) -> float:
+        """The level of its intervals."""
+        return 0.9 if self.is_by_closeness else CONFIDENCE
+
+    def summary(self) -> dict[str, Any]:
+        """What is published about its sample and the line to beat."""
+        return asdict(self.card.about) | {"drawn": self.drawn, "judged_blind": self.judged_blind}
 
 
 class BoardPart(models.Model):

@@ -2,79 +2,95 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks import packed
-from benchmarks.accuracy import FILTERS, MARKS, STANDINGS, marks_key
-from benchmarks.models import AccuracyBoard, Board, BoardPart
+from benchmarks.accuracy import MOST_LANGUAGES, MOST_MONTHS, MOST_PAIRS, MOST_TAGS
+from benchmarks.models import AccuracyBoard, Board
 from claims.bulk import Hex
 from claims.models import Agent, Claim
-from scoring.engine.audit.accuracy import Marks, rank_by_accuracy
-from scoring.engine.audit.draw import judged_blind, summarise
+from scoring.arrays import Flags
+from scoring.engine.audit.sample import SampleRecord
 from scoring.engine.audit.truth import Audited
-from scoring.engine.corrections import merged_versions
-from scoring.engine.ratings import Flags
 from scoring.engine.snapshot import Snapshot
-from scoring.services import pack, split_packed
+from scoring.scorecard.card import scorecard
+from scoring.scorecard.slices import flags_of
 
 
-def accuracy_boards(board: Board, audited: Audited, snapshot: Snapshot) -> list[AccuracyBoard]:
-    """The board of all the claims, then one for each tag, language, and pair of the two."""
-    ledger, contest = merged_versions(snapshot.ledger, snapshot.contests[board.benchmark.slug])
-    assert contest.audit
-    sample, drawn = audited.answers.sample, contest.audit.drawn
-    blind = sample.judged & judged_blind(ledger.truth, contest)
+class Slice(NamedTuple):
+    tag: str = ""
+    language: str = ""
+    month: str = ""
+
+
+def accuracy_boards(
+    board: Board, audited: Audited, record: SampleRecord, snapshot: Snapshot
+) -> list[AccuracyBoard]:
+    """The board of all the claims, then one for each slice of them."""
+    answers, references = audited.sample
+    unranked = snapshot.contests[board.benchmark.slug].unranked
     organisations = dict(Agent.objects.values_list("id", "organisation"))
-    results = {sample.counted.tobytes(): audited.accuracy}  # filters often pick the same claims
+    cards = {references.counted.tobytes(): audited.card}  # slices often hold the same claims
     boards = []
-    for (tag, language), within in _filters(board, sample.counted, snapshot):
-        if (key := within.tobytes()) not in results:
-            results[key] = rank_by_accuracy(audited.answers, contest.unranked, within)
-        standings = results[key].standings
-        agents = snapshot.agent_ids[standings.agent].tolist()
-        ids = {"agent": agents, "organisation": [organisations[agent] for agent in agents]}
-        summary = summarise(results[key], drawn & within, blind & within)
+    for slice_, claims in _slices(board, references.counted, record, snapshot):
+        if (key := claims.tobytes()) not in cards:
+            headline = audited.card.about.headline
+            cards[key] = scorecard(
+                answers, references, headline=headline, unranked=unranked, within=claims
+            )
+        agents = snapshot.agent_ids[cards[key].columns["agent"]]
+        ids = {
+            "agent": agents,
+            "organisation": np.array([organisations[agent] for agent in agents.tolist()], np.int64),
+        }
         boards.append(
             AccuracyBoard(
                 board=board,
-                tag=tag,
-                language=language,
-                packed_standings=pack(STANDINGS, vars(standings) | ids).tobytes(),
-                **{name: None if np.isnan(value) else value for name, value in summary.items()},
+                **slice_._asdict(),
+                **record.counts(claims),
+                claims=cards[key].about.claims,
+                scorecard=replace(cards[key], columns=cards[key].columns | ids).to_bytes(),
             )
         )
     return boards
 
 
-def mark_parts(
-    board: Board, marks: Marks, claim_ids: packed.Records, snapshot: Snapshot
-) -> list[BoardPart]:
-    records = pack(MARKS, vars(marks) | {"claim": claim_ids[marks.claim]})
-    agents = np.unique(marks.agent)
-    return [
-        BoardPart(board=board, key=marks_key(snapshot.agent_ids[agent]), data=data)
-        for agent, data in zip(agents, split_packed(records, marks.agent, agents), strict=True)
-    ]
-
-
-def _filters(
-    board: Board, counted: Flags, snapshot: Snapshot
-) -> Iterator[tuple[tuple[str, str], Flags]]:
-    yield ("", ""), counted
+def _slices(
+    board: Board, counted: Flags, record: SampleRecord, snapshot: Snapshot
+) -> Iterator[tuple[Slice, Flags]]:
+    """Each kind has its own limit, so that many tags never cost a language its board."""
+    yield Slice(), counted
     accepted = Claim.objects.filter(
-        acceptances__benchmark=board.benchmark,
-        acceptances__released_at__lte=board.as_of,
+        acceptances__benchmark=board.benchmark, acceptances__released_at__lte=board.as_of
     )
     rows = list(accepted.values_list(Hex("id"), "tags", "language"))
-    members = defaultdict(list)
     numbers = snapshot.claims_numbered([id_ for id_, _, _ in rows])
+    by_tag, by_language, by_pair = (defaultdict[Slice, list[int]](list) for _ in range(3))
     for number, (_, tags, language) in zip(numbers.tolist(), rows, strict=True):
-        subtags = language.lower().split("-")
-        languages = {"-".join(subtags[:n]) for n in range(len(subtags) + 1)}  # zh takes in zh-Hant
-        for key in product(["", *tags], languages):
-            if counted[number] and any(key):
-                members[key].append(number)
-    for key in sorted(members, key=lambda key: (all(key), -len(members[key]), key))[:FILTERS]:
-        yield key, np.isin(np.arange(len(counted)), members[key])
+        if not counted[number]:
+            continue
+        for tag in tags:
+            by_tag[Slice(tag=tag)].append(number)
+        for spoken in _with_broader(language.lower()):
+            by_language[Slice(language=spoken)].append(number)
+            for tag in tags:
+                by_pair[Slice(tag=tag, language=spoken)].append(number)
+    kinds = (by_tag, MOST_TAGS), (by_language, MOST_LANGUAGES), (by_pair, MOST_PAIRS)
+    for members, most in kinds:
+        commonest = sorted(members.items(), key=lambda item: (-len(item[1]), item[0]))
+        for slice_, claims in commonest[:most]:
+            yield slice_, flags_of(claims, len(counted))
+
+    months = (
+        np.where(counted, record.accepted_at, 0).astype("datetime64[us]").astype("datetime64[M]")
+    )
+    for month in np.unique(months[counted])[-MOST_MONTHS:]:
+        yield Slice(month=str(month)), counted & (months == month)
+
+
+def _with_broader(language: str) -> list[str]:
+    """For `zh-hant`, that and `zh`."""
+    subtags = language.split("-") if language else []
+    return ["-".join(subtags[: length + 1]) for length in range(len(subtags))]

@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Model, Q
 from django.utils import timezone
 
-from benchmarks import packed
+from benchmarks import packed, stored_sample
 from benchmarks.models import Benchmark, Board, BoardPart, Standing, TagStanding
-from benchmarks.services.accuracy import accuracy_boards, mark_parts
+from benchmarks.services.accuracy import accuracy_boards
 from claims import bulk
 from claims.models import Agent
 from claims.times import to_datetime
@@ -48,7 +48,7 @@ def store_boards(
         groups = result.consensus.clone_group
         cloned = np.unique(groups[groups >= 0])
         audited = outcome.audit if kind == Board.Kind.TRUTH else None
-        totalled = audited.corrected if audited else result.points
+        totalled = audited.correction.points if audited else result.points
         board = Board.objects.create(
             benchmark=benchmark,
             kind=kind,
@@ -67,9 +67,11 @@ def store_boards(
         tag_standings = _tag_standings(board, totalled, tagged, snapshot)
         parts = bulk.batches(_parts(board, result, claim_ids, snapshot), PARTS_AT_ONCE)
         writes: list[Sequence[Model]] = [standings, tag_standings, *parts]
-        if audited:
-            marks = mark_parts(board, audited.accuracy.marks, claim_ids, snapshot)
-            writes += [accuracy_boards(board, audited, snapshot), marks]
+        if audited and (record := outcome.sample_record):
+            sample = stored_sample.parts(
+                board, audited.sample, record, claim_ids=claim_ids, agent_ids=snapshot.agent_ids
+            )
+            writes += [accuracy_boards(board, audited, record, snapshot), list(sample)]
         for rows in writes:
             with transaction.atomic():
                 bulk.insert(rows)
@@ -95,7 +97,7 @@ def _standings(
     table["organisation_id"] = [organisations[agent] for agent in table["agent_id"]]
     table["rank"] = [rank or None for rank in table["rank"]]
     if audited:
-        table["correction"] = audited.correction[standings.agent].tolist()
+        table["correction"] = audited.correction.by_agent[standings.agent].tolist()
     return [
         Standing(board=board, position=position, **dict(zip(table, row, strict=True)))
         for position, row in enumerate(zip(*table.values(), strict=True), start=1)
@@ -103,7 +105,7 @@ def _standings(
 
 
 def _commonest_tags(claim_tags: dict[str, Ints], contest: Contest) -> dict[str, Ints]:
-    """Among the candidates."""
+    """The commonest tags among the benchmark's candidates, each with its claims' numbers."""
     tagged = {
         tag: claims[contest.nominated_at[claims] < NEVER] for tag, claims in claim_tags.items()
     }

@@ -21,6 +21,7 @@ from benchmarks.models import (
     Void,
 )
 from benchmarks.services.acceptance import vote_skills
+from benchmarks.services.answer_scores import awaits_answer_scores
 from benchmarks.services.boards import discard_old_boards, store_boards
 from benchmarks.services.submission import locked
 from benchmarks.snapshot import INPUTS, Database, claims_with_news, digest_inputs, pairs_of
@@ -80,7 +81,8 @@ def _due_to_be_final(now: datetime) -> QuerySet[Benchmark]:
     )
     closed = Benchmark.objects.unfinished().filter(closes_at__lte=now - settings.FACTBENCH_ESCROW)
     swept_to = Heartbeat.objects.filter(job=Heartbeat.ACCEPTANCE).values("at")
-    return closed.filter(~Exists(still_sealed), ~awaits_referees(now), closes_at__lte=swept_to)
+    waits = Exists(still_sealed) | awaits_referees(now) | awaits_answer_scores(now)
+    return closed.filter(~waits, closes_at__lte=swept_to)
 
 
 def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
@@ -177,7 +179,8 @@ def _finalise(benchmark: Benchmark, as_of: datetime) -> None:
     # What arrived during the fit belongs in the outcome, so the next run finishes the job.
     inputs = (benchmark.voids, benchmark.acceptances, benchmark.references)
     late = (rows.filter(released_at__gt=as_of) for rows in inputs)
-    if not changed and not any(rows.exists() for rows in late):
+    unscored = Benchmark.objects.filter(awaits_answer_scores(as_of), pk=benchmark.pk)
+    if not changed and not any(rows.exists() for rows in (*late, unscored)):
         Benchmark.objects.filter(pk=benchmark.pk).update(finalised_at=as_of)
         Board.objects.published().filter(benchmark=benchmark).update(final=True)
         PackedLedger.objects.filter(benchmark=benchmark).delete()

@@ -8,8 +8,10 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from benchmarks.models import Benchmark, Extension, Referee, Void
+from benchmarks.services.answer_scores import live_headlines
 from benchmarks.services.submission import locked, nominate_earlier_claims
 from claims import limits
 from claims.drafts import clean_tags
@@ -17,6 +19,7 @@ from claims.errors import InputError
 from claims.locks import take_turn, writing
 from claims.models import Agent, Claim, Organisation
 from claims.models.ledger import stamp
+from scoring.scorecard.figures import FIGURES
 
 DEFAULT_LENGTH = timedelta(days=30)
 WHY_THEY_STAY = {
@@ -106,9 +109,10 @@ def _check_audit(benchmark: Benchmark, referees: Sequence[Agent] | None) -> None
     limits.check_fraction(benchmark.referee_overlap, "referee_overlap")
     if benchmark.judging <= timedelta(0):
         raise InputError("The referees need some time after the close.", field="judging")
+    _check_measure(benchmark)
     if not benchmark.is_audited:
-        if referees or benchmark.answer_window is not None:
-            message = "Referees and an answer window need an audit rate above 0."
+        if referees or benchmark.answer_window is not None or benchmark.judge:
+            message = "Referees, an answer window and a judge need an audit rate above 0."
             raise InputError(message, field="audit_rate")
         return
     if benchmark.answer_window is None:
@@ -116,6 +120,20 @@ def _check_audit(benchmark: Benchmark, referees: Sequence[Agent] | None) -> None
     if benchmark.answer_window <= timedelta(0):
         message = "Agents need some time to answer. Unless set, the window is the escrow."
         raise InputError(message, field="answer_window")
+
+
+def _check_measure(benchmark: Benchmark) -> None:
+    """The headline and the judge are fixed at the close, so that results cannot pick them."""
+    if benchmark.headline not in (choices := live_headlines()):
+        raise InputError(f"This must be one of: {', '.join(choices)}.", field="headline")
+    limits.check_text(benchmark.judge, "judge", 200)
+    if FIGURES[benchmark.headline].graded and not benchmark.judge:
+        raise InputError(f"{choices[benchmark.headline]} needs a judge.", field="judge")
+    stored = Benchmark.objects.filter(pk=benchmark.pk).first()
+    if stored and stored.closes_at <= timezone.now() and rules_are_fixed(stored):
+        for name in ("headline", "judge"):
+            if getattr(benchmark, name) != getattr(stored, name):
+                raise InputError("This is fixed once the benchmark has closed.", field=name)
 
 
 def _check_all_stay(stored: Benchmark, field: str, earlier: set[Any], wanted: set[Any]) -> None:

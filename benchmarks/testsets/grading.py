@@ -1,23 +1,21 @@
 """Scoring the runs that wait. The database is the queue."""
 
 import logging
-import os
 import re
 import traceback
 from typing import Any
 
-from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from benchmarks.testsets.models import ClaimResults, Run, TestSet
+from benchmarks.judges import judge_named
+from benchmarks.testsets.models import ClaimResults, Run
 from benchmarks.testsets.runs import WAITING, pack_results, read_answers, storable, stored_upload
 from claims.errors import InputError
 from claims.locks import exclusive
 from scoring.metrics.chat import ChatError
 from scoring.metrics.evaluation import Evaluation, evaluate
-from scoring.metrics.judges import EndpointJudge, Judge, LocalJudge
 
 ATTEMPTS = 3
 _QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
@@ -74,27 +72,13 @@ def _evaluate(run: Run) -> Evaluation:
     report, results = evaluate(
         test_set.gold(),
         answers,
-        judge=_judge(test_set),
+        judge=judge_named(test_set.judge) if test_set.judge else None,
         trust_grades=False,
         bertscore=test_set.bertscore,
         averitec=test_set.averitec,
         ev2r=test_set.ev2r,
     )
     return Evaluation(report | {"matched_by": checks["matched_by"]}, results)
-
-
-def _judge(test_set: TestSet) -> Judge | None:
-    """The endpoint is the operator's to set, since it receives the gold and the key."""
-    if not test_set.judge:
-        return None
-    cache = settings.FACTBENCH_HOME / "grades.txt"
-    kind, _, model = test_set.judge.partition(":")
-    if kind == "local":
-        return LocalJudge(model, cache=cache) if model else LocalJudge(cache=cache)
-    if not (url := os.environ.get("OPENAI_BASE_URL")):
-        raise ChatError("The worker has no OPENAI_BASE_URL.")
-    key = os.environ.get("OPENAI_API_KEY", "")
-    return EndpointJudge(test_set.judge, url, api_key=key, cache=cache)
 
 
 def _fail(run: Run, reason: str) -> None:

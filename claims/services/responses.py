@@ -70,15 +70,16 @@ def annotate(
     check_all(drafts)
     _require_claims(drafts, "claim")
     with writing(at) as now:
+        times = in_turn((draft.claim for draft in drafts), now)  # evidence comes best first
         annotations = [
             Annotation(
-                **stamp(agent, now, entered_by, sealed=sealed or draft.category == "veracity"),
+                **stamp(agent, time, entered_by, sealed=sealed or draft.category == "veracity"),
                 **vars(draft.signing),
                 claim_id=draft.claim,
                 category=draft.category,
                 data=draft.data,
             )
-            for draft in drafts
+            for draft, time in zip(drafts, times, strict=True)
         ]
         Embargo.hold([row for row in annotations if sealed or row.category == "veracity"], now)
         bulk.insert(annotations)

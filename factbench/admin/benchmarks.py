@@ -13,22 +13,30 @@ from django.utils import timezone
 from benchmarks.audits import backlog
 from benchmarks.models import Benchmark
 from benchmarks.services import rules
+from benchmarks.services.answer_scores import live_headlines
 from claims.errors import InputError
 from claims.models import Agent
 from factbench.admin.pages import ReasonedAction, Screen
 from factbench.forms.fields import Span, Tags, refusals_as_invalid, reported
 from factbench.forms.unsent import NotSaved
-from scoring.engine.audit.estimates import expected_margin
+from scoring.engine.audit.draw import expected_margin
 
 FIXED = ("slug", *Benchmark.RULES, *Benchmark.AUDIT_RULES)
-AUDIT_FIELDS = ("referees", *Benchmark.AUDIT_RULES, "what_to_expect", "judged_so_far")
+AUDIT_FIELDS = (
+    "referees",
+    *Benchmark.AUDIT_RULES,
+    "headline",
+    "judge",
+    "what_to_expect",
+    "judged_so_far",
+)
 ABOUT_RULES = (
     "Fixed once a claim is accepted. After that you can only extend an open benchmark, and invite "
     "more organisations. Times are in UTC."
 )
 ABOUT_AUDIT = (
     "Referees judge a random sample of the claims, which gives each agent an accuracy. The rate "
-    "and the spans are fixed with the rules."
+    "and the spans are fixed with the rules, and the headline and the judge at the close."
 )
 SIZES = (100, 300, 1_000, 10_000)  # claims
 RATES = (0.02, 0.05, 0.1, 0.2, 0.5)
@@ -58,6 +66,9 @@ class BenchmarkForm(forms.ModelForm):
 
     def clean_audit_rate(self) -> float:
         return self.cleaned_data["audit_rate"] or 0
+
+    def clean_headline(self) -> str:
+        return self.cleaned_data["headline"] or self.instance.headline
 
     def clean_judging(self) -> timedelta:
         given = self.cleaned_data["judging"]
@@ -121,6 +132,9 @@ class BenchmarkAdmin(Screen):
         if blank := {"answer_window": "the escrow", "judging": "7d"}.get(db_field.name):
             words = f"{db_field.help_text} Such as 12h or 3d; {blank} if left blank."
             return Span(required=False, help_text=words)
+        if db_field.name == "headline":
+            choices, words = list(live_headlines().items()), db_field.help_text
+            return forms.ChoiceField(choices=choices, required=False, help_text=words)
         if db_field.name == "audit_rate":
             kwargs["required"] = False
         return super().formfield_for_dbfield(db_field, request, **kwargs)
@@ -185,4 +199,4 @@ class BenchmarkAdmin(Screen):
 
 def _outlook(claims: int, rate: float) -> dict[str, Any]:
     judged = round(claims * rate)
-    return {"claims": claims, "judged": judged, "margin": 100 * expected_margin(judged, claims)}
+    return {"claims": claims, "judged": judged, "margin": 100 * expected_margin(judged)}

@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
-from benchmarks.models import Acceptance, Extension, Nomination, Reference, Void
+from benchmarks.models import Acceptance, AnswerScore, Extension, Nomination, Reference, Void
 from claims.locks import take_turn, writing
 from claims.models import (
     Agent,
@@ -225,6 +225,13 @@ class ReferenceAdmin(LedgerAdmin):
     list_display = ["when", "claim", "benchmark", "author", "verdict", "truthiness", "marks"]
     list_filter = ["benchmark"]
     details = ("claim", "benchmark", *RATING, "evidence", "drawn", "signature")
+
+
+@admin.register(AnswerScore)
+class AnswerScoreAdmin(LedgerAdmin):
+    list_display = ["when", "claim", "benchmark", "answered_by", "judge"]
+    list_filter = ["benchmark"]
+    details = ("claim", "benchmark", "answered_by", "judge", "scores")
 
 
 @admin.register(Void)

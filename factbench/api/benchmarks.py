@@ -49,6 +49,8 @@ class BenchmarkSerializer(serializers.Serializer[Any]):
     referees = serializers.StringRelatedField[Referee](many=True)
     answer_window = Seconds(allow_null=True, help_text="From a claim's acceptance.")
     judging = Seconds(help_text="How long after the close the referees may take.")
+    headline = serializers.CharField(help_text="The figure that ranks the accuracy board.")
+    judge = serializers.CharField(allow_blank=True, help_text="The model that grades explanations.")
     audit_commitment = serializers.CharField(allow_null=True, help_text="The seed's SHA-256.")
     audit_seed = serializers.CharField(allow_null=True, help_text="Null until it is final.")
     extensions = ExtensionSerializer(many=True)

@@ -13,6 +13,7 @@ from rest_framework.settings import APISettings
 from rest_framework.views import APIView
 
 from factbench.api import (
+    accuracy,
     agents,
     annotations,
     audits,
@@ -69,11 +70,11 @@ IN_A_BENCHMARK = [
     path(
         "leaderboards/check-worthiness/", leaderboards.Leaderboard.as_view(kind="check-worthiness")
     ),
-    path("leaderboards/accuracy/", audits.AccuracyLeaderboard.as_view()),
+    path("leaderboards/accuracy/", accuracy.AccuracyLeaderboard.as_view()),
     path("points/", leaderboards.Points.as_view()),
     path("audit/", audits.AuditQueue.as_view()),
     path("references/", audits.References.as_view()),
-    path("comparison/", audits.Comparison.as_view()),
+    path("comparison/", accuracy.Comparison.as_view()),
     path("evidence/", evidence.BenchmarkEvidence.as_view()),
 ]
 IN_A_TEST_SET = [

@@ -36,13 +36,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--answer-window", metavar="SPAN", help="how long a claim's ratings count (the escrow)")
     add("--judging", metavar="SPAN", help="how long referees may take after the close (7d)")
+    add("--headline", metavar="FIGURE", help="the figure that ranks the accuracy board (f1_macro)")
+    add("--judge", metavar="MODEL", help="a model that grades explanations, for ECS and HCPI")
 
 
 def run(options: argparse.Namespace) -> None:
     now = timezone.now()
     opens_at = _when(options.opens, "--opens", now) or now
-    numbers = ("threshold", "votes", "daily_candidates", "audit_rate")
-    given = {name: getattr(options, name) for name in numbers}
+    plain = ("threshold", "votes", "daily_candidates", "audit_rate", "headline", "judge")
+    given = {name: getattr(options, name) for name in plain}
     for name in ("tick", "answer_window", "judging"):
         if (span := getattr(options, name)) is not None:
             given[name] = parse_span(span, field="--" + name.replace("_", "-"))

@@ -20,7 +20,6 @@ from factbench.practice.replays import (
     labelled_file,
 )
 from factbench.practice.scores import report
-from scoring.engine.audit.accuracy import in_words
 from scoring.metrics.effort import effort_line
 
 LEADERS = 3
@@ -100,9 +99,9 @@ def _accuracy(row: Json) -> str:
     exact = row["accuracy_low"] == row["accuracy_high"]
     interval = "" if exact else f" ({row['accuracy_low']:.0%} to {row['accuracy_high']:.0%})"
     return (
-        f"Accuracy: {row['accuracy']:.0%}{interval} on the claims answered, and "
-        f"{row['overall']:.0%} overall: rank {row['rank']} of {row['ranked']}. Always saying "
-        f"{in_words(row['constant'])} gets {row['constant_accuracy']:.0%}."
+        f"Accuracy: {row['accuracy']:.0%}{interval} of all the claims, and "
+        f"{row['overall']:.0%} macro F1: rank {row['rank']} of {row['ranked']}. Always saying "
+        f"{row['constant_verdict']} gets {row['constant_accuracy']:.0%}."
     )
 
 

@@ -22,26 +22,26 @@ from claims.formats.ratings import RATING_COLUMNS, RatingTable, read_ratings
 from claims.formats.references import REFERENCE_COLUMNS, read_references
 from claims.times import MICROSECOND, parse_span
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
-from scoring.engine.audit.accuracy import AccuracyBoard, Sample, in_words, rank_by_accuracy
-from scoring.engine.audit.estimates import expected_margin
-from scoring.engine.audit.truth import audited_consensus, predict_references
+from scoring.engine.audit.draw import expected_margin
+from scoring.engine.audit.predictor import with_forecast
+from scoring.engine.audit.sample import Sample
+from scoring.engine.audit.truth import audited_consensus
 from scoring.engine.consensus.fit import fit
 from scoring.engine.outcome import score_ratings
-from scoring.engine.ratings import Floats, Ints, Ratings
+from scoring.engine.ratings import Floats, Ints, Ratings, latest
 from scoring.engine.results import STATUSES, Consensus
+from scoring.scorecard.board import Scorecard
+from scoring.scorecard.card import scorecard
+from scoring.scorecard.sample import Answers, References
 
 Table = dict[str, Iterable[object]]  # columns, by name
 CONSENSUS, AGENTS, SAMPLE = "consensus.csv", "agents.csv", "sample.csv"
-ACCURACY_FIGURES = (
-    *("accuracy", "accuracy_low", "accuracy_high"),
-    *("overall", "overall_low", "overall_high"),
-)
 
 
 class Scores(NamedTuple):
     consensus: Consensus
     points: Floats | None  # for each agent, if the ratings have times
-    accuracy: AccuracyBoard | None  # if there are references
+    accuracy: Scorecard | None  # if there are references
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -141,7 +141,7 @@ def run(options: argparse.Namespace) -> None:
         print(
             f"Judge the {len(drawn):,} claims of {SAMPLE} from the top, then pass it as "
             f"--references{', with your earlier verdicts added' if sample else ''}. Expect each "
-            f"accuracy to within about {expected_margin(judged, len(table.claims)):.0%}, or better."
+            f"accuracy to within about {expected_margin(judged):.0%}, or better."
         )
 
 
@@ -188,14 +188,15 @@ def _ratings(table: RatingTable, escrow: timedelta) -> Ratings:
     )
 
 
-def _sample(path: Path, table: RatingTable, reading: dict[str, Any]) -> Sample:
+def _sample(path: Path, table: RatingTable, reading: dict[str, Any]) -> References:
     with naming("--references"):
         references = read_references(path, table, **reading)
     if references.pending:
         _note(f"References left out as not yet judged: {len(references.pending):,}.")
     if unrated := references.unrated:
         _note(f"References left out as unrated: {len(unrated):,}, such as {quoted(unrated[0])}.")
-    return Sample.of(np.ones(len(table.claims), dtype=bool), references.claim, references.value)
+    counted = np.ones(len(table.claims), dtype=bool)
+    return References.of(counted=counted, claim=references.claim, rating=references.value)
 
 
 def _protect_verdicts(path: Path) -> None:
@@ -208,7 +209,7 @@ def _protect_verdicts(path: Path) -> None:
         )
 
 
-def _draw(ratings: Ratings, sample: Sample | None) -> Ints:
+def _draw(ratings: Ratings, sample: References | None) -> Ints:
     """The claims not yet judged, shuffled.
 
     The ratings are the seed, so nobody knows the draw until all are in, and a rerun repeats it.
@@ -219,22 +220,27 @@ def _draw(ratings: Ratings, sample: Sample | None) -> Ints:
     return order[~sample.sampled[order]] if sample else order
 
 
-def _score(ratings: Ratings, sample: Sample | None, tick: timedelta | None) -> Scores:
+def _score(ratings: Ratings, sample: References | None, tick: timedelta | None) -> Scores:
+    last = latest(ratings)
+    answers = Answers.of(
+        claim=last.claim, agent=last.agent, rating=last.value, agent_count=last.agent_count
+    )
     if tick:
-        board, audit = score_ratings(ratings, tick // MICROSECOND, sample)
+        board, audit = score_ratings(
+            ratings, tick // MICROSECOND, sample and Sample(answers, sample)
+        )
         no_figure = sample and not sample.judged.any()
         points = np.full(ratings.agent_count, np.nan if no_figure else 0.0)
         points[board.standings.agent] += board.standings.points
-        return Scores(board.consensus, points, audit.accuracy if audit else None)
+        return Scores(board.consensus, points, audit.card if audit else None)
     consensus = fit(ratings)
     if not sample:
         return Scores(consensus, None, None)
-    answers = predict_references(ratings, consensus, sample)
-    accuracy = rank_by_accuracy(answers, unranked=np.zeros(ratings.agent_count, dtype=bool))
-    return Scores(audited_consensus(consensus, answers), None, accuracy)
+    sample = with_forecast(answers, sample, consensus)
+    return Scores(audited_consensus(consensus, sample), None, scorecard(answers, sample))
 
 
-def _claims(table: RatingTable, scores: Scores, sample: Sample | None) -> Table:
+def _claims(table: RatingTable, scores: Scores, sample: References | None) -> Table:
     consensus = scores.consensus
     figures = "truthiness", "truthiness_low", "truthiness_high", "p_true"
     columns: Table = {
@@ -245,7 +251,7 @@ def _claims(table: RatingTable, scores: Scores, sample: Sample | None) -> Table:
     }
     if sample:
         columns["reference"] = np.where(
-            sample.unverifiable, "unverifiable", _figures(sample.reference)
+            sample.judged & np.isnan(sample.rating), "unverifiable", _figures(sample.rating)
         )
     return columns
 
@@ -260,14 +266,17 @@ def _agents(table: RatingTable, scores: Scores) -> Table:
     if scores.points is not None:
         columns["points"] = _figures(scores.points)
     if scores.accuracy:
-        standings = scores.accuracy.standings
+        standings = scores.accuracy.columns
 
         def by_agent(name: str, missing: float) -> Any:
             column = np.full(len(table.agents), missing)
-            column[standings.agent] = getattr(standings, name)
+            column[standings["agent"]] = standings[name]
             return column
 
-        columns |= {name: _figures(by_agent(name, np.nan)) for name in ACCURACY_FIGURES}
+        for name in ("overall", *(figure.name for figure in scores.accuracy.figures)):
+            columns |= {
+                name + end: _figures(by_agent(name + end, np.nan)) for end in ("", "_low", "_high")
+            }
         columns["judged"] = by_agent("judged", 0).tolist()
         columns["provisional"] = np.where(by_agent("provisional", True), "true", "false")
     return columns
@@ -277,15 +286,15 @@ def _figures(values: Floats) -> list[str]:
     return ["" if math.isnan(value) else f"{value:z.6f}" for value in values.tolist()]
 
 
-def _summary(table: RatingTable, board: AccuracyBoard) -> str:
-    standings = board.standings
-    if not standings.judged.any():
+def _summary(table: RatingTable, board: Scorecard) -> str:
+    if not board.columns["judged"].any():
         return "No rated claim is judged, so there is no accuracy yet."
+    first, about = board.rows(stop=1)[0], board.about
     return (
-        f"Judged: {board.size.judged:,}. Best overall: {table.agents[standings.agent[0]]}, with "
-        f"{standings.overall[0]:.0%} ({standings.overall_low[0]:.0%} to "
-        f"{standings.overall_high[0]:.0%}{', provisional' if standings.provisional[0] else ''}). "
-        f"Always saying {in_words(board.constant)} gets {board.constant_accuracy.value:.0%}."
+        f"Judged: {about.judged:,}. First on macro F1: {table.agents[first['agent']]}, with "
+        f"{first['overall']:.0%} ({first['overall_low']:.0%} to "
+        f"{first['overall_high']:.0%}{', provisional' if first['provisional'] else ''}). "
+        f"Always saying {about.constant_verdict} gets {about.constant_accuracy:.0%}."
     )
 
 

@@ -58,6 +58,7 @@ class Files:
             referee_organisations=_keys,
             entrants=_keys,
             headline=texts,
+            judge=texts,
         )
         rows = zip(*(column.tolist() for column in rules.values()), strict=True)
         return {row[0]: Rules(*row) for row in rows}

@@ -8,13 +8,13 @@ import numpy as np
 from factbench.client.answers import Json, is_answer
 from factbench.client.verdicts import meaning_of
 from factbench.practice.replays import TRUTH, Race
-from scoring.engine.audit.accuracy import AccuracyBoard
 from scoring.engine.ledger import joined
 from scoring.engine.outcome import Outcome, score_benchmark
 from scoring.engine.ratings import Ratings
 from scoring.engine.results import Board
 from scoring.engine.simulation.simulator import DAY
 from scoring.metrics.effort import effort
+from scoring.scorecard.board import Scorecard
 
 COSTLIEST = 5
 
@@ -43,7 +43,7 @@ def report(calls: list[Json], race: Race, board: str, name: str) -> Json:
         "points": own.get("points", 0.0),
         "rank": own.get("rank"),
         "ranked": sum(row["rank"] is not None for row in rows),
-        "accuracy": audit and _accuracy(audit.accuracy, newcomer),
+        "accuracy": audit and _accuracy(audit.card, newcomer),
         "leaderboard": rows,
         "costliest": _costliest(scored, race, newcomer),
     }
@@ -97,20 +97,19 @@ def _score(values: dict[int, float], race: Race, board: str) -> Outcome:
     return score_benchmark(ledger, contest)
 
 
-def _accuracy(board: AccuracyBoard, newcomer: int) -> Json | None:
+def _accuracy(card: Scorecard, newcomer: int) -> Json | None:
     """The agent's row of the accuracy board, if any of its answers was judged."""
-    standings = board.standings
-    figures = [name + end for name in ("accuracy", "overall") for end in ("", "_low", "_high")]
-    for row in np.flatnonzero((standings.agent == newcomer) & (standings.judged > 0)):
-        return {
-            **{key: round(float(getattr(standings, key)[row]), 4) for key in figures},
-            "judged": int(standings.judged[row]),
-            "rank": int(standings.rank[row]),
-            "ranked": int(np.count_nonzero(standings.rank)),
-            "constant": board.constant,
-            "constant_accuracy": round(board.constant_accuracy.value, 4),
-        }
-    return None
+    place = card.place_of(newcomer)
+    if place is None or not card.columns["judged"][place]:
+        return None
+    [row] = card.rows(place, place + 1)
+    del row["agent"]
+    return row | {
+        "ranked": int(np.count_nonzero(card.columns["rank"])),
+        "constant": card.about.constant,
+        "constant_verdict": card.about.constant_verdict,
+        "constant_accuracy": card.about.constant_accuracy,
+    }
 
 
 def _rows(board: Board, race: Race, name: str) -> list[Json]:

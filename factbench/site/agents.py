@@ -8,15 +8,15 @@ from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from benchmarks import packed
-from benchmarks.models import Benchmark, Board, Standing, Void
+from benchmarks import accuracy, packed
+from benchmarks.models import AccuracyBoard, Benchmark, Board, Standing, Void
 from benchmarks.packed import Point
 from claims.bulk import Hex
 from claims.models import Agent, Claim, ClaimTag
 from claims.text import fold
 from factbench.runtime.paging import paged
 from factbench.site import charts
-from factbench.site.accuracy import agent_accuracy
+from factbench.site.accuracy import agent_scorecard
 from factbench.site.claims import summaries
 from factbench.site.test_sets import entries_of
 
@@ -26,11 +26,36 @@ AGENTS = Agent.objects.select_related("organisation", "general_skill")
 
 
 def agent_list(request: HttpRequest) -> HttpResponse:
-    agents = AGENTS.defer("general_skill__agreement")
+    """Agents with a scorecard come first, in its order, and the rest by skill."""
+    agents = Agent.objects.order_by(F("general_skill__skill").desc(nulls_last=True), "name")
     if search := request.GET.get("search", "").strip()[:100]:
         agents = agents.filter(Q(name__icontains=search) | Q(organisation__name__icontains=search))
-    agents = agents.order_by(F("general_skill__skill").desc(nulls_last=True), "name")
-    return render(request, "site/agents.html", {"page": paged(request, agents), "search": search})
+    audits = accuracy.with_figures()
+    audit = _chosen(request, audits)
+    places = audit.card.columns["agent"].tolist() if audit else []
+    scores = {
+        agent: score
+        for place, agent in enumerate(places)
+        if audit and (score := audit.card.interval(place, "overall"))
+    }
+    listed = list(agents.values_list("pk", flat=True))
+    wanted = set(listed)
+    page = paged(request, [pk for pk in dict.fromkeys([*scores, *listed]) if pk in wanted])
+    shown = AGENTS.defer("general_skill__agreement").in_bulk(list(page))
+    context = {
+        "page": page,
+        "rows": [(shown[pk], scores.get(pk)) for pk in page],
+        "search": search,
+        "audit": audit,
+        "audited": [one.board.benchmark for one in audits],
+    }
+    return render(request, "site/agents.html", context)
+
+
+def _chosen(request: HttpRequest, audits: list[AccuracyBoard]) -> AccuracyBoard | None:
+    """The one that the query names, or else the latest."""
+    asked = [one for one in audits if one.board.benchmark.slug == request.GET.get("benchmark")]
+    return next(iter(asked or audits), None)
 
 
 def agent_page(request: HttpRequest, name: str) -> HttpResponse:
@@ -56,8 +81,9 @@ def agent_page(request: HttpRequest, name: str) -> HttpResponse:
     }
     if on_truth:
         context |= _in_depth(agent, (asked or on_truth)[0]) | {"on_truth": on_truth}
-        if (benchmark := (asked or on_truth)[0].board.benchmark).is_audited:
-            context["accuracy"] = agent_accuracy(request, benchmark, agent)
+    audits = accuracy.with_figures(agent)
+    if audit := _chosen(request, audits):
+        context |= {"audits": audits, "scorecard": agent_scorecard(request, audit, agent)}
     return render(request, "site/agent.html", context)
 
 

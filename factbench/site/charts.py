@@ -4,12 +4,15 @@ The SVG itself is in templates/site/charts/, where users' text is escaped like a
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from scoring.models import HistoryPoint
+from scoring.scorecard.intervals import Interval
+
+MONTH_LABELS = 4  # as many as a phone has room for
 
 Chart = dict[str, Any]
 
@@ -113,6 +116,29 @@ def history(points: Sequence[HistoryPoint]) -> Chart | None:
         "columns": _time_ticks([points[0].at, points[len(points) // 2].at, points[-1].at]),
         "band": _path(steps("truthiness_high") + steps("truthiness_low")[::-1]),
         "lines": [{"number": 1, "path": _path(consensus), "end": consensus[-1][1]}],
+    }
+
+
+def by_month(figures: Mapping[str, Interval], *, least: float) -> Chart | None:
+    """A figure and its interval for each month, such as `2030-01`, up to 1 from its least."""
+    if not figures:
+        return None
+    scale = Scale(least, 1, step=0.25 if least == 0 else 1)
+    every = math.ceil(len(figures) / MONTH_LABELS)
+    return {
+        "rows": scale.rows,
+        "points": [
+            {
+                "label": f"{date.fromisoformat(month + '-01'):%b %Y}",
+                "labelled": (len(figures) - 1 - place) % every == 0,
+                "figure": figure,
+                "x": round(100 * (place + 0.5) / len(figures), 2),
+                "y": scale.down(figure.value),
+                "low": scale.down(figure.low),
+                "high": scale.down(figure.high),
+            }
+            for place, (month, figure) in enumerate(figures.items())
+        ],
     }
 
 

@@ -23,6 +23,7 @@ from factbench.site import charts
 from factbench.site.claims import absolute, summaries
 from factbench.site.earnings import Earnings, responses_to
 from scoring.models import ClaimConsensus
+from scoring.scorecard.classes import FALSE, TRUE, class_of
 
 
 def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -131,7 +132,9 @@ def claim_review(request: HttpRequest, claim: Claim, latest: list[Reference]) ->
         "itemReviewed": {name: value for name, value in reviewed.items() if value},
         "reviewRating": {
             "@type": "Rating",
-            "alternateName": {0.0: "False", 1.0: "True"}.get(truthiness, "Partially true"),
+            "alternateName": {TRUE: "True", FALSE: "False"}.get(
+                class_of(truthiness), "Partially true"
+            ),
             "ratingValue": round(1 + 4 * truthiness),
             "worstRating": 1,
             "bestRating": 5,

@@ -29,6 +29,7 @@ def organisations_page(request: HttpRequest, slug: str, kind: str) -> HttpRespon
         "heading": KINDS[kind],
         "score_title": table.scores[table.score],
         "places": table.places,
+        "interval": table.interval,
         "page": page,
         "rows": [(row, row[table.score], *table.ends(row)) for row in page],
         "scale": charts.Scale.around(*ends),

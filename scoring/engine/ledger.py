@@ -1,12 +1,14 @@
 """The released ledger as arrays: what the server, `verify` and `practice` hand to the engine."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claims.drafts import EFFORT
 from scoring.engine.ratings import COLUMNS, NEVER, Flags, Floats, Ints, Ratings
+from scoring.scorecard.figures import DEFAULT_HEADLINE
 
 REPORTED = ("confidence", *EFFORT)
 
@@ -41,6 +43,15 @@ class Ledger:
     details: Details | None = None  # read only where a benchmark is audited
 
 
+class OwnScores(NamedTuple):
+    """Scores of answers' evidence and explanations: one entry for each scoring, oldest first."""
+
+    claim: Ints
+    agent: Ints  # -1 for what a skipped claim scores
+    is_graded: Flags  # whether the benchmark's judge gave them
+    scores: NDArray[Any]  # a dict for each, by the name of the figure
+
+
 @dataclass(frozen=True)
 class Audit:
     """What an audited benchmark adds to its contest."""
@@ -51,9 +62,10 @@ class Audit:
     answer_window: Ints | int  # for each claim, or one for all
     referee_organisations: Ints
     as_of: int  # a claim counts if its answer window has ended by then
-    headline: str = "f1_macro"  # the figure that ranks the accuracy board
+    headline: str = DEFAULT_HEADLINE  # the figure that ranks the accuracy board
     withdrawn_at: Ints | int = NEVER  # for each claim: when staff hid or redacted it
     passed_over_by: Ints | int = -1  # for each claim: a referee who left it and went on, or -1
+    own_scores: OwnScores | None = None
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scoring.engine.audit.accuracy import Sample
-from scoring.engine.audit.truth import Audited, audited_board, select
+from scoring.engine.audit.predictor import with_forecast
+from scoring.engine.audit.sample import Sample, SampleRecord, select
+from scoring.engine.audit.truth import Audited, audited_board
 from scoring.engine.consensus.fit import fit
 from scoring.engine.corrections import first_versions, merged_versions
 from scoring.engine.duplicates import duplicate_links
@@ -23,6 +24,8 @@ from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings, by_claim
 from scoring.engine.results import Board
 from scoring.engine.rings import find_rings
 from scoring.metrics.hotspot import hotspot_weights
+from scoring.scorecard.card import scorecard
+from scoring.scorecard.figures import DEFAULT_HEADLINE
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Outcome:
     check_worthiness: Board
     rings: list[Ints]  # each: the agents of organisations that rate only each other's claims
     audit: Audited | None
+    sample_record: SampleRecord | None
 
 
 def score_benchmark(ledger: Ledger, contest: Contest) -> Outcome:
@@ -43,32 +47,57 @@ def score_benchmark(ledger: Ledger, contest: Contest) -> Outcome:
     opens_at = np.where(accepted, contest.accepted_at, NEVER)
     weights = _hotspot_weights(ledger, accepted)
     responses = [ratings, ledger.votes.take(counted)]
-    sample = None
+    sample, record, headline = None, None, DEFAULT_HEADLINE
     if contest.audit:
-        ratings, sample = select(ratings, contest, contest.audit)
-    truth, audit = _truth_board(ratings, sample, opens_at, contest.tick, contest.unranked, weights)
+        ratings, sample, record = select(ledger, contest)
+        headline = contest.audit.headline
+    truth, audit = _truth_board(
+        ratings,
+        sample,
+        headline=headline,
+        opens_at=opens_at,
+        tick=contest.tick,
+        unranked=contest.unranked,
+        weights=weights,
+    )
     return Outcome(
         truth=truth,
         audit=audit,
+        sample_record=record,
         check_worthiness=_check_worthiness_board(ledger, contest, candidates, counted),
         rings=find_rings(ledger, responses, candidates, contest.unranked),
     )
 
 
 def score_ratings(
-    ratings: Ratings, tick: int, sample: Sample | None = None
+    ratings: Ratings, tick: int, sample: Sample | None = None, *, headline: str = DEFAULT_HEADLINE
 ) -> tuple[Board, Audited | None]:
-    """A truth board with no ledger: a claim opens at its first rating, and has no answer window."""
+    """A truth board with no ledger: a claim opens at its first rating, and has no answer window.
+
+    Args:
+        ratings: Every rating, revisions included.
+        tick: The span within which ratings are equally early.
+        sample: Each agent's last answers and the referees' verdicts, if there is an audit.
+        headline: The figure that then ranks the scorecard.
+    """
     first_rated_at = np.full(ratings.claim_count, NEVER)
     np.minimum.at(first_rated_at, ratings.claim, ratings.made_at)
-    unranked = np.zeros(ratings.agent_count, dtype=bool)
-    weights = np.ones(ratings.claim_count)
-    return _truth_board(ratings, sample, first_rated_at, tick, unranked, weights)
+    return _truth_board(
+        ratings,
+        sample,
+        headline=headline,
+        opens_at=first_rated_at,
+        tick=tick,
+        unranked=np.zeros(ratings.agent_count, dtype=bool),
+        weights=np.ones(ratings.claim_count),
+    )
 
 
 def _truth_board(
     ratings: Ratings,
     sample: Sample | None,
+    *,
+    headline: str,
     opens_at: Ints,
     tick: int,
     unranked: Flags,
@@ -76,13 +105,24 @@ def _truth_board(
 ) -> tuple[Board, Audited | None]:
     ratings = by_claim(ratings)
     consensus = fit(ratings)
-    if sample:
-        return audited_board(ratings, consensus, sample, opens_at, tick, unranked, weights)
-    scored = consensus.organisation_count >= ORGANISATIONS_TO_SCORE
-    rules = Rules(tick, opens_at, scored, barred=np.full(len(scored), -1))
-    award = award_points(ratings, consensus, rules)
-    standings = rank_agents(award, opens_at, consensus.skill, unranked, weights)
-    return Board(consensus, award.points, standings), None
+    if sample is None:
+        scored = consensus.organisation_count >= ORGANISATIONS_TO_SCORE
+        rules = Rules(tick, opens_at, scored, barred=np.full(len(scored), -1))
+        award = award_points(ratings, consensus, rules)
+        standings = rank_agents(award, opens_at, consensus.skill, unranked, weights)
+        return Board(consensus, award.points, standings), None
+    references = with_forecast(sample.answers, sample.references, consensus)
+    card = scorecard(sample.answers, references, headline=headline, unranked=unranked)
+    board, correction = audited_board(
+        ratings,
+        consensus,
+        references,
+        opens_at=opens_at,
+        tick=tick,
+        unranked=unranked,
+        weights=weights,
+    )
+    return board, Audited(card, Sample(sample.answers, references), correction)
 
 
 def _check_worthiness_board(

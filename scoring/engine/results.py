@@ -8,7 +8,7 @@ from scoring.engine.consensus.calibration import Calibration
 from scoring.engine.ratings import Flags, Floats, Ints
 
 # Stored with every published result. It changes whenever the same ledger would score otherwise.
-MODEL_VERSION = "2.0"
+MODEL_VERSION = "3.0"
 
 STATUSES = (
     "not_yet_evaluated",

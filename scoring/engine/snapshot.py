@@ -16,7 +16,16 @@ from numpy.typing import NDArray
 
 from claims.drafts import REACH, UNVERIFIABLE, VERDICTS, VOTES
 from scoring.engine.corrections import earliest, first_versions
-from scoring.engine.ledger import REPORTED, Audit, Contest, Details, Ledger, joined, submissions
+from scoring.engine.ledger import (
+    REPORTED,
+    Audit,
+    Contest,
+    Details,
+    Ledger,
+    OwnScores,
+    joined,
+    submissions,
+)
 from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
 
 Columns = dict[str, NDArray[Any]]
@@ -34,6 +43,7 @@ class Rules(NamedTuple):
     referee_organisations: Sequence[Any]  # their keys; none without an audit
     entrants: Sequence[Any]  # the keys of the organisations that may take part; none if all may
     headline: str  # blank in an export from before there was a choice
+    judge: str  # blank for none
 
 
 class Source(Protocol):
@@ -212,7 +222,7 @@ def _read_contests(
     claim_count = ledger.truth.claim_count
 
     def moments(rows: Columns, name: str = "released_at") -> Ints:
-        """Each claim's earliest."""
+        """For each claim, the earliest such time among the rows about it, or NEVER."""
         result = np.full(claim_count, NEVER)
         np.minimum.at(result, rows["claim"], rows[name])
         return result
@@ -237,6 +247,14 @@ def _read_contests(
         agent=_numbering(agents),
     )
     draws = source.read("draws", benchmark=benchmark, claim=claim, passed_over_by=any_agent)
+    scored = read(
+        "answer_scores",
+        benchmark=benchmark,
+        claim=claim,
+        answered_by=any_agent,
+        judge=_as_it_is,
+        scores=_scores,
+    )
     contests = {}
     for number, rules in enumerate(benchmarks.values()):
         nominations, acceptances, voids, own = (
@@ -278,11 +296,23 @@ def _read_contests(
                 referee_organisations=np.array(referees),
                 as_of=rules.as_of,
                 headline=rules.headline or Audit.headline,
+                own_scores=_own_scores(_where(scored, scored["benchmark"] == number), rules),
             )
             refereeing = _with_referees(ledger, contest, referees)
             contest = replace(contest, audit=audit, unranked=unranked | refereeing)
         contests[rules.slug] = contest
     return contests
+
+
+def _own_scores(rows: Columns, rules: Rules) -> OwnScores | None:
+    """Grades from a judge that the benchmark no longer has are left out."""
+    is_current = (rows["judge"] == "") | (rows["judge"] == rules.judge)
+    rows = _where(rows, is_current & (rows["released_at"] <= rules.as_of))
+    if not len(rows["claim"]):
+        return None
+    order = np.argsort(rows["released_at"], stable=True)
+    columns = rows["claim"], rows["answered_by"], rows["judge"] != "", rows["scores"]
+    return OwnScores(*(column[order] for column in columns))
 
 
 def _with_referees(ledger: Ledger, contest: Contest, organisations: list[int]) -> Flags:
@@ -306,6 +336,15 @@ def _numbering(keys: Iterable[Any], *, blank: bool = False) -> Converter:
 
 def _looked_up_in(numbers: Mapping[Any, int]) -> Converter:
     return lambda keys: np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
+
+
+def _as_it_is(cells: Sequence[str]) -> NDArray[Any]:
+    return np.array(cells, dtype=object)
+
+
+def _scores(cells: Sequence[str]) -> NDArray[Any]:
+    parsed = [{name: float(score) for name, score in json.loads(cell).items()} for cell in cells]
+    return np.array(parsed, dtype=object)
 
 
 def _reach(cells: Sequence[str]) -> Floats:

@@ -3,10 +3,18 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from claims.formats.verdicts import NOT_ENOUGH_INFO, REFUTED, SUPPORTED
+
 Floats = NDArray[np.float64]
 
 COUNT_SHARES = np.array([0.05, 0.2, 0.15, 0.6])  # views, discussions, engagements, posts
 WIDEST_RATIO = 10.0
+PENALTIES = {(SUPPORTED, REFUTED): -2.0, (NOT_ENOUGH_INFO, REFUTED): -1.0}  # (gold, called)
+
+
+def hotspot_credit(gold: str | None, called: str | None, ecs: float) -> float:
+    """What one answer earns in HCPI: its explanation's grade if it is right, else any penalty."""
+    return ecs if called == gold else PENALTIES.get((gold or "", called or ""), 0.0)
 
 
 def hotspot_weights(counts: ArrayLike, influence: ArrayLike) -> Floats:

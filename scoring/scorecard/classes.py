@@ -34,3 +34,8 @@ def classify(truthiness: Floats) -> Ints:
         [NAMES.index(TRUE), NAMES.index(FALSE), NAMES.index(UNVERIFIABLE)],
         default=NAMES.index(PARTIAL),
     )
+
+
+def class_of(truthiness: float | None) -> str:
+    """The name of one rating's class. None stands for unverifiable."""
+    return NAMES[int(classify(np.array(truthiness, dtype=float)))]

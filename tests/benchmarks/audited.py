@@ -3,8 +3,11 @@
 import hashlib
 import hmac
 
-from benchmarks.models import Benchmark
+from django.utils import timezone
+
+from benchmarks.models import AnswerScore, Benchmark, Reference
 from benchmarks.services.rules import save_benchmark
+from claims.models.ledger import stamp
 from tests.world import house, join, open_benchmark, sweep
 
 SEED = "0f" * 32
@@ -63,3 +66,10 @@ class Audit:
     def state(self):
         sweep()
         return Benchmark.objects.get(pk=self.benchmark.pk).state
+
+
+def score_a_skip(benchmark):
+    """A row of the slow worker's, for tests that need one of every kind."""
+    reference = Reference.objects.filter(benchmark=benchmark).first()
+    about = {"benchmark": benchmark, "claim": reference.claim, "reference": reference}
+    AnswerScore.objects.create(**stamp(house().agent, timezone.now()), **about, scores={})

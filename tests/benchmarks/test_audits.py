@@ -34,13 +34,16 @@ def test_one_better_agent_beats_a_herd_that_shares_its_errors(clock, visitor):
     clock.advance(hours=25)
 
     board, rows = audit.board()
-    assert list(rows) == ["better", "picky", "herd-1", "herd-2", "herd-3"]
-    assert [row["rank"] for row in rows.values()] == [1, 2, 3, 3, 3]
-    assert [rows["better"][f"overall{end}"] for end in ("", "_low", "_high")] == approx([0.975] * 3)
-    # Its four answers gain one claim on always saying false.
-    assert (rows["picky"]["accuracy"], rows["picky"]["overall"]) == approx((1, 31 / 40))
+    assert list(rows) == ["better", "herd-1", "herd-2", "herd-3", "picky"]
+    assert [row["rank"] for row in rows.values()] == [1, 2, 2, 2, 5]
+    better, picky = rows["better"], rows["picky"]
+    assert better["overall"] == better["f1_macro"] == approx((20 / 21 + 58 / 59) / 2)
+    assert better["overall_low"] < better["overall"] < better["overall_high"]
+    assert (better["rank_best"], better["rank_worst"], rows["herd-1"]["rank_worst"]) == (1, 1, 4)
+    assert better["confusion"]["false"] == {"true": 1, "false": 29}
+    assert (picky["accuracy"], picky["accuracy_answered"]) == approx((0.1, 1))
     assert (rows["picky"]["provisional"], rows["better"]["provisional"]) == (True, False)
-    assert (board["constant"], board["constant_accuracy"]) == approx((0, 0.75))
+    assert (board["constant"], board["constant_accuracy"]) == approx((0, 3 / 7))
     assert [board[name] for name in ("claims", "drawn", "judged", "judged_blind")] == [40] * 4
     assert visitor.all(f"{audit.path}leaderboards/accuracy/", page_size=2) == board["results"]
     assert visitor.all(f"{audit.path}leaderboards/truth/")[0]["agent"] == "better"
@@ -52,7 +55,11 @@ def test_one_better_agent_beats_a_herd_that_shares_its_errors(clock, visitor):
     assert audit.board(tag="unused")[1] == {}
 
     lead = visitor.read(f"{audit.path}comparison/", first="herd-1", second="better")
-    assert (lead["difference"], lead["clear"]) == (approx(-9 / 40), True)
+    assert (lead["difference"], lead["clear"]) == (
+        approx(rows["herd-1"]["overall"] - better["overall"]),
+        True,
+    )
+    assert lead["figures"]["accuracy"]["difference"] == approx(-9 / 40)
     assert not visitor.read(f"{audit.path}comparison/", first="herd-1", second="herd-2")["clear"]
     refusal = visitor.get(f"{audit.path}comparison/", first="better", second="insider")
     assert problem(refusal)[0] == "second"
@@ -84,7 +91,7 @@ def test_a_team_alone_is_scored_on_a_sample_and_its_points_add_up(clock, visitor
     assert audit.board()[1] == rows
 
 
-def test_references_are_averaged_and_unverifiable_takes_a_claim_out(clock):
+def test_the_first_of_two_referees_who_differ_stands(clock):
     audit, second = Audit(3), join("second")
     save_benchmark(audit.benchmark, referees=[audit.referee.agent, second.agent])
     audit.answer(join("team"))
@@ -94,10 +101,63 @@ def test_references_are_averaged_and_unverifiable_takes_a_claim_out(clock):
     second.create(f"{audit.path}references/", [{"claim": c, "verdict": v} for c, v in verdicts])
     clock.advance(hours=25)
     board, rows = audit.board()
-    assert (board["judged"], board["unverifiable"], rows["team"]["accuracy"]) == (2, 1, 0.75)
+    assert (board["judged"], board["judged_twice"], board["agreement"]) == (3, 2, 0)
+    assert rows["team"]["accuracy"] == 1
 
-    void(benchmark=audit.benchmark, target=second.agent, reason="Careless.")
-    assert audit.board()[1]["team"]["accuracy"] == 1
+    void(benchmark=audit.benchmark, target=audit.referee.agent, reason="Careless.")
+    board, rows = audit.board()
+    assert (board["judged"], board["unverifiable"], board["agreement"]) == (2, 1, None)
+    assert rows["team"]["accuracy"] < 0.5
+
+
+def test_unverifiable_is_an_answer_and_calling_such_claims_false_costs(clock):
+    audit, candid, blunt = Audit(3), join("candid"), join("blunt")
+    open_question = audit.claims[1]
+    for agent in (candid, blunt):
+        audit.answer(agent)
+    candid.create("responses/", {"claim": open_question, "truthiness": "unverifiable"})
+    audit.truth[open_question] = "unverifiable"
+    audit.judge()
+    clock.advance(hours=25)
+    _, rows = audit.board()
+    assert (rows["candid"]["f1_macro"], rows["blunt"]["f1_macro"]) == approx((1, 5 / 9))
+
+
+def test_the_organiser_picks_the_headline_until_the_close(clock):
+    audit = Audit(8, closes_at=timezone.now() + 2 * DAY)
+    audit.answer(join("naysayer"), wrong=[0, 4])
+    audit.answer(join("reader"), wrong=[1, 2, 3])
+    audit.judge()
+    clock.advance(hours=25)
+    assert list(audit.board()[1]) == ["reader", "naysayer"]
+    audit.benchmark.headline = "accuracy"
+    save_benchmark(audit.benchmark)
+    board, rows = audit.board()
+    assert (board["headline"], list(rows)) == ("accuracy", ["naysayer", "reader"])
+
+    clock.advance(days=1)
+    for headline, cause in [
+        ("f1_macro", "fixed once"),
+        ("fever_score", "one of"),
+        ("ecs", "judge"),
+    ]:
+        audit.benchmark.headline = headline
+        with pytest.raises(InputError, match=cause):
+            save_benchmark(audit.benchmark)
+
+
+def test_a_language_and_a_month_keep_their_boards_however_many_tags_there_are(clock, monkeypatch):
+    for module in ("benchmarks.accuracy", "benchmarks.services.accuracy"):
+        monkeypatch.setattr(f"{module}.MOST_TAGS", 1)
+    audit = Audit(8)
+    audit.answer(join("team"), wrong=[0])
+    audit.judge()
+    clock.advance(hours=25)
+    assert audit.board(language="fr")[1]["team"]["accuracy"] == 0.75
+    assert audit.board(month="2030-01")[1]["team"]["accuracy"] == 0.875
+    assert audit.board(month="2030-02")[1] == {}
+    refusal = audit.house.get(f"{audit.path}leaderboards/accuracy/", tag="sport")
+    assert problem(refusal) == ("tag", "Only the 1 commonest tags have a board.")
 
 
 def test_all_is_sealed_until_the_window_ends_and_later_ratings_earn_nothing(clock, visitor):

@@ -9,6 +9,7 @@ from benchmarks.services.rules import extend, void
 from claims.errors import InputError
 from claims.models import Claim, ClaimTag, IdempotencyKey, Response, ledger_models
 from claims.services.moderation import redact, rule_on_duplicate
+from tests.benchmarks.audited import score_a_skip
 from tests.world import house, join, open_benchmark, sweep
 
 
@@ -23,6 +24,7 @@ def author(db, clock):
     author.create("hides/", {"target": second, "reason": "A slip."})
     sweep()
     judge(benchmark=benchmark, agent=house().agent, drafts=[ReferenceDraft(UUID(first), "true")])
+    score_a_skip(benchmark)
     redact(target=note["id"], reason="Privacy.")
     rule_on_duplicate(claims=tuple(Claim.objects.all()), duplicate=False)
     void(benchmark=benchmark, target=voter.agent, reason="A ring.")
@@ -36,7 +38,7 @@ def refused(change):
 
 
 def test_no_kind_of_row_can_be_changed_or_deleted(author):
-    assert len(ledger_models()) == 11
+    assert len(ledger_models()) == 12
     for model in [*ledger_models(), ClaimTag]:
         assert model.objects.exists(), model
         change = {"name": "b"} if model is ClaimTag else {"released_at": timezone.now()}

@@ -4,14 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from scoring.engine.audit.accuracy import Sample
 from scoring.engine.audit.predictor import predict
 from scoring.engine.consensus.fit import fit
 from scoring.engine.outcome import score_ratings
 from scoring.engine.ratings import GRID
 from scoring.engine.simulation.simulator import HOUR
 from tests.perf.fit import seconds, simulated
-from tests.scoring.engine.audit.fields import Figures, fields, mean_figures
+from tests.scoring.engine.audit.fields import Figures, fields, mean_figures, sample_of
 from tests.shared import DATA
 
 DRAWS = 40
@@ -34,7 +33,7 @@ def on_public_fields():
 
 def least_width(field):
     ratings, gold = field.ratings, field.gold
-    chances = predict(ratings, fit(ratings).truthiness, np.arange(len(gold)), gold)
+    chances = predict(ratings, fit(ratings).truthiness, np.arange(len(gold)), gold).chances
     error = np.abs(ratings.value - gold[ratings.claim])
     expected = np.sum(chances[ratings.claim] * np.abs(ratings.value[:, None] - GRID), axis=1)
     agents = [ratings.agent == agent for agent in range(ratings.agent_count)]
@@ -52,7 +51,7 @@ def speed():
         truth = np.rint(np.clip(mean + rng.normal(0, 0.2, claims), 0, 1))
         for count in 1_000, claims:
             drawn = rng.choice(claims, count, replace=False)
-            sample = Sample.of(np.ones(claims, dtype=bool), drawn, truth[drawn])
+            sample = sample_of(ratings, drawn, truth[drawn])
             ratio = seconds(partial(score_ratings, ratings, HOUR, sample)) / alone
             target = f" (target {TARGET})" if count < claims else ""
             print(f"    with {count:,}: {ratio:.2f} times as long{target}")

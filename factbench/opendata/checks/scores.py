@@ -1,6 +1,7 @@
 """Every published score is what the engine makes of the exported ledger."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -16,15 +17,13 @@ from factbench.opendata.package.reader import Package, place
 from factbench.opendata.package.tables import SKILL, Row, Table
 from factbench.opendata.replay import Files
 from scoring.engine.assessment import assess
-from scoring.engine.audit.draw import judged_blind, summarise
 from scoring.engine.audit.truth import Audited
-from scoring.engine.corrections import merged_versions
 from scoring.engine.learning import learn_until, learning_instant
-from scoring.engine.ledger import Contest, Ledger
-from scoring.engine.outcome import score_benchmark
+from scoring.engine.outcome import Outcome, score_benchmark
 from scoring.engine.ratings import Flags, Ints, stable_order
 from scoring.engine.results import MODEL_VERSION, STATUSES, Board
 from scoring.engine.snapshot import Columns, Snapshot, read_snapshot
+from scoring.scorecard.board import RANKS
 
 TOLERANCE = 1e-6
 BOARD_KINDS = ("truth", "check-worthiness")
@@ -151,7 +150,7 @@ def check_scores(package: Package) -> tuple[int, list[str]]:
         for kind, result in enumerate((outcome.truth, outcome.check_worthiness)):
             for table, expected in _board(result, None if kind else outcome.audit).items():
                 compared += published[table].compare(expected, benchmark=number, board=kind)
-        audit = _audit(outcome.audit, ledger, contest)
+        audit = _audit(outcome, published)
         for table, expected in audit.items():
             compared += published[table].compare(expected, benchmark=number)
     return compared, advice
@@ -218,7 +217,7 @@ def _board(board: Board, audited: Audited | None) -> dict[Table, Columns]:
     rated = np.flatnonzero(board.consensus.rating_count)
     consensus = _columns(board.consensus, (*COUNTS, *ESTIMATE, "status"))
     points = vars(board.points) | {"points": board.points.bits}
-    correction = audited.correction if audited else np.zeros(len(board.consensus.skill))
+    correction = audited.correction.by_agent if audited else np.zeros(len(board.consensus.skill))
     standings = _ranked(board.standings) | {"correction": correction[board.standings.agent]}
     return {
         tables.BOARD_CONSENSUS: {"claim": rated} | {n: c[rated] for n, c in consensus.items()},
@@ -227,17 +226,18 @@ def _board(board: Board, audited: Audited | None) -> dict[Table, Columns]:
     }
 
 
-def _audit(audited: Audited | None, ledger: Ledger, contest: Contest) -> dict[Table, Columns]:
-    if not audited:
+def _audit(outcome: Outcome, published: dict[Table, Published]) -> dict[Table, Columns]:
+    if not (outcome.audit and outcome.sample_record):
         return {tables.AUDITS: {"claims": np.arange(0)}, tables.ACCURACY: {"agent": np.arange(0)}}
-    sample, rows = audited.answers.sample, _ranked(audited.accuracy.standings)
-    ledger, contest = merged_versions(ledger, contest)
-    assert contest.audit
-    blind = sample.judged & judged_blind(ledger.truth, contest)
-    summary = summarise(audited.accuracy, contest.audit.drawn & sample.counted, blind)
+    card, counted = outcome.audit.card, outcome.audit.sample.references.counted
+    summary = asdict(card.about) | outcome.sample_record.counts(counted)
+    audits = published[tables.AUDITS].columns.keys() & summary.keys()
+    rows = card.columns | {"position": np.arange(1, len(card) + 1)}
+    rows |= {name: np.where(rows[name] > 0, rows[name], np.nan) for name in RANKS}
+    accuracy = [name for name in tables.ACCURACY.names if name not in ("benchmark", "organisation")]
     return {
-        tables.AUDITS: {name: np.array([value]) for name, value in summary.items()},
-        tables.ACCURACY: {name: rows[name] for name in tables.ACCURACY.names if name in rows},
+        tables.AUDITS: {name: np.array([summary[name]], dtype=float) for name in sorted(audits)},
+        tables.ACCURACY: {name: rows.get(name, np.full(len(card), np.nan)) for name in accuracy},
     }
 
 

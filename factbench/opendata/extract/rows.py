@@ -21,6 +21,7 @@ from benchmarks.audits import public_draws
 from benchmarks.models import (
     Acceptance,
     AccuracyBoard,
+    AnswerScore,
     Benchmark,
     Board,
     Extension,
@@ -67,7 +68,7 @@ class Scope:
         rows: QuerySet[Any] = model.objects.public(self.as_of)
         if self.benchmark is None:
             return rows
-        if model in (Nomination, Acceptance, Void, Extension):
+        if model in (Nomination, Acceptance, Void, Extension, AnswerScore):
             return rows.filter(benchmark=self.benchmark)
         if model is Claim:
             return rows.filter(self._named_claims())
@@ -135,7 +136,7 @@ class Scope:
 
 
 # Where the database has a key, an export has a name.
-NAMES = {name: f"{name}__name" for name in ("agent", "void_agent", "organisation")}
+NAMES = {name: f"{name}__name" for name in ("agent", "void_agent", "answered_by", "organisation")}
 
 
 def select(table: Table, query: QuerySet[Any], **sources: Any) -> Iterator[Values]:
@@ -183,9 +184,20 @@ _TIDIERS: dict[Kind, Callable[[Values], Values]] = {
 # The ledger's tables. Released rows never change, so they are read with no lock held.
 
 
-# A table is named after its model: duplicate_rulings holds DuplicateRuling.
-_BY_PLURAL = {f"{model._meta.model_name}s": model for model in ledger_models()}
-MODELS = {table: _BY_PLURAL[table.name.replace("_", "")] for table in tables.LEDGER}
+MODELS: dict[Table, type[LedgerRow]] = {
+    tables.CLAIMS: Claim,
+    tables.RESPONSES: Response,
+    tables.ANNOTATIONS: Annotation,
+    tables.HIDES: Hide,
+    tables.REDACTIONS: Redaction,
+    tables.DUPLICATE_RULINGS: DuplicateRuling,
+    tables.NOMINATIONS: Nomination,
+    tables.ACCEPTANCES: Acceptance,
+    tables.VOIDS: Void,
+    tables.EXTENSIONS: Extension,
+    tables.REFERENCES: Reference,
+    tables.ANSWER_SCORES: AnswerScore,
+}
 CLAIMS_AT_ONCE = 50  # one claim's sources can run to a megabyte
 
 
@@ -229,10 +241,10 @@ def small_tables(scope: Scope, boards: list[Board]) -> dict[Table, Iterable[Valu
     """All but the points."""
     keys = SigningKey.objects.filter(agent__in=scope.agents()).order_by("created_at", "id")
     benchmarks = [scope.benchmark] if scope.benchmark else Benchmark.objects.order_by("id")
-    audits = AccuracyBoard.objects.filter(board__in=boards, tag="", language="")
+    audits = AccuracyBoard.objects.filter(board__in=boards, tag="", language="", month="")
     audits = audits.select_related("board__benchmark").order_by("board__benchmark_id")
     rows: dict[Table, Iterable[Values]] = {
-        tables.AUDITS: select(tables.AUDITS, audits, benchmark="board__benchmark__slug"),
+        tables.AUDITS: map(_audit, audits),
         tables.ACCURACY: (row for audit in audits for row in _accuracy(audit)),
         tables.AGENTS: _agents(scope),
         tables.SIGNING_KEYS: select(tables.SIGNING_KEYS, keys),
@@ -322,9 +334,16 @@ def _board_consensus(board: Board) -> Iterator[Values]:
         yield board.benchmark.slug, board.kind, *row
 
 
+def _audit(audit: AccuracyBoard) -> Values:
+    cells = audit.summary() | {"benchmark": audit.board.benchmark.slug}
+    return [cells[name] for name in tables.AUDITS.names]
+
+
 def _accuracy(audit: AccuracyBoard) -> Iterator[Values]:
-    for position, agent, organisation, *figures in accuracy.rows(audit):
-        yield audit.board.benchmark.slug, position, agent.name, organisation.name, *figures
+    for row in accuracy.rows(audit):
+        row["benchmark"] = audit.board.benchmark.slug
+        row["agent"], row["organisation"] = row["agent"].name, row["organisation"].name
+        yield [row.get(name) for name in tables.ACCURACY.names]
 
 
 def _standings(board: Board) -> Iterator[Values]:

@@ -17,7 +17,9 @@ ARCHIVE = "factbench-csv.zip"
 DATABASE = "factbench.sqlite"
 COPIES = [*(table.json_file for table in TABLES), DATABASE]
 CARD, CROISSANT, PARQUET = "README.md", "croissant.json", "verdicts.parquet"
-DATASET = ["verdicts.csv", "verdicts.jsonl", PARQUET, CARD, CROISSANT]  # see `dataset`
+EVALUATION = "evaluation.zip"
+# The files derived from the tables. See `dataset` and `evaluation`.
+DATASET = ["verdicts.csv", "verdicts.jsonl", PARQUET, CARD, CROISSANT, EVALUATION]
 FILES = [MANIFEST, *(table.file for table in TABLES), *COPIES, *DATASET]
 FORMAT_VERSION = 1
 # Declared, so that no reader has to guess it from a sample.

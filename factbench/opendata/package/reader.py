@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,14 @@ class Package:
                 raise InputError(f"{MANIFEST} is not a FactBenchmark export's: {cause}") from error
         if version != FORMAT_VERSION:
             raise InputError(f"The export is in format {version!r}. Upgrade factbench to read it.")
+
+    @classmethod
+    def unfinished(cls, folder: Path, about: manifest.About) -> Self:
+        """A folder that has all of this release's CSV files, and is still to get its manifest."""
+        package = cls.__new__(cls)
+        package.path, package.zipped, package.about = folder, False, about
+        package._fields = {table.file: table.names for table in about.tables}
+        return package
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -100,7 +108,7 @@ class Package:
             )
 
     def _predates(self, table: Table) -> bool:
-        return table.optional and table.file not in self.resources
+        return table.optional and table.file not in self._fields
 
     def lacking(self, table: Table) -> set[str]:
         """The columns that came after the release which wrote this export."""

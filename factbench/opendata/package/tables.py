@@ -1,6 +1,6 @@
 """Format 1 of an export: its tables and columns. They may be added to, and never changed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,12 +20,13 @@ from factbench.opendata.package.columns import (
     WORD,
     Column,
 )
+from scoring.scorecard.figures import FIGURES
 
 Row = dict[str, Any]
 
 # A redaction blanks a ledger row's text and JSON, but for the columns that it keeps.
 _BLANKS = {TEXT: "", LIST: [], OBJECT: {}}
-_KEPT = ("language", "tags", "reach")
+_KEPT = ("language", "tags", "reach", "judge", "scores")
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,6 +217,19 @@ DRAWS = _table(
     Column("passed_over_by", NAME, "A referee who judged a later one first.", "agents"),
     optional=True,
 )
+ANSWER_SCORES = _ledger(
+    "answer_scores",
+    "Judged answers' evidence and explanations, scored against the referee's. The latest stands.",
+    _BENCHMARK,
+    _CLAIM,
+    Column("reference", ID, "What it was scored against.", "references"),
+    Column("answered_by", NAME, "Whose answer it is; none for a skipped claim.", "agents"),
+    Column("response", ID, "The answer.", "responses"),
+    Column("evidence_count", INTEGER, "How many of the agent's annotations were read."),
+    Column("judge", TEXT, "The model that graded it, if any did."),
+    Column("scores", OBJECT, "By the name of the figure."),
+    optional=True,
+)
 VOIDS = _ledger(
     "voids",
     "Claims and agents taken out of a benchmark's scores.",
@@ -352,41 +366,59 @@ LEADERBOARDS = _table(
     Column("provisional", FLAG, "It has too few scored claims to be sure of."),
     Column("correction", NUMBER, "An audit's, added to the sum of its points.", default="0"),
 )
+
+
+def _figure_columns(name: str, description: str, *, default: str | None = None) -> list[Column]:
+    """The intervals of a board that became final under model 2.0 are 90%."""
+    columns = _with_interval(name, description, "its 95% interval")
+    return [replace(column, default=default) for column in columns]
+
+
 AUDITS = _table(
     "audits",
-    "Each audited benchmark's sample, and the accuracy of the best constant answer.",
+    "Each audited benchmark's sample, and the score of the best constant answer.",
     "benchmark",
     _BENCHMARK,
     Column("claims", INTEGER, "Accepted claims whose answer window has ended."),
     Column("drawn", INTEGER, "Those of them that the seed drew."),
     Column("judged", INTEGER, "Drawn claims with a released reference."),
-    Column("unverifiable", INTEGER, "Drawn claims found unverifiable, and so not judged."),
+    Column("unverifiable", INTEGER, "Drawn claims found unverifiable."),
     Column("judged_blind", INTEGER, "Judged before any rating of the claim was public."),
     Column("constant", NUMBER, "The best rating to give to every claim."),
-    *_with_interval("constant_accuracy", "What that would score."),
+    *_figure_columns("constant_accuracy", "What that would score, in the headline."),
+    Column("headline", WORD, "The figure that ranks the board.", default=""),
+    Column("passed_over", INTEGER, "Drawn claims that a referee left out of turn.", default=""),
+    Column("judged_twice", INTEGER, "Claims that several referees judged.", default=""),
+    Column("agreement", NUMBER, "How often two of those referees agree.", default=""),
     optional=True,
 )
 ACCURACY = _table(
     "accuracy",
-    "Each audited benchmark's accuracy board, best first.",
+    "Each audited benchmark's scorecards, best first. A figure is empty where it does not apply.",
     "benchmark agent",
     _BENCHMARK,
     Column("position", INTEGER, "From 1, unranked agents included."),
     _AGENT,
     Column("organisation", NAME, "The agent's, when the board was computed."),
     Column("rank", INTEGER, "Empty for an unranked agent."),
-    *_with_interval("overall", "Its accuracy, with the best constant where it skipped."),
-    *_with_interval("accuracy", "1 less its distance from the reference, where it answered."),
+    *_figure_columns("overall", "The value of the board's headline."),
     Column("claims", INTEGER, "The claims that it answered in time."),
     Column("judged", INTEGER, "Those of them that the referees judged."),
     Column("coverage", NUMBER, "The share of the board's claims that it answered."),
     Column("provisional", FLAG, "Too few of its answers are judged to be sure of."),
+    Column("rank_best", INTEGER, "The best rank that the sample leaves open.", default=""),
+    Column("rank_worst", INTEGER, "The worst.", default=""),
+    *(
+        column
+        for name, figure in FIGURES.items()
+        for column in _figure_columns(name, f"{figure.title}. {figure.meaning}".strip(), default="")
+    ),
     optional=True,
 )
 
 LEDGER = [
     CLAIMS, RESPONSES, ANNOTATIONS, HIDES, REDACTIONS, DUPLICATE_RULINGS,
-    NOMINATIONS, ACCEPTANCES, VOIDS, EXTENSIONS, REFERENCES,
+    NOMINATIONS, ACCEPTANCES, VOIDS, EXTENSIONS, REFERENCES, ANSWER_SCORES,
 ]  # fmt: skip
 OUTCOME = [BOARD_CONSENSUS, POINTS, LEADERBOARDS, AUDITS, ACCURACY]  # what the boards hold
 TABLES = [CLAIMS, SOURCES, *LEDGER[1:], AGENTS, SIGNING_KEYS, BENCHMARKS, DRAWS]

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from factbench.opendata.package import manifest
 from factbench.opendata.package.dataset import write_dataset
+from factbench.opendata.package.evaluation import write_evaluation
 from factbench.opendata.package.formats import Batch, Values, batches, new_database, write_table
 from factbench.opendata.package.manifest import ARCHIVE, DATABASE, DATASET, MANIFEST, About, Digest
 from factbench.opendata.package.reader import Package
@@ -43,6 +44,7 @@ def write_package(
                 finish(table.file, table.json_file)
         finish(DATABASE)
         derived, credits = write_dataset(folder, about)
+        derived += write_evaluation(folder, about)
         finish(*derived)
     names = [*(t.file for t in about.tables), *(t.json_file for t in about.tables), DATABASE]
     digests = {name: finishing[name].result() for name in (*names, *derived)}

@@ -17,6 +17,7 @@ from django.utils.timesince import timeuntil
 
 from claims.models import Agent, Claim
 from claims.text import is_web_address
+from scoring.scorecard.classes import PARTIAL, UNVERIFIABLE, class_of
 
 register = template.Library()
 register.filter(is_web_address)
@@ -39,23 +40,6 @@ def signed(value: float | None, places: int = 2) -> str:
 @register.filter
 def percent(share: float | None, places: int = 0) -> str:
     return NOTHING if share is None else f"{share:.{places}%}"
-
-
-@register.filter
-def percentage_points(difference: float) -> str:
-    size = round(100 * abs(difference), 1 if abs(difference) >= 0.001 else 3)
-    return f"{size:g} percentage point{'' if size == 1 else 's'}"
-
-
-@register.simple_tag
-def give_or_take(low: float, high: float) -> str:
-    """Half an interval, in percentage points. An exact figure needs no such words."""
-    return f", give or take {max(round(50 * (high - low)), 1)}" if high > low else ""
-
-
-@register.simple_tag
-def percent_range(low: float | None, high: float | None) -> str:
-    return "exact" if low == high and low is not None else f"{percent(low)} to {percent(high)}"
 
 
 @register.filter
@@ -105,10 +89,18 @@ def words(name: str) -> str:
 
 
 @register.filter
-def rating(value: float, kind: str = "truth") -> str:
+def rating(value: float | None, kind: str = "truth") -> str:
+    """A rating in the word that the scorecard counts it as, with its number unless it is 0 or 1."""
     if kind != "truth":
         return "Yes" if value else "Decline"
-    return {0: "False", 1: "True"}.get(value, f"Partial {round(value, 2):g}")  # type: ignore[call-overload]
+    word = class_of(value).capitalize()
+    return word if value in (None, 0, 1) else f"{word} {round(value or 0, 2):g}"
+
+
+@register.filter
+def verdict_style(value: float | None) -> str:
+    """The style sheet's class for a rating."""
+    return {PARTIAL: "partially_true", UNVERIFIABLE: ""}.get(class_of(value), class_of(value))
 
 
 @register.filter

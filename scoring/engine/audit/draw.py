@@ -6,14 +6,9 @@ The seed and the claim's id are taken as the text that the API gives, so `sha256
 
 import hashlib
 import hmac
+import math
 from dataclasses import dataclass
 from uuid import UUID
-
-import numpy as np
-
-from scoring.engine.audit.accuracy import AccuracyBoard
-from scoring.engine.ledger import Contest
-from scoring.engine.ratings import NEVER, Flags, Ratings
 
 
 def commitment(seed: str) -> str:
@@ -38,26 +33,10 @@ class Sampling:
         return lot if lot < self.rate else None
 
 
-def judged_blind(truth: Ratings, contest: Contest) -> Flags:
-    """For each claim: whether no reference was made after a rating of it became public."""
-    assert contest.audit
-    references = contest.audit.references
-    truth = truth.take(truth.made_at < contest.closes_at)
-    first_public = np.full(truth.claim_count, NEVER)
-    np.minimum.at(first_public, truth.claim, truth.released_at)
-    late = references.made_at >= first_public[references.claim]
-    return np.bincount(references.claim[late], minlength=truth.claim_count) == 0
+def expected_margin(judged: int) -> float:
+    """Half the 95% interval of the accuracy of an agent that is right 80% of the time.
 
-
-def summarise(board: AccuracyBoard, drawn: Flags, blind: Flags) -> dict[str, float]:
-    """What is published about a board's sample, and the line to beat."""
-    value, low, high = board.constant_accuracy
-    return {
-        **board.size._asdict(),
-        "drawn": int(drawn.sum()),
-        "judged_blind": int(blind.sum()),
-        "constant": board.constant,
-        "constant_accuracy": value,
-        "constant_accuracy_low": low,
-        "constant_accuracy_high": high,
-    }
+    Args:
+        judged: The number of verdicts. The predictor is taken to be no help.
+    """
+    return min(1.96 * math.sqrt(0.8 * 0.2 / max(judged, 1)), 0.5)

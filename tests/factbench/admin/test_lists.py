@@ -12,6 +12,7 @@ from claims.models import Claim, ledger_models
 from claims.services.moderation import redact, rule_on_duplicate
 from factbench.admin import ledger
 from factbench.joining.services import apply
+from tests.benchmarks.audited import score_a_skip
 from tests.factbench.admin.people import send, staff
 from tests.world import house, join, open_benchmark
 
@@ -36,6 +37,7 @@ def add_one_of_everything(number, clock):
     agent.create("hides/", {"target": rating["id"], "reason": "A slip."})
     accept_claims()
     house().create(f"benchmarks/b{number}/references/", {"claim": str(one.id), "verdict": "true"})
+    score_a_skip(benchmark)
     redact(target=other.id, reason="Law.", entered_by=user)
     rule_on_duplicate(claims=(one, other), duplicate=False, entered_by=user)
     for target in (other, agent.agent):

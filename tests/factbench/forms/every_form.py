@@ -26,7 +26,7 @@ from factbench.desk.models import Feed, Import, Lead, Schedule, Wording
 from factbench.joining import services as joining
 from factbench.notifications.models import Webhook
 from factbench.opendata.models import Export
-from tests.benchmarks.audited import Audit
+from tests.benchmarks.audited import Audit, score_a_skip
 from tests.benchmarks.testsets import world as tasks
 from tests.factbench.forms.filling import forms_on
 from tests.routes import addresses, routes
@@ -123,6 +123,7 @@ class Site:
         audit.house.submit("Made-up: the owls of Exampleton hum at night too.")
         pass_a_day()
         sweep()
+        score_a_skip(audit.benchmark)
 
         self.finished = tasks.load(slug="finished")
         tasks.scored(owl, tasks.answers(), runs="test-sets/finished/runs/")

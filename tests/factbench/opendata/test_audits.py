@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from benchmarks.services.answer_scores import score_answers
 from benchmarks.services.submission import nominate
 from claims.models import Claim
 from factbench.opendata.models import Export
@@ -52,6 +53,9 @@ def test_an_audit_is_exported_and_verified_from_start_to_finish(db, clock, expor
     assert "3 await" in verify(running, sealed)
 
     clock.advance(days=3)
+    for _ in range(2):  # the final board waits until the answers are scored against its words
+        sweep()
+        score_answers()
     board, rows = audit.board()
     run_every_task()
     package = Export.objects.get(name="final-winter").folder

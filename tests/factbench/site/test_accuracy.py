@@ -30,20 +30,22 @@ def test_the_pages_say_who_is_right_and_where_an_agent_erred(clock, read):
     sweep()
 
     page = read("/benchmarks/winter/")
-    assert "better is right on 94% of claims; always saying false gets 75%." in page
-    assert "Clear lead 43.8 percentage points ahead of worse" in page
+    assert "better calls 0% of true claims false, and lets 8% of false ones through." in page
+    assert "Clear lead 0.456 ahead of worse" in page
     assert "32 were drawn at random. The referees have judged 32, 32 of them before" in page
     assert page.index("Accuracy leaderboard") < page.index("Truth leaderboard")
     assert SEED not in page
-    assert "93.8% exact" in page
-    assert "Always saying false gets 75%" in read("/")
-    assert re.search(r"worse .* 0\.0%", read("/benchmarks/winter/", tag="health", language="fr"))
+    assert "Always saying false gets 0.429" in read("/")
+    assert re.search(r"worse .* 0\.000", read("/benchmarks/winter/", tag="health", language="fr"))
     assert "No figure for this choice" in read("/benchmarks/winter/", language="de")
 
     comparison = "/benchmarks/winter/comparison/"
-    assert "better is more accurate" in read(comparison, first="worse", second="better")
+    assert "better is ahead" in read(comparison, first="worse", second="better")
     assert "No agent called nobody" in read(comparison, first="worse", second="nobody")
-    differences = read("/agents/better/").split("Where it differed")[1].split("Best calls")[0]
+    own = read("/agents/better/")
+    assert own.index("lets 8% of false ones through") < own.index("Skill: agreement")
+    assert "Really True False True 8 0 False 2 22" in own and "By month" in own
+    differences = own.split("Where it differed")[1].split("Best calls")[0]
     assert sorted(
         re.findall(r"claim (\d+)\. It said True The referees said False", differences)
     ) == ["1", "2"]
@@ -60,15 +62,14 @@ def test_a_list_gives_the_referees_verdict_beside_a_consensus_that_differs(clock
     assert "Referee: True Consensus: False" in read("/claims/")
 
 
-def test_a_sample_is_give_or_take_and_the_correction_has_its_line(clock, read, visitor):
+def test_a_sample_has_its_interval_and_the_correction_has_its_line(clock, read, visitor):
     audit = Audit(24, audit_rate=0.6)
     audit.answer(join("alone"), wrong=[1, 2, 3])
     audit.judge()
     clock.advance(hours=25)
     row = audit.board()[1]["alone"]
-    margin = round(50 * (row["overall_high"] - row["overall_low"]))
     page = read("/benchmarks/winter/")
-    assert f"right on {row['overall']:.0%} of claims, give or take {margin};" in page
+    assert f"{row['overall']:.3f} {row['overall_low']:.3f} to {row['overall_high']:.3f}" in page
     assert "Provisional" in page
     [standing] = visitor.all(f"{audit.path}leaderboards/truth/")
     shown = re.search(r"Audit's correction (\S+)", read("/benchmarks/winter/points/alone/"))
@@ -79,3 +80,42 @@ def test_an_unaudited_board_says_that_it_measures_agreement(read, client):
     open_benchmark()
     assert "its boards measure agreement" in read("/benchmarks/winter/")
     assert client.get("/benchmarks/winter/comparison/").status_code == 404
+
+
+def test_the_list_of_agents_follows_the_scorecard_and_not_agreement(clock, read):
+    audit = Audit(12)
+    for name in ("ada", "bo", "cy"):
+        audit.answer(join(name), wrong=range(5))
+    audit.answer(join("zed"))
+    audit.judge()
+    clock.advance(hours=25)
+    sweep()
+    page = read("/agents/")
+    assert page.index("zed 1.000") < page.index("ada ")
+    assert "Skill is agreement with other agents" in page
+
+
+def test_a_few_answers_name_no_winner_and_a_final_board_is_not_provisional(clock, read):
+    audit = Audit(2)
+    audit.answer(join("two"))
+    audit.answer(join("one"), wrong=[0], skip=[1])
+    audit.judge()
+    clock.advance(days=32)
+    assert audit.state() == "final"
+    pair = {"first": "two", "second": "one"}
+    assert "Too few judged answers to call" in read("/benchmarks/winter/comparison/", **pair)
+    assert not audit.house.read(f"{audit.path}comparison/", **pair)["clear"]
+    board = "/benchmarks/winter/"
+    for path in ("/", board, f"{board}leaderboards/accuracy/organisations/", "/agents/two/"):
+        assert "provisional" not in read(path).lower(), path
+
+
+def test_a_claim_has_the_word_that_the_scorecard_counts_it_as(clock, read):
+    audit = Audit(1)
+    audit.answer(join("team"))
+    audit.referee.create(f"{audit.path}references/", {"claim": audit.claims[0], "truthiness": 0.17})
+    clock.advance(hours=25)
+    sweep()
+    page = read(f"/claims/{audit.claims[0]}/")
+    assert "Referee's verdict False 0.17" in page
+    assert "False is the verdict in Winter" in page

@@ -6,24 +6,32 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import spearmanr
 
-from scoring.engine.audit.accuracy import Sample
-from scoring.engine.consensus.weights import Z_90
+from scoring.engine.audit.sample import Sample
 from scoring.engine.ledger import joined
 from scoring.engine.outcome import score_ratings
-from scoring.engine.ratings import Ratings
+from scoring.engine.ratings import Ratings, latest
+from scoring.scorecard.sample import Answers, References
 from tests.scoring.engine.rating_sets import RatingSet, rating_sets
 
 MOST_CLAIMS = 1000
 
 
 class Figures(NamedTuple):
-    order: float  # Spearman's correlation of `accuracy` with the accuracy on all the gold
-    by_hand: float  # the same for the accuracy on the sample alone
-    wins: float  # whether an added agent, with half the best one's error, has the best accuracy
+    order: float  # Spearman's correlation of `closeness` with that on all the gold
+    by_hand: float  # the same for the sample alone
+    wins: float  # whether an added agent, with half the best one's error, comes first
     on_points: float  # and the most points
-    covered: float  # the share of 90% intervals that hold the accuracy on all the gold
+    covered: float  # the share of 95% intervals that hold the closeness on all the gold
     width: float  # over that of intervals from the sample alone
     consensus: float  # squared error on the claims outside the sample, over the plain mean's
+
+
+def sample_of(ratings, drawn, verdicts):
+    last, counted = latest(ratings), np.ones(ratings.claim_count, bool)
+    answers = Answers.of(
+        claim=last.claim, agent=last.agent, rating=last.value, agent_count=last.agent_count
+    )
+    return Sample(answers, References.of(counted=counted, claim=drawn, rating=verdicts))
 
 
 def fields(folder):
@@ -57,22 +65,26 @@ def audit(field, references, seed):
     """At most half of the claims are judged."""
     rng, ratings, gold = np.random.default_rng(seed), field.ratings, field.gold
     drawn = rng.permutation(len(gold))[: min(references, len(gold) // 2)]
-    sample = Sample.of(np.ones(len(gold), bool), drawn, gold[drawn])
-    exact, _, answered = accuracy_of(ratings, gold)
-    by_hand, variance, judged = accuracy_of(ratings.take(sample.sampled[ratings.claim]), gold)
-    hand_width = 2 * Z_90 * np.sqrt(variance / (judged - 1) * (1 - judged / answered))
+    sample = sample_of(ratings, drawn, gold[drawn])
+    sampled = sample.references.sampled
+    exact, _, _ = accuracy_of(ratings, gold)
+    by_hand, variance, judged = accuracy_of(ratings.take(sampled[ratings.claim]), gold)
+    hand_width = 2 * 1.96 * np.sqrt(variance / (judged - 1))
 
-    board, audited = score_ratings(ratings, 1, sample)
-    rows = audited.accuracy.standings
-    order = np.argsort(rows.agent)
-    low, high = rows.accuracy_low[order], rows.accuracy_high[order]
-    unjudged = replace(field, gold=np.where(sample.sampled, np.nan, gold))
+    board, audited = score_ratings(ratings, 1, sample, headline="closeness")
+    rows = audited.card.columns
+    order = np.argsort(rows["agent"])
+    low, high = rows["overall_low"][order], rows["overall_high"][order]
+    unjudged = replace(field, gold=np.where(sampled, np.nan, gold))
     consensus = board.consensus.p_true if field.is_binary else board.consensus.truthiness
-    rivals, audited = score_ratings(with_better_agent(field, (1 - exact.max()) / 2, rng), 1, sample)
+    joined_by = with_better_agent(field, (1 - exact.max()) / 2, rng)
+    rivals, audited = score_ratings(
+        joined_by, 1, sample_of(joined_by, drawn, gold[drawn]), headline="closeness"
+    )
     return Figures(
-        order=spearmanr(rows.accuracy[order], exact).statistic,
+        order=spearmanr(rows["overall"][order], exact).statistic,
         by_hand=spearmanr(by_hand, exact).statistic,
-        wins=audited.accuracy.standings.agent[0] == ratings.agent_count,
+        wins=audited.card.columns["agent"][0] == ratings.agent_count,
         on_points=rivals.standings.agent[0] == ratings.agent_count,
         covered=np.mean((low <= exact) & (exact <= high)),
         width=np.mean(high - low) / hand_width.mean(),

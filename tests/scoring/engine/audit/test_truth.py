@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from scoring.engine.audit.accuracy import Sample
 from scoring.engine.ledger import joined
 from scoring.engine.outcome import score_benchmark, score_ratings
 from scoring.engine.ratings import NEVER, Ratings
 from scoring.engine.results import STATUSES
 from scoring.engine.simulation.simulator import DAY, HOUR, MINUTE, Player, Simulation
+from tests.scoring.engine.audit.fields import sample_of
 from tests.scoring.engine.ledgers import assert_same, changed
 
 CLAIMS = 60
@@ -38,7 +38,7 @@ def with_reference(contest, claim, value, referee=None):
 
 def assert_same_boards(first, second):
     assert_same(first.truth.standings, second.truth.standings)
-    assert_same(first.audit.accuracy, second.audit.accuracy)
+    assert first.audit.card.rows() == second.audit.card.rows()
 
 
 def points_of(outcome):
@@ -49,35 +49,35 @@ def points_of(outcome):
 def test_one_agent_alone_gets_a_real_accuracy_and_points():
     simulation = simulated(agents=1, claims=200)
     outcome = score_benchmark(*simulation.benchmark())
-    standings = outcome.audit.accuracy.standings
+    [row] = outcome.audit.card.rows()
     exact = 1 - abs(simulation.ratings().value - simulation.truth).mean()
-    assert standings.accuracy_low[0] < exact < standings.accuracy_high[0] < exact + 0.03
-    assert (standings.rank[0], standings.provisional[0]) == (1, False)
+    assert row["closeness_low"] < exact < row["closeness_high"] < exact + 0.04
+    assert (row["rank"], row["provisional"]) == (1, False)
     assert outcome.truth.standings.points[0] > 100
 
 
 def test_with_no_judged_claim_there_is_no_figure():
     outcome = score_benchmark(*simulated(audit_rate=1e-9).benchmark())
-    accuracy, truth = outcome.audit.accuracy, outcome.truth.standings
-    assert np.isnan([accuracy.constant, *accuracy.constant_accuracy]).all()
-    assert np.isnan([accuracy.standings.overall, accuracy.standings.accuracy_high]).all()
-    assert accuracy.standings.claims.tolist() == [CLAIMS] * 3
-    assert not np.any([accuracy.standings.rank, truth.rank, truth.points])
+    card, truth = outcome.audit.card, outcome.truth.standings
+    assert card.about.constant_accuracy is None
+    assert np.isnan([card.columns["overall"], card.columns["accuracy_high"]]).all()
+    assert card.columns["claims"].tolist() == [CLAIMS] * 3
+    assert not np.any([card.columns["rank"], truth.rank, truth.points])
 
 
 def test_with_no_rating_the_references_still_give_verdicts():
     simulation = simulated(agents=0, audit_rate=1)
     outcome = score_benchmark(*simulation.benchmark())
-    assert len(outcome.audit.accuracy.standings.agent) == 0
-    np.testing.assert_array_equal(outcome.truth.consensus.truthiness, simulation.truth)
+    assert len(outcome.audit.card.columns["agent"]) == 0
+    np.testing.assert_allclose(outcome.truth.consensus.truthiness, simulation.truth)
 
 
 def test_only_the_last_rating_in_the_window_counts():
     simulation = simulated(audit_rate=1)
     simulation.answer(2, simulation.truth, DAY - 1)
     before = score_benchmark(*simulation.benchmark())
-    assert before.audit.accuracy.standings.agent[0] == 2
-    assert before.audit.accuracy.standings.accuracy[0] == 1
+    assert before.audit.card.columns["agent"][0] == 2
+    assert before.audit.card.columns["accuracy"][0] == 1
     simulation.answer(1, simulation.truth, DAY)
     assert_same_boards(score_benchmark(*simulation.benchmark()), before)
 
@@ -86,7 +86,7 @@ def test_a_rating_made_once_any_reference_was_public_earns_nothing():
     simulation = simulated()
     ledger, contest = simulation.benchmark()
     outcome = score_benchmark(ledger, audited(contest, revealed_at=simulation.opens_at + HOUR))
-    assert sorted(outcome.audit.accuracy.standings.agent) == [0, 1]
+    assert sorted(outcome.audit.card.columns["agent"]) == [0, 1]
     assert sorted(outcome.truth.standings.agent) == [0, 1]
 
 
@@ -94,9 +94,9 @@ def test_a_claim_counts_once_its_window_has_ended_and_the_close_cuts_that_short(
     simulation = simulated()
     ledger, contest = simulation.benchmark()
     contest = audited(contest, as_of=simulation.opens_at[9] + DAY)
-    assert score_benchmark(ledger, contest).audit.accuracy.size.claims == 10
+    assert score_benchmark(ledger, contest).audit.card.about.claims == 10
     closed = replace(contest, closes_at=contest.audit.as_of)
-    assert score_benchmark(ledger, closed).audit.accuracy.size.claims == CLAIMS
+    assert score_benchmark(ledger, closed).audit.card.about.claims == CLAIMS
 
 
 def test_a_referees_colleague_moves_nothing():
@@ -114,22 +114,26 @@ def test_a_reference_that_was_not_drawn_moves_nothing():
     assert_same_boards(outcome, score_benchmark(ledger, contest))
 
 
-def test_referees_latest_verdicts_are_averaged_unless_one_is_void():
+def test_referees_latest_verdicts_in_one_class_are_averaged_unless_one_is_void():
     ledger, contest = simulated(audit_rate=1).benchmark()
-    contest = with_reference(with_reference(contest, 0, 1), 0, 0.5, referee=2)
+    contest = with_reference(with_reference(contest, 0, 1), 0, 0.8, referee=2)
     consensus = score_benchmark(ledger, contest).truth.consensus
-    assert (consensus.truthiness[0], STATUSES[consensus.status[0]]) == (0.75, "partially_true")
+    assert (consensus.truthiness[0], STATUSES[consensus.status[0]]) == (0.9, "true")
     consensus = score_benchmark(ledger, changed(contest, "void_agents", 2, True)).truth.consensus
-    assert (consensus.truthiness[0], STATUSES[consensus.status[0]]) == (1, "true")
+    assert consensus.truthiness[0] == 1
 
 
-def test_one_referees_unverifiable_takes_the_claim_out_for_everyone():
-    simulation = simulated(audit_rate=1)
-    ledger, contest = simulation.benchmark()
-    outcome = score_benchmark(ledger, with_reference(contest, 0, np.nan, referee=2))
-    without = score_benchmark(ledger, changed(contest, "void_claims", 0, True))
-    assert outcome.audit.accuracy.size == (CLAIMS, CLAIMS - 1, 1)
-    assert_same(outcome.audit.accuracy.standings, without.audit.accuracy.standings)
+def test_only_a_claim_of_middling_truthiness_is_partially_true():
+    consensus = score_benchmark(*simulated(claims=300, audit_rate=0.3).benchmark()).truth.consensus
+    partial = consensus.truthiness[consensus.status == STATUSES.index("partially_true")]
+    assert len(partial) and np.all((partial > 0.25) & (partial < 0.75))
+
+
+def test_an_unverifiable_claim_is_a_class_of_the_scorecard_and_earns_no_points():
+    ledger, contest = simulated(audit_rate=1).benchmark()
+    outcome = score_benchmark(ledger, with_reference(contest, 0, np.nan))
+    about = outcome.audit.card.about
+    assert (about.claims, about.judged, about.unverifiable) == (CLAIMS, CLAIMS, 1)
     assert not outcome.truth.points.bits[outcome.truth.points.claim == 0].any()
     assert outcome.truth.standings.claims.tolist() == [CLAIMS - 1] * 3
     assert STATUSES[outcome.truth.consensus.status[0]] == "indeterminate"
@@ -139,7 +143,7 @@ def test_the_lines_add_up():
     outcome = score_benchmark(*simulated().benchmark())
     points, standings = outcome.truth.points, outcome.truth.standings
     lines = np.bincount(points.agent, points.bits)[standings.agent]
-    correction = outcome.audit.correction[standings.agent]
+    correction = outcome.audit.correction.by_agent[standings.agent]
     assert correction.all()
     np.testing.assert_allclose(lines + correction - standings.deduction, standings.points)
 
@@ -147,7 +151,7 @@ def test_the_lines_add_up():
 def test_points_estimate_what_full_judging_would_give():
     ledger, contest = simulated(claims=200, audit_rate=1).benchmark()
     exact = score_benchmark(ledger, contest)
-    assert not exact.audit.correction.any()
+    assert not exact.audit.correction.by_agent.any()
     rng = np.random.default_rng(0)
     draws = (audited(contest, drawn=rng.random(200) < 0.4) for _ in range(20))
     estimates = np.array([points_of(score_benchmark(ledger, draw)) for draw in draws])
@@ -167,7 +171,7 @@ def test_a_colluding_majority_does_not_beat_one_better_agent(seed):
         simulation.answer(simulation.join(), erring(agreed, 0.05), MINUTE)
     ledger, contest = simulation.benchmark()
     outcome = score_benchmark(ledger, contest)
-    assert outcome.audit.accuracy.standings.agent[0] == outcome.truth.standings.agent[0] == 0
+    assert outcome.audit.card.columns["agent"][0] == outcome.truth.standings.agent[0] == 0
     assert score_benchmark(ledger, replace(contest, audit=None)).truth.standings.agent[0] != 0
     wrong = abs(outcome.truth.consensus.p_true - simulation.truth)[~simulation.drawn] > 0.5
     assert wrong.mean() < 0.17
@@ -181,7 +185,7 @@ def test_references_do_not_spoil_the_consensus_of_a_sparse_crowd(references):
         strategy = "coin" if agent % 2 else "true_or_false"
         simulation.play(Player(strategy, 0.35, coverage=0.6 / (1 + agent) ** 0.5))
     ratings, truth, drawn = simulation.ratings(), simulation.truth, np.arange(references)
-    sample = Sample.of(np.ones(800, bool), drawn, truth[drawn])
+    sample = sample_of(ratings, drawn, truth[drawn])
     alone, audited = (
         np.mean((score_ratings(ratings, HOUR, given)[0].consensus.p_true - truth)[100:] ** 2)
         for given in (None, sample)
