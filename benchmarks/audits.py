@@ -13,7 +13,7 @@ from django.db.models.functions import Floor
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
-from benchmarks.models import Benchmark, Draw, Reference, Void
+from benchmarks.models import Acceptance, Benchmark, Draw, Reference, Void
 from claims.models import Agent, Annotation, Claim, Response
 from claims.models.claims import any_version, hidden_by_staff
 from claims.text import is_web_address
@@ -96,15 +96,15 @@ def awaits_referees(now: datetime) -> Q:
 
 
 def latest_references(claim: Claim) -> list[Reference]:
-    """Each referee's latest released verdict in each benchmark, on any version of the claim.
+    """Each referee's latest released verdict in each benchmark that accepted this version.
 
-    Each is marked if it is `hidden` or `void`.
+    It may have been given on another version. Each is marked if it is `hidden` or `void`.
     """
     versions = Claim.objects.versions_of([claim.pk])
     voids = Void.objects.filter(benchmark=OuterRef("benchmark"))
     void = Exists(voids.filter(Q(claim__in=versions) | Q(void_agent=OuterRef("agent"))))
     public: QuerySet[Any] = Reference.objects.public().filter(claim__in=versions).with_hidden()
-    rows = public.annotate(void=void)
+    rows = public.filter(benchmark__in=claim.acceptances.values("benchmark")).annotate(void=void)
     later = rows.filter(
         benchmark=OuterRef("benchmark"),
         agent=OuterRef("agent"),
@@ -119,7 +119,9 @@ def latest_verdict() -> Subquery:
     same_claim = Q(claim__first_version=OuterRef("claim__first_version"))
     voids = Void.objects.filter(benchmark=OuterRef("benchmark"))
     void = Exists(voids.filter(same_claim | Q(void_agent=OuterRef("agent"))))
-    references = Reference.objects.public().filter(~void, claim=OuterRef("pk"))
+    versions = Claim.objects.filter(first_version=OuterRef(OuterRef("first_version")))
+    asked = Acceptance.objects.filter(benchmark=OuterRef("benchmark"), claim=OuterRef(OuterRef("pk")))
+    references = Reference.objects.public().filter(~void, Exists(asked), claim__in=versions)
     return Subquery(references.order_by("-created_at", "id").values("truthiness")[:1])
 
 

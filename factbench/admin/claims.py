@@ -108,7 +108,9 @@ class ClaimAdmin(LedgerAdmin):
         if request.user.has_perms(Respond.permissions):
             respond = Respond(request, claim)
             stale.note(request, respond.facts())
-        in_a_pair = Q(claim=claim) | Q(original=claim)
+        versions = Claim.objects.versions_of([claim.pk])
+        in_a_pair = Q(claim__in=versions) | Q(original__in=versions)
+        hides = latest(Hide, Q(target=claim.id) | Q(target__in=versions.values("id"), agent=house))
         return show(
             request,
             "staff/claim",
@@ -124,9 +126,10 @@ class ClaimAdmin(LedgerAdmin):
             annotations=annotations,
             rulings=latest(DuplicateRuling, in_a_pair, "claim", "original"),
             notices={
-                "Hidden": latest(Hide, Q(target=claim.id)),
+                "Hidden": hides,
                 "Redacted": latest(Redaction, Q(target=claim.id)),
             },
+            hidden_by_staff=any(hide.agent == house for hide in hides),
             form=respond,
         )
 
@@ -135,6 +138,7 @@ def _places(claim: UUID) -> list[tuple[Benchmark, str]]:
     """Each benchmark that the claim is in, and what it is there."""
     stages = {"nominations": "candidate", "acceptances": "accepted", "voids": "void"}
     places: dict[Benchmark, str] = {}
+    versions = Claim.objects.versions_of([claim])
     for rows, stage in stages.items():
-        places |= dict.fromkeys(Benchmark.objects.filter(**{f"{rows}__claim": claim}), stage)
+        places |= dict.fromkeys(Benchmark.objects.filter(**{f"{rows}__claim__in": versions}), stage)
     return list(places.items())

@@ -46,7 +46,7 @@ def duplicates(request: HttpRequest) -> HttpResponse:
             claims = claims.filter(id=asked)
         except forms.ValidationError:
             claims = claims.none()
-    latest = claims.order_by("-created_at", "-id").only("text", "claimed_on")
+    latest = claims.order_by("-created_at", "-id").only("text", "claimed_on", "first_version")
     page = Paginator(latest, CLAIMS_A_PAGE).get_page(request.GET.get("page"))
     pairs = unruled_pairs(list(page))
     return show(

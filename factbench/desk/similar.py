@@ -146,7 +146,7 @@ def similar_to_each(texts: Sequence[str], *, least: float = LEAST_LIKENESS) -> l
         nearest = [[CATALOGUE.ids[n] for n in index.nearest(one, CANDIDATES)] for one in asked]
         shown = Claim.objects.public().listed().current().filter(redacted=False)
         wanted = shown.filter(id__in=set().union(*nearest))
-        claims = {c.id: c for c in wanted.only("text", "claimed_on", "created_at", "replaces")}
+        claims = {c.id: c for c in wanted.only("text", "claimed_on", "created_at", "first_version")}
         held = {id_: terms(claim.text[:CLAIM_TEXT]) for id_, claim in claims.items()}
         rarity = index.rarity(set().union(*asked, *held.values()))
 
@@ -176,13 +176,15 @@ class Pair(NamedTuple):
 
 def unruled_pairs(claims: Sequence[Claim]) -> list[Pair]:
     """Each pair once, the most alike first."""
-    rulings = DuplicateRuling.objects.public().filter(Q(claim__in=claims) | Q(original__in=claims))
-    settled = set(map(frozenset, rulings.values_list("claim", "original")))
+    versions = Claim.objects.versions_of([claim.pk for claim in claims])
+    rulings = DuplicateRuling.objects.public().filter(Q(claim__in=versions) | Q(original__in=versions))
+    ruled = rulings.values_list("claim__first_version", "original__first_version")
+    settled = set(map(frozenset, ruled))
     found = similar_to_each([claim.text for claim in claims], least=DUPLICATE_LIKENESS)
     pairs = []
     for claim, matches in zip(claims, found, strict=True):
         for match in matches:
-            both = frozenset([claim.id, match.claim.id])
+            both = frozenset([claim.first_version_id, match.claim.first_version_id])
             if len(both) == 2 and both not in settled:
                 settled.add(both)
                 pairs.append(Pair(claim, match))

@@ -106,7 +106,8 @@ def say_whether_saved(request: HttpRequest, *, saved: bool) -> None:
 def notice(claim: Claim, agent: Agent, benchmark: Benchmark, *, voting: bool) -> str:
     """Why an answer would not do in the benchmark what the rater may expect, if it would not."""
     voids = benchmark.voids.public()
-    if voids.filter(claim=claim).exists():
+    versions = Claim.objects.versions_of([claim.pk])
+    if voids.filter(claim__in=versions).exists():
         return f"This claim is void in {benchmark}, so an answer earns no points there."
     if benchmark.state in (Benchmark.State.CLOSING, Benchmark.State.FINAL):
         return f"{benchmark} is {benchmark.state}, so an answer now earns no points there."
@@ -120,7 +121,10 @@ def notice(claim: Claim, agent: Agent, benchmark: Benchmark, *, voting: bool) ->
         return f"This claim's answer window in {benchmark} has ended, so a rating earns nothing."
     if benchmark.referees.filter(organisation=agent.organisation_id).exists():
         return f"Your organisation referees {benchmark}, so your ratings are not scored there."
-    if voting and benchmark.acceptances.public().filter(claim=claim).exists():
+    accepted = benchmark.acceptances.public().filter(claim__in=versions)
+    if not voting and accepted.exists() and not accepted.filter(claim=claim).exists():
+        return f"{benchmark} asks another version of this claim, so a rating here earns nothing."
+    if voting and accepted.exists():
         return f"This claim is already accepted in {benchmark}, and no vote can change that."
     return ""
 

@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import Max, Q
 
 from benchmarks import packed
-from benchmarks.models import Benchmark, Board, BoardPart, Void
+from benchmarks.models import Benchmark, Board, BoardPart, Nomination, Void
 from claims.models import Claim, Response
 from claims.models.ledger import LedgerQuerySet
 from factbench.site.agents import why
@@ -55,8 +55,11 @@ class Earnings:
             for board, records in self._records(packed.claims_key(claim.id.bytes[0]), packed.POINTS)
             for point in packed.unpack(records)
         }
+        corrections = Nomination.objects.public().filter(claim__replaces=claim)
+        self.corrected_in = set(corrections.values_list("benchmark", flat=True))
+        versions = Claim.objects.versions_of([claim.pk])
         voids = Void.objects.public().filter(
-            Q(claim=claim) | Q(claim=None), benchmark__in=[b.benchmark_id for b in self.boards]
+            Q(claim__in=versions) | Q(claim=None), benchmark__in=[b.benchmark_id for b in self.boards]
         )
         # An agent of None stands for the claim itself.
         self.voids = set(voids.values_list("benchmark", "void_agent"))
@@ -122,12 +125,14 @@ class Earnings:
             reason = "Made after the claim's answer window, so it earns nothing."
         elif board.kind == Board.Kind.TRUTH and response.truthiness is None:
             reason = "“Unverifiable” earns nothing, and withdraws no earlier rating."
+        elif point is None and benchmark.pk in self.corrected_in:
+            reason = "The claim was corrected, and its bits are counted with the correction."
         elif shown and response.created_at < shown:
             reason = "Revised. Its bits are counted with the agent's last answer."
         elif point is None and benchmark.is_audited and response.released_at <= board.as_of:
             reason = (
-                "Not scored: its answer window is still open, a referee's verdict was already "
-                "public, or its organisation referees here."
+                "Not scored: its answer window is still open, staff withdrew the claim in that "
+                "window, another answer was already public, or its organisation referees here."
             )
         elif point is None or response.released_at > board.as_of:
             reason = "Not scored yet." if not board.final else "Not part of the final board."

@@ -17,6 +17,7 @@ from claims.models import Claim
 from claims.services.moderation import redact
 from factbench.cli import main
 from tests.benchmarks.audited import SEED, Audit, lot
+from tests.factbench.opendata.files import read_csv
 from tests.world import house, join, open_benchmark, problem, sweep
 
 pytestmark = pytest.mark.usefixtures("db", "clock")
@@ -338,3 +339,92 @@ def test_the_command_sets_up_an_audit(visitor, capsys):
         assert main(["create_benchmark", "bad", *bad]) != 0
         assert cause in capsys.readouterr().err
     assert Benchmark.objects.count() == 3
+
+
+def test_a_verdict_revised_after_the_close_is_in_the_final_board(clock):
+    audit = Audit(4, closes_at=timezone.now() + DAY)
+    audit.answer(join("right"))
+    audit.answer(join("wrong"), wrong=range(4))
+    slips = [{"claim": claim, "verdict": not truth} for claim, truth in audit.truth.items()]
+    audit.referee.create(f"{audit.path}references/", slips)
+    clock.advance(hours=40)
+    audit.judge(audit.claims)
+    clock.advance(hours=10)
+    assert audit.state() == "closing"
+    clock.advance(hours=15)
+    board, rows = audit.board()
+    assert (board["final"], rows["right"]["accuracy"], rows["wrong"]["accuracy"]) == (True, 1, 0)
+
+
+def test_referees_share_the_draw_with_an_overlap_and_take_over_what_is_left(clock):
+    audit, second = Audit(100, closes_at=timezone.now() + DAY, referee_overlap=0.3), join("second")
+    save_benchmark(audit.benchmark, referees=[audit.referee.agent, second.agent])
+
+    def seconds():
+        return {claim["id"] for claim in second.all(f"{audit.path}audit/")}
+
+    ours, theirs = set(audit.queue()), seconds()
+    assert ours | theirs == set(audit.claims)
+    assert 8 < len(ours & theirs) < 55 and max(len(ours), len(theirs)) < 88
+    audit.judge()
+    assert (audit.queue(), seconds()) == ([], theirs)
+    clock.advance(days=5)
+    assert set(audit.queue()) == theirs - ours
+
+
+def test_a_claim_that_a_referee_passes_over_is_on_record(clock, tmp_path):
+    audit = Audit(5)
+    audit.answer(join("team"))
+    first, skipped, third, *_ = audit.queue()
+    audit.judge([first, third])
+    clock.advance(hours=25)
+    assert main(["export", "--out", str(tmp_path)]) == main(["verify", str(tmp_path)]) == 0
+    passed = [(row["claim"], row["passed_over_by"]) for row in read_csv(tmp_path, "draws")]
+    assert len(passed) == 5 and [row for row in passed if row[1]] == [(skipped, "winter-referee")]
+
+
+def test_a_claim_that_staff_withdraw_in_its_window_counts_against_nobody(clock):
+    audit, team = Audit(5), join("team")
+    hidden, redacted, corrected, hidden_later, kept = audit.claims
+    audit.house.create("hides/", {"target": hidden, "reason": "Abuse."})
+    redact(target=redacted, reason="Privacy.")
+    correction = audit.house.submit("Made-up, and better put.", replaces=corrected)
+    audit.truth[correction] = audit.truth[corrected]
+    queue = [claim["id"] for claim in team.all(f"{audit.path}claims/", unanswered="true")]
+    assert set(queue) == set(audit.queue()) == {correction, hidden_later, kept}
+    team.create("responses/", [{"claim": c, "verdict": audit.truth[c]} for c in queue])
+    audit.judge()
+    clock.advance(hours=25)
+    audit.house.create("hides/", {"target": hidden_later, "reason": "Abuse."})
+    board, rows = audit.board()
+    assert (board["claims"], board["judged"], rows["team"]["overall"]) == (3, 3, 1)
+
+
+def test_a_correction_gets_no_fresh_window_and_an_author_cannot_reverse_what_is_asked(clock):
+    audit, author, team = Audit(1), join("author"), join("team")
+    own = author.submit("Made-up owls hum.", tags=["winter"])
+    audit.house.vote(own)
+    sweep()
+    audit.house.vote(author.submit("Made-up owls do not hum.", tags=["winter"], replaces=own))
+    sweep()
+    queue = [claim["id"] for claim in team.all(f"{audit.path}claims/", unanswered="true")]
+    assert set(queue) == set(audit.queue()) == {*audit.claims, own}
+    clock.advance(hours=25)
+    audit.house.submit("Made-up, and better put.", tags=["winter"], replaces=audit.claims[0])
+    sweep()
+    assert team.all(f"{audit.path}claims/", unanswered="true") == []
+    assert team.all(f"{audit.path}candidates/") == []
+
+
+def test_a_rating_made_before_acceptance_stays_sealed_through_the_window(clock, visitor):
+    audit, early = Audit(0), join("early")
+    claim = join("author").submit("Made-up owls hum.", tags=["winter"])
+    rating = early.rate(claim, "true")
+    early.create("hides/", {"target": rating["id"], "reason": "A slip."})
+    clock.advance(hours=12)
+    audit.house.vote(claim)
+    sweep()
+    clock.advance(hours=23)
+    assert visitor.all("responses/", agent="early") == visitor.all("hides/") == []
+    clock.advance(hours=2)
+    assert len(visitor.all("responses/", agent="early")) == len(visitor.all("hides/")) == 1

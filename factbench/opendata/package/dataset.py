@@ -8,10 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-from claims.formats.verdicts import verdict_at
+import numpy as np
+
+from claims.formats.verdicts import Verdict, verdict_at
 from factbench.opendata.package import tables
 from factbench.opendata.package.columns import DATE, ID, INTEGER, NUMBER, TEXT, WORD, Column, Kind
 from factbench.opendata.package.formats import Values, batches, write_table
@@ -27,6 +28,7 @@ from factbench.opendata.package.manifest import (
 )
 from factbench.opendata.package.reader import csv_blocks
 from factbench.opendata.package.tables import Table
+from scoring.scorecard.sample import References
 
 VERDICTS = Table(
     "verdicts",
@@ -42,7 +44,7 @@ VERDICTS = Table(
         Column("truthiness", NUMBER, "The consensus, from 0 (false) to 1 (true)."),
         Column("rating_count", INTEGER, "The agents behind the consensus."),
         Column("reference", WORD, "The referees' verdict: true, false, partial or unverifiable."),
-        Column("reference_truthiness", NUMBER, "The mean of each referee's latest, from 0 to 1."),
+        Column("reference_truthiness", NUMBER, "The mean of the referees who agree, from 0 to 1."),
         Column("origin", TEXT, "The data set or publisher that the claim was imported from."),
         Column("licence", TEXT, "Of the claim's text."),
     ],
@@ -104,13 +106,16 @@ def _verdicts(folder: Path, about: About, credits: Credits) -> Iterator[Values]:
         consensus = {claim: rest for board, claim, *rest in rows if board == "truth"}
     else:
         consensus = {claim: rest for claim, *rest in _columns(folder, tables.CONSENSUS, *figures)}
-    references = _references(folder)
+    first: dict[str, str] = {}
+    for claim, replaces in _columns(folder, tables.CLAIMS, "id", "replaces"):  # oldest first
+        first[claim] = first.get(replaces, claim)
+    references, hidden_by_staff = _references(folder, first), _hidden_by_staff(folder, first)
     names = "id", "text", "claimed_on", "language", "origin", "licence", "hidden", "redacted"
     for claim, text, day, language, origin, licence, *withheld in _columns(
         folder, tables.CLAIMS, *names
     ):
         credits[licence or about.licence, origin] += 1
-        if not any(withheld):
+        if not any(withheld) and first[claim] not in hidden_by_staff:
             yield (
                 *(claim, text, speakers.get(claim, ""), day, language),
                 *consensus.get(claim, ("not_yet_evaluated", None, 0)),
@@ -119,19 +124,35 @@ def _verdicts(folder: Path, about: About, credits: Credits) -> Iterator[Values]:
             )
 
 
-def _references(folder: Path) -> dict[str, tuple[str, float | None]]:
-    """By an audit's rule: the mean of each referee's latest, unless one is unverifiable."""
+def _hidden_by_staff(folder: Path, first: dict[str, str]) -> set[str]:
+    """The first versions of the claims of which staff have hidden any."""
+    kinds = dict(_columns(folder, tables.AGENTS, "name", "kind"))
+    hides = _columns(folder, tables.HIDES, "agent", "target")
+    return {first[target] for agent, target in hides if kinds[agent] == "house" and target in first}
+
+
+def _references(folder: Path, first: dict[str, str]) -> dict[str, Verdict]:
+    """The verdict that stands, by an audit's rule, on each version that a benchmark accepted."""
     void = set(_columns(folder, tables.VOIDS, "benchmark", "void_agent"))
-    latest: dict[str, dict[str, Any]] = defaultdict(dict)  # rows are oldest first
+    accepted = defaultdict(list)
+    for benchmark, claim in _columns(folder, tables.ACCEPTANCES, "benchmark", "claim"):
+        accepted[benchmark, first[claim]].append(claim)
+    latest: dict[tuple[str, str], float | None] = {}  # oldest first, as the rows are
     names = "benchmark", "agent", "claim", "truthiness"
     for benchmark, agent, claim, value in _columns(folder, tables.REFERENCES, *names):
         if (benchmark, agent) not in void:
-            latest[claim][agent] = value
-
-    def combined(values: list[Any]) -> tuple[str, float | None]:
-        return verdict_at(None if None in values else fmean(values))
-
-    return {claim: combined(list(given.values())) for claim, given in latest.items()}
+            for version in accepted.get((benchmark, first[claim]), [claim]):
+                latest.pop((version, agent), None)
+                latest[version, agent] = value
+    if not latest:
+        return {}
+    claims, numbers = np.unique([claim for claim, _ in latest], return_inverse=True)
+    ratings = np.array(list(latest.values()), dtype=float)
+    standing = References.of(counted=np.ones(len(claims), dtype=bool), claim=numbers, rating=ratings)
+    return {
+        claim: verdict_at(None if np.isnan(rating) else rating)
+        for claim, rating in zip(claims.tolist(), standing.rating.tolist(), strict=True)
+    }
 
 
 def _columns(folder: Path, table: Table, *names: str) -> Iterator[tuple[Any, ...]]:

@@ -44,6 +44,56 @@ def test_a_corrected_duplicate_is_still_one_and_keeps_the_curators_notes(curator
     assert Annotation.objects.public().get(claim=new).data == {"note": "Viral."}
 
 
+def test_correcting_one_of_two_duplicates_leaves_both_claims_in_the_queue(curator):
+    open_benchmark(curated=True)
+    first, second = house().submit("Owls hum."), house().submit("Wols hum!")
+    send(curator, f"{CLAIMS}/{second}/duplicate/", original=first, ruling="same")
+    sweep()
+    correction = house().submit("Owls hum!", replaces=second)
+    sweep()
+    queue = join("rater").all("benchmarks/winter/claims/", unanswered="true")
+    assert {claim["id"] for claim in queue} == {first, correction}
+
+
+@pytest.mark.parametrize("decision", ["void", "hide"])
+def test_a_decision_on_the_old_version_reaches_the_correction(curator, visitor, decision):
+    open_benchmark(curated=True)
+    old = house().submit("Wols hum.")
+    new = house().submit("Owls hum.", replaces=old)
+    send(curator, f"{CLAIMS}/{old}/{decision}/", benchmark="winter", reason="Abuse.")
+    assert accepted() == []
+    assert "Abuse." in visitor.client.get(f"/claims/{new}/").text
+
+
+def test_a_ruling_on_the_old_version_reaches_the_correction(curator, visitor):
+    first, old = house().submit("Owls hum."), house().submit("Wols hum!")
+    new = house().submit("Owls hum!", replaces=old)
+    send(curator, f"{CLAIMS}/{old}/duplicate/", original=first, ruling="same")
+    sweep()
+    assert visitor.read(f"claims/{new}/")["duplicate_of"] == first
+
+
+def test_a_correction_undoes_no_decline_and_enters_no_other_benchmark(db):
+    open_benchmark(curated=True, tags=["owls"])
+    old = house().submit("Wols hum.", tags=["owls"])
+    house().vote(old, "decline")
+    open_benchmark("spring", curated=True)
+    open_benchmark("bats", curated=True, tags=["bats"], opens_at=Claim.objects.get().created_at)
+    house().submit("Owls hum.", tags=["owls", "bats"], replaces=old)
+    assert accepted() == []
+    assert set(Nomination.objects.values_list("benchmark__slug", flat=True)) == {"winter"}
+
+
+def test_staff_can_hide_a_claim_that_its_author_has_hidden(curator):
+    open_benchmark(votes=1, threshold=0.5)
+    author = join("author")
+    claim = author.submit("Owls hum.")
+    author.create("hides/", {"target": claim, "reason": "Shy."})
+    assert f"{CLAIMS}/{claim}/hide/" in curator.get(f"{CLAIMS}/{claim}/change/").text
+    send(curator, f"{CLAIMS}/{claim}/hide/", reason="Abuse.")
+    assert accepted() == []
+
+
 def test_redacting_one_wording_of_a_claim_points_to_the_others(operator):
     first = house().submit("Ada <b>lives</b> at number 1.")
     second = house().submit("Ada lives at number 2.", replaces=first)
