@@ -120,7 +120,9 @@ def latest_verdict() -> Subquery:
     voids = Void.objects.filter(benchmark=OuterRef("benchmark"))
     void = Exists(voids.filter(same_claim | Q(void_agent=OuterRef("agent"))))
     versions = Claim.objects.filter(first_version=OuterRef(OuterRef("first_version")))
-    asked = Acceptance.objects.filter(benchmark=OuterRef("benchmark"), claim=OuterRef(OuterRef("pk")))
+    asked = Acceptance.objects.filter(
+        benchmark=OuterRef("benchmark"), claim=OuterRef(OuterRef("pk"))
+    )
     references = Reference.objects.public().filter(~void, Exists(asked), claim__in=versions)
     return Subquery(references.order_by("-created_at", "id").values("truthiness")[:1])
 

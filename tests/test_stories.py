@@ -68,9 +68,9 @@ class Story:
 
     def play(self):
         weights = {
-            **{self.submit: 5, self.import_file: 1, self.correct: 5, self.vote: 4},
-            **{self.hide: 1, self.redact: 1, self.void: 1, self.rule: 1, self.rate_early: 2},
-            **{self.judge: 3, self.revise: 1, self.wait: 3, self.export: 0.2},
+            self.submit: 5, self.import_file: 1, self.correct: 5, self.vote: 4,
+            self.hide: 1, self.redact: 1, self.void: 1, self.rule: 1, self.rate_early: 2,
+            self.judge: 3, self.revise: 1, self.wait: 3, self.export: 0.2,
         }
         self.import_file()
         for step in self.random.choices(list(weights), list(weights.values()), k=STEPS):
@@ -98,13 +98,17 @@ class Story:
         rows = [(next(self.texts), truth) for truth in ("false", "true") for _ in range(12)]
         tags = {"true": "Verified", "false": "Fake news"}
         lines = [f"{text},{truth},{tags[truth]}" for text, truth in rows]
-        (file := self.folder / "labelled.csv").write_text("\n".join(["claim,verdict,category", *lines]))
+        (file := self.folder / "labelled.csv").write_text(
+            "\n".join(["claim,verdict,category", *lines])
+        )
         assert main(["import_claims", str(file), "--benchmark", "winter", "--references"]) == 0
         ids = dict(Claim.objects.values_list("text", "id"))
         for text, truth in self.random.sample(rows, len(rows)):
             self.add(Fact(self.house, truth, [str(ids[text])]))
         batch = {str(ids[text]) for text, _ in rows}
-        listed = [row["id"] for row in self.snoop.all("claims/", page_size=1000) if row["id"] in batch]
+        listed = [
+            row["id"] for row in self.snoop.all("claims/", page_size=1000) if row["id"] in batch
+        ]
         for place, claim in enumerate(listed):
             self.guess("position", claim, "false" if place < len(rows) / 2 else "true")
 
@@ -163,7 +167,10 @@ class Story:
         """Every agent answers its whole queue."""
         sweep()
         for claim in self.voter.all(f"{PATH}claims/", unanswered="true", page_size=1000):
-            fact, answer_by = self.by_version[claim["id"]], datetime.fromisoformat(claim["answer_by"])
+            fact, answer_by = (
+                self.by_version[claim["id"]],
+                datetime.fromisoformat(claim["answer_by"]),
+            )
             assert fact.answer_by in (None, answer_by), "A claim got a second window."
             fact.answer_by, fact.asked = answer_by, fact.asked or [claim["id"]]
             assert claim["id"] == fact.asked[-1]
@@ -177,7 +184,9 @@ class Story:
             assert len(set(facts)) == len(facts), "Two versions of one claim were served."
             queue.sort(key=lambda claim: claim["text"])
             if queue:
-                agent.create("responses/", [{"claim": c["id"], "verdict": verdict_on(c)} for c in queue])
+                agent.create(
+                    "responses/", [{"claim": c["id"], "verdict": verdict_on(c)} for c in queue]
+                )
 
     def careless_verdict(self, claim):
         truth = self.by_version[claim["id"]].truth
@@ -257,7 +266,10 @@ class Story:
             references[self.by_version[row["claim"]], row["agent"]] = row["verdict"]
         for row in self.snoop.all("responses/", agent=agent, page_size=1000):
             fact = self.by_version[row["claim"]]
-            if row["claim"] in fact.asked and datetime.fromisoformat(row["created_at"]) < fact.answer_by:
+            if (
+                row["claim"] in fact.asked
+                and datetime.fromisoformat(row["created_at"]) < fact.answer_by
+            ):
                 answers[fact] = row["verdict"]
         pairs = []
         for fact in filter(lambda fact: fact.counts, self.facts):

@@ -177,7 +177,9 @@ class Pair(NamedTuple):
 def unruled_pairs(claims: Sequence[Claim]) -> list[Pair]:
     """Each pair once, the most alike first."""
     versions = Claim.objects.versions_of([claim.pk for claim in claims])
-    rulings = DuplicateRuling.objects.public().filter(Q(claim__in=versions) | Q(original__in=versions))
+    rulings = DuplicateRuling.objects.public().filter(
+        Q(claim__in=versions) | Q(original__in=versions)
+    )
     ruled = rulings.values_list("claim__first_version", "original__first_version")
     settled = set(map(frozenset, ruled))
     found = similar_to_each([claim.text for claim in claims], least=DUPLICATE_LIKENESS)

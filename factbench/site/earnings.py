@@ -59,7 +59,8 @@ class Earnings:
         self.corrected_in = set(corrections.values_list("benchmark", flat=True))
         versions = Claim.objects.versions_of([claim.pk])
         voids = Void.objects.public().filter(
-            Q(claim__in=versions) | Q(claim=None), benchmark__in=[b.benchmark_id for b in self.boards]
+            Q(claim__in=versions) | Q(claim=None),
+            benchmark__in=[b.benchmark_id for b in self.boards],
         )
         # An agent of None stands for the claim itself.
         self.voids = set(voids.values_list("benchmark", "void_agent"))

@@ -148,7 +148,9 @@ def _references(folder: Path, first: dict[str, str]) -> dict[str, Verdict]:
         return {}
     claims, numbers = np.unique([claim for claim, _ in latest], return_inverse=True)
     ratings = np.array(list(latest.values()), dtype=float)
-    standing = References.of(counted=np.ones(len(claims), dtype=bool), claim=numbers, rating=ratings)
+    standing = References.of(
+        counted=np.ones(len(claims), dtype=bool), claim=numbers, rating=ratings
+    )
     return {
         claim: verdict_at(None if np.isnan(rating) else rating)
         for claim, rating in zip(claims.tolist(), standing.rating.tolist(), strict=True)
