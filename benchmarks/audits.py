@@ -27,12 +27,12 @@ class Backlog(NamedTuple):
     since: datetime | None  # when the oldest of those stopped taking answers
 
 
-def taken_out(benchmark: Benchmark | OuterRef) -> Q:
+def taken_out(benchmark: Benchmark) -> Q:
     """For a query of claims: whether staff have voided, hidden or redacted the claim.
 
     An author's own hide takes a claim out of nothing, or it could dodge being rated.
     """
-    void = any_version(Void.objects.filter(benchmark=benchmark))
+    void = any_version(benchmark.voids.all())
     return Q(redacted=True) | Q(void) | Q(hidden_by_staff())
 
 
@@ -66,7 +66,7 @@ def to_judge(benchmark: Benchmark, referee: Agent, at: datetime | None = None) -
         needs_one = Q()
 
     references = benchmark.references.filter(agent__in=serving)
-    by_another = _has_reference(references.exclude(agent=referee))
+    by_another = _has(references.exclude(agent=referee))
     own = Exists(references.filter(agent=referee, claim=OuterRef("claim")))
     return draws.filter(~own, needs_two | (needs_one & ~Q(by_another))).order_by("lot", "claim_id")
 
@@ -129,19 +129,19 @@ def latest_verdict() -> Subquery:
 
 def _draws() -> QuerySet[Draw]:
     """Those that a referee can still be asked to judge."""
-    out = taken_out(OuterRef(OuterRef("benchmark")))
-    return Draw.objects.filter(~Exists(Claim.objects.filter(out, pk=OuterRef("claim"))))
+    void, hidden = _has(Void.objects.all()), hidden_by_staff("claim__first_version")
+    return Draw.objects.filter(~void, ~hidden, claim__redacted=False)
 
 
 def _judged(now: datetime) -> Exists:
     void = Void.objects.filter(benchmark=OuterRef("benchmark"), void_agent=OuterRef("agent"))
-    return _has_reference(Reference.objects.public(now).filter(~Exists(void)))
+    return _has(Reference.objects.public(now).filter(~Exists(void)))
 
 
-def _has_reference(references: QuerySet[Reference]) -> Exists:
-    """For a query of draws: whether one of the references is on any version of the claim."""
-    own = references.filter(benchmark=OuterRef(OuterRef("benchmark")))
-    return Exists(Claim.objects.filter(any_version(own), pk=OuterRef("claim")))
+def _has(rows: QuerySet[Any]) -> Exists:
+    """For a query of draws: whether its benchmark has one of the rows, on any version."""
+    own = rows.filter(benchmark=OuterRef(OuterRef("benchmark")))
+    return any_version(own, first_version="claim__first_version")
 
 
 REVIEW = "review"  # the type of the evidence that gives a verdict's own address

@@ -66,7 +66,10 @@ class Reference(SignedRow, Verdict):
     void = False  # until `latest_references` says otherwise
 
     class Meta:
-        indexes = [models.Index(fields=["benchmark", "created_at", "id"])]
+        indexes = [
+            models.Index(fields=["benchmark", "created_at", "id"]),
+            models.Index(fields=["claim", "benchmark"]),
+        ]
 
 
 class WaitingReference(Verdict):

@@ -114,21 +114,25 @@ class Claim(SignedRow):
         return Counter(reason.replace("_", " ") for reason in reasons).most_common()
 
 
-def any_version(rows: models.QuerySet[Any], field: str = "claim") -> models.Exists:
+def any_version(
+    rows: models.QuerySet[Any], *, field: str = "claim", first_version: str = "first_version"
+) -> models.Exists:
     """For a query of claims: whether one of the rows is about any version of the claim.
 
     Args:
         rows: The rows to look among, such as one benchmark's voids.
         field: Their field that holds a claim's id.
+        first_version: The way to the claim's first version, if the outer query is not of claims.
     """
-    first = models.OuterRef(models.OuterRef("first_version"))
-    versions = Claim.objects.filter(first_version=first).values("id")
-    return models.Exists(rows.filter(**{f"{field}__in": versions}))
+    about_it = models.Exists(rows.filter(**{field: models.OuterRef("pk")}))
+    versions = Claim.objects.filter(first_version=models.OuterRef(first_version))
+    return models.Exists(versions.filter(about_it))
 
 
-def hidden_by_staff() -> models.Exists:
-    """For a query of claims: whether staff have hidden any version of the claim."""
-    return any_version(Hide.objects.filter(agent__name=HOUSE), "target")
+def hidden_by_staff(first_version: str = "first_version") -> models.Exists:
+    """Whether staff have hidden any version of the claim. The argument is `any_version`'s."""
+    hides = Hide.objects.filter(agent__name=HOUSE)
+    return any_version(hides, field="target", first_version=first_version)
 
 
 def latest_versions(claims: Iterable[UUID]) -> dict[UUID, UUID]:
