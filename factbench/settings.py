@@ -114,7 +114,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "timeout": 20,
         # secure_delete keeps redacted words from lingering in free pages.
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; "
-        "PRAGMA secure_delete=FAST; PRAGMA cache_size=-32000",
+        "PRAGMA secure_delete=ON; PRAGMA cache_size=-32000",
     }
 else:
     DATABASES["default"]["CONN_HEALTH_CHECKS"] = True

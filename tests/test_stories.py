@@ -68,9 +68,19 @@ class Story:
 
     def play(self):
         weights = {
-            self.submit: 5, self.import_file: 1, self.correct: 5, self.vote: 4,
-            self.hide: 1, self.redact: 1, self.void: 1, self.rule: 1, self.rate_early: 2,
-            self.judge: 3, self.revise: 1, self.wait: 3, self.export: 0.2,
+            self.submit: 5,
+            self.import_file: 1,
+            self.correct: 5,
+            self.vote: 4,
+            self.hide: 1,
+            self.redact: 1,
+            self.void: 1,
+            self.rule: 1,
+            self.rate_early: 2,
+            self.judge: 3,
+            self.revise: 1,
+            self.wait: 3,
+            self.export: 0.2,
         }
         self.import_file()
         for step in self.random.choices(list(weights), list(weights.values()), k=STEPS):

@@ -5,16 +5,17 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('benchmarks', '0005_shared_refereeing'),
-        ('claims', '0010_first_version'),
+        ("benchmarks", "0005_shared_refereeing"),
+        ("claims", "0010_first_version"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='reference',
-            index=models.Index(fields=['claim', 'benchmark'], name='benchmarks__claim_i_d0bc79_idx'),
+            model_name="reference",
+            index=models.Index(
+                fields=["claim", "benchmark"], name="benchmarks__claim_i_d0bc79_idx"
+            ),
         ),
     ]

@@ -18,6 +18,7 @@ from claims import bulk, limits
 from claims.errors import InputError
 from claims.formats.items import GoldItem, text_key
 from claims.formats.verdicts import REFUTED, SUPPORTED
+from claims.giveaways import Giveaways, find_giveaways
 from claims.models import HOUSE, Claim
 from scoring.engine.results import STATUSES
 from scoring.metrics import catalogue
@@ -36,6 +37,8 @@ def create_test_set(test_set: TestSet, gold: Sequence[GoldItem]) -> TestSet:
     test_set.full_clean()
     served = _disguised(gold) if test_set.hidden_gold else enumerate(_identified(gold))
     items = [_item(test_set, position, *pair) for position, pair in enumerate(served)]
+    if test_set.hidden_gold:
+        _withhold(items, giveaways_in(gold))
     with transaction.atomic():
         test_set.save()
         for item in items:
@@ -52,6 +55,8 @@ def change_test_set(test_set: TestSet) -> None:
         entered = before.runs.exclude(agent__name=HOUSE).exists()  # if so, it has been open
         if before.hidden_gold and not test_set.hidden_gold and (entered or not before.draft):
             test_set.revealed_at = timezone.now()
+            if test_set.hold_scores is None:  # so that its close stays fixed
+                test_set.hold_scores = before.holds_scores
         test_set.save()
         if _differ(test_set, before, *SCORING):
             score_again(test_set.runs.all())
@@ -70,9 +75,9 @@ def check_change(test_set: TestSet) -> TestSet:
         raise InputError("Gold that has been public cannot be hidden.", field="hidden_gold")
     if before.has_opened and not before.scores_held and before.runs.exists():
         if test_set.scores_held:
-            field = "closes_at" if before.hold_scores else "hold_scores"
+            field = "closes_at" if before.holds_scores else "hold_scores"
             raise InputError("Scores have been shown, so they cannot be held back.", field=field)
-        if before.hold_scores and test_set.closes_at != before.closes_at:
+        if before.holds_scores and test_set.closes_at != before.closes_at:
             raise InputError("Scores have been shown, so the close is fixed.", field="closes_at")
     check_settings(
         test_set, before.gold() if _differ(test_set, before, "headline", *SCORING) else ()
@@ -163,6 +168,18 @@ def check_gold(test_set: TestSet, gold: Sequence[GoldItem]) -> None:
         texts = item.id, item.claim, item.label, item.explanation, *passages, *asked
         if any(map(limits.UNSTORABLE.search, texts)):
             raise InputError(f"Record {number} holds a NUL or a lone surrogate.", field=source)
+
+
+def giveaways_in(gold: Sequence[GoldItem]) -> Giveaways:
+    """What must be kept from agents, beside the gold itself, if the gold is hidden."""
+    return find_giveaways([item.context for item in gold], [item.label for item in gold])
+
+
+def _withhold(items: Sequence[Item], giveaways: Giveaways) -> None:
+    for item in items:
+        if giveaways.withheld_from(item.context):
+            item.gold["context"] = item.context
+            item.context = giveaways.public(item.context)
 
 
 def _identified(gold: Sequence[GoldItem]) -> Sequence[GoldItem]:

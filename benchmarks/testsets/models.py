@@ -58,11 +58,19 @@ class TestSet(models.Model):
     )
     hold_scores = models.BooleanField(
         "hold scores back",
-        default=False,
-        help_text="Until the close, a team learns only that its run was valid.",
+        null=True,
+        blank=True,
+        choices=[
+            (None, "If the gold is hidden and there is a close"),
+            (True, "Yes"),
+            (False, "No"),
+        ],
+        help_text="Until the close, a team learns only that its run was valid. Live scores can be "
+        "probed for hidden gold.",
     )
     by_invitation = models.BooleanField(
-        default=False, help_text="Only the invited organisations may send runs."
+        default=False,
+        help_text="Only the invited may send runs. Inviting anyone has the same effect.",
     )
     invited = models.ManyToManyField(Organisation, blank=True, related_name="+")
     rank_every_run = models.BooleanField(
@@ -134,11 +142,22 @@ class TestSet(models.Model):
         return self.state in (self.State.OPEN, self.State.CLOSED)
 
     @property
+    def holds_scores(self) -> bool:
+        """Whether its rule is to hold scores back until the close."""
+        if self.hold_scores is None:
+            return self.hidden_gold and self.closes_at is not None
+        return self.hold_scores
+
+    @property
     def scores_held(self) -> bool:
-        return self.hold_scores and self.state != self.State.CLOSED
+        return self.holds_scores and self.state != self.State.CLOSED
+
+    @property
+    def needs_invitation(self) -> bool:
+        return self.by_invitation or self.invited.exists()
 
     def admits(self, agent: Agent) -> bool:
-        if not self.by_invitation or agent.kind in Agent.UNRANKED:
+        if agent.kind in Agent.UNRANKED or not self.needs_invitation:
             return True
         return self.invited.filter(pk=agent.organisation_id).exists()
 
@@ -166,7 +185,7 @@ class Item(models.Model):
     claimed_on = models.DateField(null=True)
     reach = models.JSONField()
     context = models.JSONField(default=dict)  # speaker, place, language, tags, sources, media
-    gold = models.JSONField()  # the rest of a GoldItem
+    gold = models.JSONField()  # the rest of a GoldItem, with its whole context if some is withheld
 
     objects = ItemQuerySet.as_manager()
 
@@ -193,7 +212,7 @@ class Item(models.Model):
     def as_gold(self) -> GoldItem:
         day = self.claimed_on.isoformat() if self.claimed_on else ""
         asked = {"id": self.key, "claim": self.claim, "claimed_on": day, "reach": self.reach}
-        return GoldItem.from_json(self.gold | asked | {"context": self.shown_context()})
+        return GoldItem.from_json({"context": self.shown_context()} | self.gold | asked)
 
 
 class Run(models.Model):
@@ -237,6 +256,11 @@ class Run(models.Model):
         ends_at = self.test_set.ends_at
         return ends_at is not None and self.created_at >= ends_at
 
+    @property
+    def is_valid(self) -> bool:
+        """Whether its file passed the checks. If such a run fails, its team is not at fault."""
+        return self.checks is not None
+
 
 class UploadPart(models.Model):
     """A piece of a run's file, compressed. The worker may share nothing but the database."""
@@ -263,7 +287,7 @@ class ClaimResults(models.Model):
 class Package(models.Model):
     """A finished task as one ZIP file. It may be cited, so a change is a new version."""
 
-    test_set = models.ForeignKey(TestSet, models.CASCADE, related_name="packages", db_index=False)
+    test_set = models.ForeignKey(TestSet, models.PROTECT, related_name="packages", db_index=False)
     version = models.IntegerField()
     sha256 = models.CharField(max_length=64)
     citation = models.TextField()  # BibTeX

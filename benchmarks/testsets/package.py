@@ -17,7 +17,8 @@ from benchmarks.testsets import standings
 from benchmarks.testsets.models import Package, TestSet
 from benchmarks.testsets.runs import (
     WAITING,
-    read_answers,
+    awaiting_staff,
+    matched_answers,
     stored_results,
     stored_upload,
     take_turn_on,
@@ -61,6 +62,9 @@ def obstacle(test_set: TestSet) -> str:
         return "Its gold is still hidden."
     if test_set.runs.filter(status__in=WAITING, created_at__lt=test_set.ends_at).exists():
         return "Some of its runs are still waiting to be scored."
+    if failed := awaiting_staff(test_set):
+        names = ", ".join(sorted(map(str, failed)))
+        return f"Valid runs that would have a rank failed to be scored. Score them again: {names}."
     return ""
 
 
@@ -132,7 +136,7 @@ def _files(test_set: TestSet) -> Iterator[tuple[str, str]]:
     yield "gold.jsonl", _lines(item.to_json() for item in test_set.gold())
     board = [row for row in standings.leaderboard(test_set) if not row.section]
     for run in (row.run for row in board):
-        answers, _ = read_answers(test_set, stored_upload(run), run.suffix, partial=True)
+        answers, _ = matched_answers(test_set, stored_upload(run), run.suffix)
         yield f"runs/{run.number}.jsonl", _lines(_without(asdict(one), "where") for one in answers)
         results = (_without(result, "claim") for result in stored_results(run))
         yield f"results/{run.number}.jsonl", _lines(results)

@@ -88,30 +88,41 @@ def check_upload(test_set: TestSet, upload: Upload, *, partial: bool) -> Checks 
 def read_answers(
     test_set: TestSet, content: bytes, suffix: str, *, partial: bool
 ) -> tuple[list[Prediction], Checks]:
-    """The file's answers, each under its item's id, and counts of what they hold."""
+    """The file's answers and counts of what they hold. A file with too few is refused."""
+    answers, method = matched_answers(test_set, content, suffix)
+    classes = set(map(class_name, test_set.labels))
+    numbered = test_set.items.values_list("gold", flat=True)[0]["numbered"]  # alike in all
+    verdicts = [verdict for one in answers if (verdict := (one.verdict or "").strip())]
+    unreadable = sum(not read_verdict(verdict, classes, numbered) for verdict in verdicts)
+    answered, asked = sum(map(is_answer, answers)), test_set.item_count
+    if verdicts and unreadable == len(verdicts):
+        raise InputError(
+            f"None of its verdicts can be read. The labels are: {', '.join(test_set.labels)}."
+        )
+    if 2 * (answered - unreadable) < asked and not partial:
+        raise InputError(
+            f"It gives a readable answer to {answered - unreadable:,} of the {asked:,} claims, and "
+            "the rest would count as wrong. If that is meant, send it as partial."
+        )
+    return answers, {
+        "claims": asked,
+        "answered": answered,
+        "matched_by": method,
+        "verdicts": len(verdicts),
+        "unreadable": unreadable,
+        "evidence": sum(bool(one.evidence or one.questions) for one in answers),
+        "explanations": sum(bool(one.explanation.strip()) for one in answers),
+    }
+
+
+def matched_answers(test_set: TestSet, content: bytes, suffix: str) -> tuple[list[Prediction], str]:
+    """The file's answers, each under its item's id, and how they were matched to the items."""
     predictions = read_predictions(content, name=f"upload{suffix}")
     items = test_set.items.with_words().defer("gold", "reach", "context")
     asked = [GoldItem(id=item.key, claim=item.claim, label="") for item in items]
     matched, method = match(asked, _without_row_numbers(predictions, asked))
     answers = [replace(one, id=item.id) for item, one in zip(asked, matched, strict=True) if one]
-    answered = sum(map(is_answer, answers))
-    if 2 * answered < len(asked) and not partial:
-        raise InputError(
-            f"It answers {answered:,} of the {len(asked):,} claims, and the rest would count as "
-            "wrong. If that is meant, send it as partial."
-        )
-    classes = set(map(class_name, test_set.labels))
-    numbered = test_set.items.values_list("gold", flat=True)[0]["numbered"]  # alike in all
-    verdicts = [verdict for one in answers if (verdict := (one.verdict or "").strip())]
-    return answers, {
-        "claims": len(asked),
-        "answered": answered,
-        "matched_by": method,
-        "verdicts": len(verdicts),
-        "unreadable": sum(not read_verdict(verdict, classes, numbered) for verdict in verdicts),
-        "evidence": sum(bool(one.evidence or one.questions) for one in answers),
-        "explanations": sum(bool(one.explanation.strip()) for one in answers),
-    }
+    return answers, method
 
 
 def storable(message: str) -> str:
@@ -235,8 +246,37 @@ def may_be_official(run: Run) -> bool:
 
 def official_among(runs: Iterable[Run]) -> set[Run]:
     """Of each team's runs on each test set, the one that it chose, or else its latest."""
-    eligible = sorted(filter(may_be_official, runs), key=lambda run: (run.chosen, run.number))
-    return set({(run.test_set_id, _team(run)): run for run in eligible}.values())
+    return _one_each(filter(may_be_official, runs))
+
+
+def awaiting_staff(test_set: TestSet) -> list[Run]:
+    """The runs that would have a rank, had the server or its judge not failed to score them."""
+    runs = test_set.runs.filter(withdrawn=False).select_related("agent")
+    entries = [
+        run for run in runs if not run.late and (run.is_valid or run.status != Run.Status.FAILED)
+    ]
+    ranked = entries if test_set.rank_every_run else _one_each(entries)
+    return [run for run in ranked if run.status == Run.Status.FAILED]
+
+
+def _one_each(runs: Iterable[Run]) -> set[Run]:
+    """One run for each team, and for each agent, which may have moved between teams."""
+    taken: set[tuple[int, str, int | str]] = set()
+    official = set()
+    for run in sorted(runs, key=_precedence, reverse=True):
+        holders = {(run.test_set_id, "team", _team(run)), (run.test_set_id, "agent", run.agent_id)}
+        if holders.isdisjoint(taken):
+            taken |= holders
+            official.add(run)
+    return official
+
+
+def _precedence(run: Run) -> tuple[bool, bool, int]:
+    """Unless it is chosen, a run that the headline cannot score displaces none that it can."""
+    checks, report = run.checks or {}, run.full_report
+    unreadable = checks.get("unreadable", 0) >= checks.get("verdicts", 0) > 0
+    unscored = report is not None and report.get(run.test_set.headline) is None
+    return run.chosen, not (unreadable or unscored), run.number
 
 
 def score_again(runs: QuerySet[Run]) -> int:

@@ -48,7 +48,9 @@ def own_runs(agent: Agent, **filters: TestSet) -> list[Standing]:
     runs = Run.objects.filter(organisation=agent.organisation, **filters)
     runs = runs.filter(test_set__in=TestSet.objects.visible_to(agent))
     runs = runs.select_related("test_set", "agent", "organisation")
-    official = official_among(runs)
+    everyones = Run.objects.filter(test_set__in={run.test_set_id for run in runs})
+    # An agent that has moved has runs under another organisation too.
+    official = official_among(everyones.select_related("test_set", "agent"))
     return [Standing(run, shown_report(run) or {}, run in official) for run in runs]
 
 

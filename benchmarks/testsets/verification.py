@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from claims.errors import InputError
-from claims.formats.items import Evidence, GoldItem, Prediction, Question
+from claims.formats.items import GoldItem, Prediction
 from scoring.metrics.catalogue import AVERITEC, BUILT_IN, JUDGED, PLUGINS, TITLES
 from scoring.metrics.evaluation import evaluate
 from scoring.metrics.meteor import Meteor
@@ -84,7 +84,7 @@ def _verify_phase(read: Callable[[str], bytes], rules: Json) -> Iterator[str]:
     trusted = set[str]()
     for entry in board:
         name, report = f"{entry['run']}.jsonl", entry["report"]
-        answers = [_prediction(row) for row in lines(f"runs/{name}")]
+        answers = [Prediction.from_json(row) for row in lines(f"runs/{name}")]
         results = lines(f"results/{name}")
         fresh = evaluate(gold, answers, trust_grades=False, averitec=averitec).claims
         absent = report["intervals"].keys() - BUILT_IN - PLUGINS.keys()  # plug-ins not installed
@@ -133,15 +133,6 @@ def _agree(stored: Any, again: Any, where: str) -> None:
         numbers = isinstance(stored, float) and isinstance(again, float)
         if not numbers or not math.isclose(stored, again, abs_tol=TOLERANCE):
             raise InputError(f"{where} is {stored!r:.80}, but should be {again!r:.80}.")
-
-
-def _prediction(row: Json) -> Prediction:
-    passages = row["evidence"]
-    nested: dict[str, Any] = {
-        "evidence": None if passages is None else tuple(Evidence(**one) for one in passages),
-        "questions": tuple(Question(q["question"], tuple(q["answers"])) for q in row["questions"]),
-    }
-    return Prediction(**row | nested)
 
 
 def _read(path: Path, name: str) -> bytes:

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db import connection, transaction
 
 from claims import limits
 from claims.drafts import UNSIGNED, Signing
@@ -57,7 +58,15 @@ def redact(*, target: UUID, reason: str, entered_by: User | None = None) -> Reda
             RedactedText.remember(row.fingerprint)
             SearchEntry.erase(row)
         type(row).objects.filter(id=target).update(redacted=True, **row.WORDS)
+        transaction.on_commit(_empty_the_log, robust=True)
     return redaction
+
+
+def _empty_the_log() -> None:
+    """Until a checkpoint, SQLite's main file and its write-ahead log keep the old pages."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def rule_on_duplicate(

@@ -1,5 +1,6 @@
 """Staff load test sets and watch runs. No page here shows more of the gold than the site does."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from copy import copy
 from typing import Any
@@ -9,11 +10,13 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.forms.models import construct_instance
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html, format_html_join
+from django.utils.text import Truncator
 
 from benchmarks.models import Benchmark
 from benchmarks.testsets import loading, package, runs
 from benchmarks.testsets.disclosure import staff_report
-from benchmarks.testsets.models import Run, TestSet
+from benchmarks.testsets.models import Package, Run, TestSet
 from claims.errors import InputError
 from claims.formats.gold import GOLD_COLUMNS, read_gold
 from claims.formats.items import GoldItem
@@ -152,9 +155,12 @@ class DeletesBriefly(Screen):
         """Django would load and list every item and every part of every upload."""
         names = [str(obj) for obj in objs]
         counts = {str(self.opts.verbose_name_plural): len(names)}
+        published = []
         if self.model is TestSet:
             counts["runs"] = Run.objects.filter(test_set__in=objs).count()
-        return names, counts, set(), []
+            packages = Package.objects.filter(test_set__in=objs).defer("data")
+            published = [f"{one}, which is published and may have been cited" for one in packages]
+        return names, counts, set(), published
 
 
 @admin.register(TestSet)
@@ -175,7 +181,7 @@ class TestSetAdmin(DeletesBriefly):
         return {"draft": True}
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        source = ["gold_file", "benchmark"] if obj is None else ["item_count"]
+        source = ["gold_file", "benchmark"] if obj is None else ["item_count", "public_details"]
         source += ["benchmark"] if obj and obj.benchmark_id else ["hidden_gold"]
         names = {"fields": ["columns", "meanings"], "classes": ["collapse"]}
         return [
@@ -188,7 +194,26 @@ class TestSetAdmin(DeletesBriefly):
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
-        return ["slug", "benchmark", "item_count", "hidden_gold"] if obj else []
+        return ["slug", "benchmark", "item_count", "public_details", "hidden_gold"] if obj else []
+
+    @admin.display(description="What teams get")
+    def public_details(self, test_set: TestSet) -> str:
+        """Each field that goes out with the claims, and its commonest values."""
+        values: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for item in test_set.items.with_words().defer("gold"):
+            for name, value in item.asked().items():
+                if value and name not in ("id", "claim"):
+                    parts = value if isinstance(value, list) else [value]
+                    values[name].update(Truncator(str(part)).chars(120) for part in parts)
+        rows = (
+            (name, "; ".join(f"{value} ({count:,})" for value, count in counts.most_common(5)))
+            for name, counts in values.items()
+        )
+        return format_html(
+            'An id and the claim (<a href="{}items.jsonl">see every item</a>).{}',
+            test_set.get_absolute_url(),
+            format_html_join("", "<br><b>{}</b>: {}", rows),
+        )
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return {} if obj else {"slug": ["title"]}
@@ -211,6 +236,8 @@ class TestSetAdmin(DeletesBriefly):
             messages.warning(request, warning)
         if obj.hidden_gold:
             messages.info(request, "The claims have new ids and a new order, which tell nothing.")
+            for note in loading.giveaways_in(form.gold).notes():
+                messages.warning(request, note)
 
 
 @admin.register(Run)

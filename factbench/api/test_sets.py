@@ -28,7 +28,7 @@ class TestSetSerializer(serializers.Serializer[Any]):
     opens_at = serializers.DateTimeField(allow_null=True)
     closes_at = serializers.DateTimeField(allow_null=True)
     scores_held = serializers.BooleanField(help_text="While true, no run has a `report`.")
-    by_invitation = serializers.BooleanField()
+    by_invitation = serializers.BooleanField(source="needs_invitation")
     development_set = serializers.SerializerMethodField()
     headline = serializers.CharField(help_text="The metric that ranks its runs.")
     rank_every_run = serializers.BooleanField(help_text="Otherwise, only official runs.")
