@@ -24,6 +24,7 @@ from scoring.engine.audit.draw import expected_margin
 FIXED = ("slug", *Benchmark.RULES, *Benchmark.AUDIT_RULES)
 AUDIT_FIELDS = (
     "referees",
+    "referee_overlap",
     *Benchmark.AUDIT_RULES,
     "headline",
     "judge",
@@ -66,6 +67,10 @@ class BenchmarkForm(forms.ModelForm):
 
     def clean_audit_rate(self) -> float:
         return self.cleaned_data["audit_rate"] or 0
+
+    def clean_referee_overlap(self) -> float:
+        given = self.cleaned_data["referee_overlap"]
+        return self.instance.referee_overlap if given is None else given
 
     def clean_headline(self) -> str:
         return self.cleaned_data["headline"] or self.instance.headline
@@ -135,7 +140,7 @@ class BenchmarkAdmin(Screen):
         if db_field.name == "headline":
             choices, words = list(live_headlines().items()), db_field.help_text
             return forms.ChoiceField(choices=choices, required=False, help_text=words)
-        if db_field.name == "audit_rate":
+        if db_field.name in ("audit_rate", "referee_overlap"):
             kwargs["required"] = False
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 

@@ -71,7 +71,7 @@ class HideRow(RowAction):
         house, target = Agent.objects.house(), self.item.id
         with writing():
             take_turn(f"hiding {target}")
-            if not Hide.objects.visible_to(house).filter(target=target).exists():
+            if not Hide.objects.filter(agent=house, target=target).exists():
                 moderation.hide(agent=house, target=target, entered_by=self.user, **given)
         return self.done("Hidden.")
 

@@ -48,6 +48,7 @@ class BenchmarkSerializer(serializers.Serializer[Any]):
     audit_rate = serializers.FloatField(help_text="The share of claims that referees judge.")
     referees = serializers.StringRelatedField[Referee](many=True)
     answer_window = Seconds(allow_null=True, help_text="From a claim's acceptance.")
+    referee_overlap = serializers.FloatField(help_text="The share of the draw that two judge.")
     judging = Seconds(help_text="How long after the close the referees may take.")
     headline = serializers.CharField(help_text="The figure that ranks the accuracy board.")
     judge = serializers.CharField(allow_blank=True, help_text="The model that grades explanations.")

@@ -34,6 +34,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="an agent that judges them (the house)",
     )
+    add(
+        "--overlap",
+        dest="referee_overlap",
+        metavar="X",
+        type=float,
+        help="with several referees, the share of the drawn claims that two judge (0.2)",
+    )
     add("--answer-window", metavar="SPAN", help="how long a claim's ratings count (the escrow)")
     add("--judging", metavar="SPAN", help="how long referees may take after the close (7d)")
     add("--headline", metavar="FIGURE", help="the figure that ranks the accuracy board (f1_macro)")
@@ -43,7 +50,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     now = timezone.now()
     opens_at = _when(options.opens, "--opens", now) or now
-    plain = ("threshold", "votes", "daily_candidates", "audit_rate", "headline", "judge")
+    plain = (
+        "threshold",
+        "votes",
+        "daily_candidates",
+        "audit_rate",
+        "referee_overlap",
+        "headline",
+        "judge",
+    )
     given = {name: getattr(options, name) for name in plain}
     for name in ("tick", "answer_window", "judging"):
         if (span := getattr(options, name)) is not None:

@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 from benchmarks.audits import citing_the_referee, latest_references, review_addresses
 from benchmarks.models import Acceptance, Board, Nomination, Reference, Void
 from claims.limits import CLAIM_TEXT
-from claims.models import Annotation, Claim, Hide, LedgerRow, Redaction, Response
+from claims.models import HOUSE, Annotation, Claim, Hide, LedgerRow, Redaction, Response
 from claims.text import is_web_address
 from factbench.branding.models import Branding
 from factbench.runtime.paging import PAGE_SIZE, paged
@@ -41,6 +41,10 @@ def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
     counts = public(Response).with_hidden().aggregate(hides=hides, reasons=reasons)
     notes = public(Annotation).listed().order_by("-category", "created_at", "id")
     references = latest_references(claim) if answer_by else []
+    versions = Claim.objects.versions_of([id]).values("id")
+    voids = Void.objects.public().filter(claim__in=versions)
+    by_staff = Q(target__in=versions, agent__name=HOUSE)
+    hides_shown = Hide.objects.public().filter(Q(target=id) | by_staff)
     context = {
         "claim": claim,
         "consensus": consensus,
@@ -58,9 +62,9 @@ def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
         "declines": claim.decline_tally() if counts["reasons"] else [],
         "annotations": paged(request, notes.select_related("agent"), 10, "annotations"),
         "related": _related(request, claim, consensus),
-        "hide": public(Hide, "target").with_hidden().first(),
+        "hide": hides_shown.with_hidden().order_by("created_at", "id").last(),
         "redaction": public(Redaction, "target").with_hidden().first(),
-        "voids": public(Void).with_hidden().select_related("benchmark"),
+        "voids": voids.with_hidden().select_related("benchmark").order_by("created_at", "id"),
         "escrow": settings.FACTBENCH_ESCROW,
     }
     return render(request, "site/claim.html", context)
@@ -83,10 +87,11 @@ def _related(request: HttpRequest, claim: Claim, consensus: ClaimConsensus) -> d
     votes = Response.objects.public().listed().filter(claim=claim).exclude(better_option=None)
     named = votes.values_list("better_option", flat=True).distinct()
     labels = dict.fromkeys(named, "Better option")
-    original = consensus.duplicate_of_id or claim.id
+    original = consensus.duplicate_of_id or claim.first_version_id
     group = ClaimConsensus.objects.filter(duplicate_of=original)
     labels |= dict.fromkeys(group.values_list("claim", flat=True), "Duplicate")
-    labels[original] = "Original"
+    if consensus.duplicate_of_id:
+        labels[original] = "Original"
     labels.pop(claim.id, None)
     claims = summaries(Claim.objects.public().listed().filter(id__in=labels))
     page = paged(request, claims.order_by("created_at", "id"), 10, "related")

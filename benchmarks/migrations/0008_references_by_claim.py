@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("benchmarks", "0005_shared_refereeing"),
+        ("benchmarks", "0007_answer_scores"),
         ("claims", "0010_first_version"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
