@@ -103,8 +103,8 @@ class AgentProcess:
 
 
 def _claim(fields: Json) -> Claim:
-    day = fields["claimed_on"]
-    return Claim(**fields | {"claimed_on": date.fromisoformat(day) if day else None})
+    day = fields.pop("claimed_on")
+    return Claim(**fields, claimed_on=date.fromisoformat(day) if day else None)
 
 
 def _send_outcome(reply: Reply, function: str, result: object, error: BaseException | None) -> None:

@@ -113,7 +113,7 @@ def describe(error: BaseException) -> str:
 def is_the_agents(file: str) -> bool:
     """Say whether a source file is the author's own, and not Python's, a package's or ours."""
     is_installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    others = (sysconfig.get_path("stdlib"), Path(__file__).parents[1])
+    others = (Path(sysconfig.get_path("stdlib")), Path(__file__).parents[1])
     return not (file.startswith("<") or is_installed or any(map(Path(file).is_relative_to, others)))
 
 

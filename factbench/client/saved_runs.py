@@ -36,20 +36,27 @@ class Reuse:
 class SavedRun:
     """A journal, and beside it a file with the run's `record`.
 
-    That file also keeps `other_answers`, whose claims have left the test set and may come back.
+    That file also keeps the `other_rows`, which are no part of the predictions: those of claims
+    that have left the test set, and of calls that were interrupted.
     """
 
     def __init__(self, journal: Journal, claims: Sequence[Claim], record: Json) -> None:
         self.journal = journal
         self.claims = claims
         self.record = dict(record)
+        self._other_rows: list[Json] = []
         journal.author = {"system": record["system"], "version": record["version"]}
 
     @property
     def rows(self) -> list[Json]:
-        """Give the row of each claim that has been asked about, in the claims' order."""
-        rows = self.journal.rows
-        return [rows[claim.id] for claim in self.claims if claim.id in rows]
+        """Give the row of each claim that has had its turn, in the claims' order."""
+        rows = (self.journal.rows.get(claim.id) for claim in self.claims)
+        return [row for row in rows if row and not row.get("interrupted")]
+
+    @property
+    def paid_rows(self) -> list[Json]:
+        """Give every row that this run paid for, whether or not it is scored."""
+        return [*self.journal.rows.values(), *self._other_rows]
 
     def ask(
         self,
@@ -85,48 +92,55 @@ class SavedRun:
             record_path(self.journal.path).unlink(missing_ok=True)
 
     def take_up(self, path: Path, reuse: Reuse, *, is_named: bool) -> None:
-        """Keep the saved rows that this run may call its own, and move any others aside."""
-        rows, old_record = _read_run(path)
-        foreign = _foreign_answers(rows, old_record, self.record)
-        answers = list(filter(is_answer, rows))
-        if answers and reuse.fresh:
-            _move_aside(path, f"Starting afresh, without the answers in {path}")
-            rows = []
-        elif answers and is_named and not _match(rows, self.claims)[0]:
-            raise StopRun(
-                f"{path} holds answers to another test set. Name another file, or pass --fresh."
-            )
-        elif foreign and not reuse.resume:
-            problem = _whose(path, foreign[0], old_record, self.record)
-            if is_named or not old_record:
-                raise StopRun(
-                    f"{problem}. Pass --fresh to start afresh, or --resume to keep them "
-                    "(fresh=True or resume=True to run), or name another file."
-                )
-            _move_aside(path, f"{problem}, so this run does not take them up")
-            _bring_back(path, self.record["version"])
-            rows, _ = _read_run(path)
-        elif reuse.fresh or not answers:
-            # There are only failures, whose cost is this run's unless the system has changed.
-            version = self.record["version"]
-            rows = [row for row in rows if row.get("version") == version and not reuse.fresh]
-
-        matched, unmatched = _match(rows, self.claims)
-        inherited = Counter(
-            row.get("version") or "unknown"
-            for row in filter(is_answer, [*matched.values(), *unmatched])
-            if row.get("version") != self.record["version"]
-        )
-        if inherited:
-            self.record["inherited"] = dict(inherited)
-        # The record first, with every row: a kill between the two writes must lose none.
+        """Fill the journal with the saved rows that are this run's own."""
+        rows = self._own_rows(path, reuse, is_named=is_named)
+        versions = Counter(row.get("version") or "unknown" for row in filter(is_answer, rows))
+        del versions[self.record["version"]]
+        if versions:
+            self.record["inherited"] = dict(versions)
+        matched, self._other_rows = _match(rows, self.claims)
+        # The record goes first, with every row, so that a kill between the writes loses none.
         self._write_record(path, rows)
         self.journal.rows = matched
         self.journal.save()
-        self._write_record(path, unmatched)
+        self._write_record(path, self._other_rows)
 
-    def _write_record(self, path: Path, other_answers: list[Json]) -> None:
-        content = {"record": self.record, "other_answers": other_answers}
+    def finish(self, path: Path) -> None:
+        """Leave only predictions in the journal. An interrupted call is not a wrong answer."""
+        interrupted = [row for row in self.journal.rows.values() if row.get("interrupted")]
+        self._other_rows += interrupted
+        self._write_record(path, self._other_rows)
+        self.journal.forget(row["id"] for row in interrupted)
+
+    def _own_rows(self, path: Path, reuse: Reuse, *, is_named: bool) -> list[Json]:
+        """Read the rows that this run may keep, having moved any others aside or refused them."""
+        rows, old_record = _read_run(path)
+        version = self.record["version"]
+        if not any(map(is_answer, rows)):
+            # The cost of failures stays with the version that failed.
+            return [] if reuse.fresh else [row for row in rows if row.get("version") == version]
+        if reuse.fresh:
+            _move_aside(path, f"Starting afresh, without the answers in {path}")
+            return []
+        if is_named and not _match(rows, self.claims)[0]:
+            raise StopRun(
+                f"{path} holds answers to another test set. Name another file, or pass --fresh."
+            )
+        foreign = _foreign_answers(rows, old_record, self.record)
+        if reuse.resume or not foreign:
+            return rows
+        problem = _whose(path, foreign[0], old_record, self.record)
+        if is_named or not old_record:
+            raise StopRun(
+                f"{problem}. Pass --fresh to start afresh, or --resume to keep them "
+                "(fresh=True or resume=True to run), or name another file."
+            )
+        _move_aside(path, f"{problem}, so this run does not take them up")
+        _bring_back(path, version)
+        return _read_run(path)[0]
+
+    def _write_record(self, path: Path, other_rows: list[Json]) -> None:
+        content = {"record": self.record, "other_rows": other_rows}
         write_whole(record_path(path), json.dumps(content, indent=2, ensure_ascii=False) + "\n")
 
 
@@ -164,6 +178,9 @@ def open_run(
                     path,
                 )
             raise
+        else:
+            if path and path.exists():
+                run.finish(path)
         finally:
             if path and path.exists():
                 journal.save(claim.id for claim in claims)
@@ -208,7 +225,7 @@ def _read_run(path: Path) -> tuple[list[Json], Json]:
     try:
         content = json.loads(record_path(path).read_bytes())
         known = set(map(json.dumps, rows))
-        others = [row for row in content["other_answers"] if json.dumps(row) not in known]
+        others = [row for row in content["other_rows"] if json.dumps(row) not in known]
         return rows + others, content["record"]
     except (ValueError, LookupError, TypeError):
         raise StopRun(f"{record_path(path)} is not a run's record. Delete it.") from None
@@ -250,21 +267,26 @@ def _match(rows: list[Json], claims: Sequence[Claim]) -> tuple[dict[str, Json], 
     """
     by_question: dict[str, list[Json]] = defaultdict(list)
     for row in sorted(rows, key=lambda row: not is_answer(row)):
-        by_question[row.get("question_hash") or row.get("claim", "")].append(row)
+        by_question[_question(row)].append(row)
     by_id = {row["id"]: row for row in reversed(rows)}
     matched: dict[str, Json] = {}
     # The same question may be asked twice, so rows that still have their claim's id go first.
     for needs_same_id in (True, False):
         for claim in (claim for claim in claims if claim.id not in matched):
             candidates = by_question[question_hash(claim)] or by_question[claim.text]
-            if not claim.text and (row := by_id.get(claim.id)):  # the claim has been redacted
-                candidates = by_question[row.get("question_hash") or row.get("claim", "")]
+            if not claim.text and claim.id in by_id:  # the claim has been redacted
+                candidates = by_question[_question(by_id[claim.id])]
             for row in candidates:
                 if row["id"] == claim.id or not needs_same_id:
                     matched[claim.id] = row | {"id": claim.id}
                     candidates.remove(row)
                     break
     return matched, [row for left in by_question.values() for row in left]
+
+
+def _question(row: Json) -> str:
+    """Say what a row answers. Release 1.1.0 noted only the claim's text."""
+    return row.get("question_hash") or row.get("claim", "")
 
 
 def _move_aside(path: Path, reason: str) -> None:

@@ -181,7 +181,7 @@ def answer_gold(
         gold=[item for item in gold if item.id in asked[0]],
         paths=whole,
         record=runs[0].record
-        | {"repeat": repeat, "spent": spending([row for run in runs for row in run.rows])},
+        | {"repeat": repeat, "spent": spending([row for run in runs for row in run.paid_rows])},
     )
 
 

@@ -39,7 +39,7 @@ ClaimMetric = Callable[[GoldItem, Prediction], float | None]
 NUMBERED = re.compile(r"(?:label)?_?-?\d+(?:\.\d+)?")
 RESULT_NAMES = {
     *("run", "index", "gold", "verdict", "status", "correct", "judge", "weight", "credit"),
-    *("confidence", "effort", "effort_share", *EFFORT, *METRICS),
+    *("confidence", "effort", "effort_share", "ev2r_ungraded", *EFFORT, *METRICS),
 }
 NO_VERDICTS = "the predictions have no verdicts"
 FILE_GRADES = "grades in the file"
@@ -118,12 +118,12 @@ class Sheet:
         for result, item, answer in self.rows:
             if reference := averitec.evidence_texts(item):
                 result["ev2r_recall"] = 0.0
-                if evidence := averitec.evidence_texts(answer)[: averitec.MOST_PAIRS]:
+                if evidence := averitec.evidence_texts(answer):
                     material = {"claim": item.claim, "reference": reference, "evidence": evidence}
                     asked.append(result)
                     prompts.append((averitec.EV2R_TASK, material))
         for result, recall in zip(asked, ask(prompts, averitec.read_recall), strict=True):
-            result["ev2r_recall"] = recall or 0.0
+            result.update(ev2r_recall=recall or 0.0, ev2r_ungraded=recall is None)
         for result in self.results:
             if "ev2r_recall" in result and "correct" in result:
                 enough = result["ev2r_recall"] > averitec.RECALL_THRESHOLD

@@ -226,6 +226,21 @@ def test_running_out_of_credit_stops_a_run_that_then_resumes(evaluate, status, e
         assert (evaluate(options)["accuracy"], len(server.requests)) == (1, CLAIMS + 1)
 
 
+def test_a_call_that_was_interrupted_is_counted_as_spent_but_not_as_wrong(evaluate):
+    write_agent(
+        "from factbench.client import StopRun\n"
+        "def check(claim):\n"
+        "    if number(claim) == 0 and not os.path.exists('stopped'):\n"
+        "        os.mkdir('stopped')\n"
+        "        raise StopRun('Not now.', cost=2)\n"
+        "    return Answer(int(claim.id) % 2 == 0, cost=1)"
+    )
+    assert "Not now." in evaluate()
+    reports = [evaluate("--agent agent.py --limit 2"), evaluate()]
+    assert [(report["claims"], report["accuracy"]) for report in reports] == [(2, 1), (CLAIMS, 1)]
+    assert [report["record"]["spent"]["cost"] for report in reports] == [4, CLAIMS + 2]
+
+
 def test_a_daily_limit_stops_a_run_and_does_not_lower_its_score(evaluate):
     with chat_server(right_reply, Reply(status=429, retry_after="3600")) as server:
         assert "wait 3600 s" in evaluate(f"--model m --endpoint {server.url}")

@@ -103,6 +103,21 @@ def test_ev2r_is_the_share_of_the_golds_facts_that_the_judge_finds(supported, re
     assert "town council" in server.requests[0]["messages"][-1]["content"]
 
 
+def test_ev2r_reads_all_the_evidence_and_counts_a_reply_that_was_cut_off(caplog):
+    facts = json.dumps({"facts": [{"fact": "A fact.", "supported": True}]})
+    pairs = [{"question": f"Question {number}?", "answer": "Yes."} for number in range(12)]
+    cut_off = Reply(facts, finish_reason="length")
+    with chat_server(Reply(facts), cut_off) as server:
+        judge = EndpointJudge("judge", server.url, concurrency=1)
+        report, claims = scored(
+            task(("Supported", pairs), ("Supported", [ASKED])), judge=judge, ev2r=True
+        )
+    assert "Question 11?" in server.requests[0]["messages"][-1]["content"]
+    assert [(one["ev2r_recall"], one["ev2r_ungraded"]) for one in claims] == [(1, False), (0, True)]
+    assert report["ev2r_recall"] == 0.5
+    assert "left 1 of 2 ungraded" in caplog.text
+
+
 def test_a_judge_that_lists_no_facts_stops_the_run():
     with chat_server(Reply('{"facts": []}')) as server, pytest.raises(InputError, match="ungraded"):
         scored(task(("Supported", [ASKED])), judge=EndpointJudge("judge", server.url), ev2r=True)
