@@ -179,16 +179,18 @@ class Decide(Action):
         if others.filter(name__iexact=name).exists():
             yield f"Another waiting application also asks for the name {name}."
 
-    def act(self, **names: Any) -> HttpResponse:
+    def act(self, **given: Any) -> HttpResponse:
         staff_member(self.request, "joining.change_application")
-        note, belongs = names.pop("note"), names.pop("belongs")
+        names = {"name": given["name"], "organisation": given["organisation"]}
+        note = given["note"]
         decision = self.request.POST.get("decision")
         if decision == "decline":
             services.decline(self.item, note=note, by=self.user)
             return self.done("Declined.")
         if decision != "approve":
             raise InputError("Choose Approve or Decline.")
-        if self.waiting and not belongs and (known := services.existing_organisation(**names)):
+        known = services.existing_organisation(**names)
+        if self.waiting and known and not given["belongs"]:
             raise InputError(f"{known} is already here. Check, then tick this.", field="belongs")
         services.approve(self.item, **names, note=note, by=self.user)
         return self.done("Approved. The applicant's link now gives the token.")

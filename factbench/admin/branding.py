@@ -32,7 +32,7 @@ def _media_type(content: bytes) -> str | None:
         if re.match(signature, content, re.DOTALL):
             return media_type
     try:
-        root = etree.fromstring(content, etree.XMLParser(resolve_entities="internal"))
+        root = etree.fromstring(content, etree.XMLParser(resolve_entities=False))
     except etree.XMLSyntaxError:
         return None
     return "image/svg+xml" if root.tag == "{http://www.w3.org/2000/svg}svg" else None

@@ -1,6 +1,6 @@
 """What staff do to claims as the house agent, from a claim's page or the list of duplicates."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -13,7 +13,7 @@ from benchmarks.audits import answer_is_public
 from benchmarks.models import Benchmark
 from benchmarks.services import rules, submission
 from benchmarks.services.submission import submit_claims
-from claims.drafts import AnnotationDraft, ClaimDraft, Judgement
+from claims.drafts import ClaimDraft
 from claims.errors import InputError
 from claims.models import Agent, Claim, DuplicateRuling
 from claims.services.claims import Submission
@@ -69,18 +69,7 @@ class Correct(Submit):
         return self.done("Corrected.", self.submit(draft).claim)
 
 
-class Judge(Action):
-    drafts: Callable[[Claim], list[Judgement | AnnotationDraft]]
-
-    def act(self, **_: Any) -> HttpResponse:
-        drafts = self.drafts(self.item)
-        if not drafts:
-            return self.done("Nothing new was saved, and the house agent's earlier answer stands.")
-        record(agent=Agent.objects.house(), drafts=drafts, entered_by=self.user)
-        return self.done("Recorded in the house agent's name.")
-
-
-class Respond(Judge, JudgementForm):
+class Respond(Action, JudgementForm):
     permissions = ["claims.add_response"]
     title, button = "Respond as the house agent", "Respond"
 
@@ -90,10 +79,21 @@ class Respond(Judge, JudgementForm):
     def facts(self) -> stale.Facts:
         return {"the house agent's answer": self.initial}
 
+    def act(self, **_: Any) -> HttpResponse:
+        drafts = self.drafts(self.item)
+        if not drafts:
+            return self.done("Nothing new was saved, and the house agent's earlier answer stands.")
+        record(agent=Agent.objects.house(), drafts=drafts, entered_by=self.user)
+        return self.done("Recorded in the house agent's name.")
 
-class Annotate(Judge, AnnotationForm):
+
+class Annotate(Action, AnnotationForm):
     permissions = ["claims.add_annotation"]
     title, button = "Annotate as the house agent", "Annotate"
+
+    def act(self, **_: Any) -> HttpResponse:
+        record(agent=Agent.objects.house(), drafts=self.drafts(self.item), entered_by=self.user)
+        return self.done("Recorded in the house agent's name.")
 
 
 class Nominate(InBenchmark):
@@ -151,7 +151,8 @@ class RuleOnDuplicate(Action):
         return {"the rulings on this claim": rulings.visible_to(Agent.objects.house()).count()}
 
     def act(self, **given: Any) -> HttpResponse:
-        same, pair = given["ruling"] == "same", (self.item, given["original"])
+        same = given["ruling"] == "same"
+        pair = self.item, given["original"]
         rule_on_duplicate(claims=pair, duplicate=same, entered_by=self.user)
         return self.done("Ruled duplicates." if same else "Ruled different.")
 

@@ -63,7 +63,7 @@ class DiscoverForm(Form):
         return url
 
     def leads(self, *, whole: bool) -> list[Lead]:
-        """`whole` keeps a pasted text as one lead."""
+        """Find the leads in what was given. `whole` keeps a pasted text as one lead."""
         given = self.cleaned_data
         text, file, title, day = given["text"], given["file"], given["title"], given["said_on"]
         published_at = day and datetime.combine(day, time(), UTC)
@@ -136,7 +136,7 @@ class FeedAdmin(Screen):
 
     def save_model(self, request: HttpRequest, feed: Feed, form: Any, change: bool) -> None:
         feed.due_at = timezone.now()
-        changed = bool({"url", "benchmark"} & set(form.changed_data))
+        changed = "url" in form.changed_data or "benchmark" in form.changed_data
         if changed:
             feed.etag = feed.last_modified = feed.error = ""
             feed.failures = 0

@@ -38,8 +38,8 @@ class StateFilter(admin.SimpleListFilter):
         return super().value() or Lead.State.WAITING
 
     def choices(self, changelist: Any) -> Iterator[Any]:
-        _, *without_djangos_all = super().choices(changelist)
-        yield from without_djangos_all
+        # Django starts with an "All" of its own, which here would mean the waiting leads.
+        yield from list(super().choices(changelist))[1:]
 
     def queryset(self, request: HttpRequest, leads: Any) -> Any:
         return leads if self.value() == "all" else leads.filter(state=self.value())
@@ -154,14 +154,17 @@ class LeadAdmin(Screen):
 
     @admin.display(description="notes")
     def marks(self, lead: Lead) -> str:
-        marks = [
-            ("is-hidden", f"{lead.outlets} outlets" if lead.outlets > 1 else ""),
-            ("is-waiting", lead.assignee or ""),
-            ("is-waiting", f"open with {lead.holder}" if lead.holder else ""),
-            ("", "" if lead.state == Lead.State.WAITING else lead.stage),
-        ]
-        shown = [mark for mark in marks if mark[1]]
-        return format_html_join(" ", '<span class="mark {}">{}</span>', shown) or " "
+        marks = []  # each a style and its words
+        if lead.outlets > 1:
+            marks.append(("is-hidden", f"{lead.outlets} outlets"))
+        if lead.assignee:
+            marks.append(("is-waiting", str(lead.assignee)))
+        if lead.holder:
+            marks.append(("is-waiting", f"open with {lead.holder}"))
+        if lead.state != Lead.State.WAITING:
+            marks.append(("", lead.stage))
+        # With nothing at all, the admin would show a dash.
+        return format_html_join(" ", '<span class="mark {}">{}</span>', marks) or " "
 
     @admin.display(description="found", ordering="-created_at")
     def when(self, lead: Lead) -> str:
@@ -179,7 +182,8 @@ class LeadAdmin(Screen):
             rows = [(one, warnings_on(one.text, one.claimed_on)) for one in leads]
             return show(request, "desk/lead/submit", title="Submit as they stand", rows=rows)
         try:
-            done = decisions.submit_leads(list(map(decisions.Phrasing.unchanged, leads)), user)
+            phrasings = [decisions.Phrasing.unchanged(lead) for lead in leads]
+            done = decisions.submit_leads(phrasings, user)
         except InputError as error:
             which = "" if error.index is None else f"{leads[error.index]} needs rewording. "
             messages.error(request, f"{which}{error}")
@@ -210,7 +214,7 @@ def _assignments(leads: Iterable[Lead]) -> stale.Facts:
 
 
 def _tell_of_colleagues(request: HttpRequest) -> None:
-    """Of the chosen leads, those that someone else has decided since the list was shown."""
+    """Say how many of the chosen leads someone else has decided since the list was shown."""
     chosen = Lead.objects.filter(pk__in=request.POST.getlist(ACTION_CHECKBOX_NAME))
     decided = chosen.exclude(decided_by=None).exclude(decided_by=staff_member(request))
     counts = decided.values_list("decided_by__username", "state").annotate(Count("pk"))

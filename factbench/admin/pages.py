@@ -57,7 +57,7 @@ class Action(Form):
         super().__init__(posted(request), **options)
 
     def act(self, **given: Any) -> HttpResponse:
-        """Takes the form's fields. An InputError is shown in the form."""
+        """Do the thing, given the form's fields. An InputError is shown in the form."""
         raise NotImplementedError
 
     def warnings(self) -> Iterable[str]:
@@ -169,14 +169,16 @@ class Screen(admin.ModelAdmin):
             return action(request, item, **route).page()
 
         row = "<uuid:object_id>" if isinstance(self.opts.pk, UUIDField) else "<int:object_id>"
-        stem = f"{self.opts.app_label}_{self.opts.model_name}"
-        return [
-            path(f"{row}/{route}/", view, {"action": action}, f"{stem}_{route.partition('/')[0]}")
-            for route, action in self.row_actions.items()
-        ] + super().get_urls()
+        own = []
+        for route, action in self.row_actions.items():
+            verb = route.split("/")[0]
+            name = f"{self.opts.app_label}_{self.opts.model_name}_{verb}"
+            own.append(path(f"{row}/{route}/", view, kwargs={"action": action}, name=name))
+        return own + super().get_urls()
 
 
 def _words(item: Model | None) -> dict[str, str]:
+    """Give what a ledger row says, under the names of its parts."""
     if not isinstance(item, LedgerRow):
         return {}
     words = {}

@@ -110,12 +110,13 @@ def _about_wording(text: str, typed_day: Any) -> dict[str, Any]:
 
 
 def rulings_in(data: Any) -> dict[str, str]:
-    """For each similar claim that staff have marked, "same" or "different"."""
-    return {
-        id_: value
-        for name, value in data.items()
-        if CLAIM_ID.fullmatch(id_ := name.removeprefix(RULING)) and value in ("same", "different")
-    }
+    """Give "same" or "different" for the id of each similar claim that staff have marked."""
+    rulings = {}
+    for name, value in data.items():
+        claim_id = name.removeprefix(RULING)
+        if CLAIM_ID.fullmatch(claim_id) and value in ("same", "different"):
+            rulings[claim_id] = value
+    return rulings
 
 
 def phrase(request: HttpRequest, lead: Lead) -> HttpResponse:

@@ -19,6 +19,14 @@ from factbench.forms.unsent import Unsent, page_of_form
 APP_ORDER = ["desk", "claims", "benchmarks", "joining"]
 
 
+def _place_of(app: dict[str, Any]) -> int:
+    """The apps of daily work come first, then the others, and staff accounts last."""
+    label = app["app_label"]
+    if label in APP_ORDER:
+        return APP_ORDER.index(label)
+    return len(APP_ORDER) + 1 if label == "auth" else len(APP_ORDER)
+
+
 class StaffSite(admin.AdminSite):
     site_header = "FactBenchmark"
     site_title = "FactBenchmark staff"
@@ -64,9 +72,7 @@ class StaffSite(admin.AdminSite):
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         apps = super().get_app_list(request, app_label)
-        last = len(APP_ORDER)
-        places = {label: place for place, label in enumerate(APP_ORDER)} | {"auth": last + 1}
-        return sorted(apps, key=lambda app: places.get(app["app_label"], last))
+        return sorted(apps, key=_place_of)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         user = cast(User, request.user)

@@ -70,7 +70,6 @@ class ClaimForm(Form):
 
     def draft(self) -> ClaimDraft:
         given = self.cleaned_data
-        counts = {name: given[f"reach.{name}"] for name in REACH}
         return ClaimDraft(
             text=given["text"],
             kind=given["kind"] or "claim",
@@ -80,8 +79,15 @@ class ClaimForm(Form):
             tags=given["tags"],
             sources=[source for n in range(self.source_count) if (source := self._source(n))],
             media=[link for n in range(self.media_count) if (link := self._media(n))],
-            reach={k: int(v) if v.is_integer() else v for k, v in counts.items() if v is not None},
+            reach=self._reach(),
         )
+
+    def _reach(self) -> dict[str, float]:
+        reach = {}
+        for name in REACH:
+            if (count := self.cleaned_data[f"reach.{name}"]) is not None:
+                reach[name] = int(count) if count.is_integer() else count
+        return reach
 
     def _source(self, number: int) -> Source | None:
         parts = {part: self.cleaned_data[f"sources.{number}.{part}"] for part in SOURCE_PARTS}

@@ -33,7 +33,7 @@ def check(request: HttpRequest, facts: Facts) -> None:
     seen = dict(entry.rpartition("=")[::2] for entry in request.POST.getlist(FIELD))
     changed = [name for name in facts if name in seen and seen[name] != _digest(facts[name])]
     if changed:
-        what = get_text_list(changed, "and")  # type: ignore[arg-type]
+        what = get_text_list(changed, "and")
         raise NotSaved(f"{what} changed while you had the form open", status=409)
     note(request, facts)
 
