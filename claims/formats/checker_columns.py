@@ -116,7 +116,7 @@ def _holding_verdicts(candidates: Mapping[str, Cells], scale: Scale) -> list[str
         is_worded = _is_worded(cells, scale) and understood >= len(answered) / 4
         if answered and (is_worded or (is_named and max(map(len, meanings)) < 30)):
             sure.append(column)
-        if column in sure or understood > 0.9 * len(answered):
+        if column in sure or understood > len(answered) / 2:
             values[column] = np.array([meanings.get(cell) for cell in cells], dtype=float)
     if not sure:
         return list(values)

@@ -25,6 +25,7 @@ FACT_CHECK = re.compile(
     r"|chequea|maldita|correctiv|faktencheck|factuel|checamos|boomlive|altnews|vishvas|debunk"
 )
 VERDICT_NAME = re.compile(r"(?i)(?:label|verdict|rating|veracity|truthiness|factuality)s?$")
+TOTALS = {"total", "totals", "grand total", "合计", "总计"}  # a spreadsheet's last row
 TAG_SEPARATOR = re.compile(r"[,;|，、]")
 LANGUAGES = {"english": "en", "chinese": "zh", "spanish": "es", "french": "fr", "german": "de"}
 LANGUAGES |= {"portuguese": "pt", "arabic": "ar", "hindi": "hi", "russian": "ru", "italian": "it"}
@@ -45,7 +46,7 @@ def holds_sentences(cells: Cells) -> bool:
 
 
 def _is_words(cell: str, spaces: int) -> bool:
-    has_words = cell.count(" ") >= spaces or (len(cell) > 3 * spaces and max(cell) > "\u2e80")
+    has_words = len(cell.split()) > spaces or (len(cell) > 3 * spaces and max(cell) > "\u2e80")
     return has_words and not re.match(r"\d+[-/.]\d+[-/.]\d|\w{3} \w{3} \d\d \d\d:", cell)
 
 

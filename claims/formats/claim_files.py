@@ -29,6 +29,7 @@ from claims.formats.claim_fields import (
     DETAILS,
     FACT_CHECK,
     REACH,
+    TOTALS,
     Details,
     pass_over_articles,
     read_reach,
@@ -68,7 +69,6 @@ OTHERS = {
 }
 CLAIM_COLUMNS = {"claim": CLAIM, **DETAILS, **REACH, **OTHERS, "verdict": VERDICT, **STATUS}
 FLAGS = {"1": True, "yes": True, "true": True, "0": False, "-1": False, "no": False, "false": False}
-TOTALS = {"total", "totals", "grand total", "合计", "总计"}  # a spreadsheet's last row
 ANSWERS = {"verdict", "truthiness", "check_worthy", "review_url", "reviewer"}
 CODE = re.compile(r" *(?:[\w-]*[\d_][\w-]*|\S+@\S+) *", re.ASCII)
 ARTICLE = re.compile(r"https?://(?P<site>[^/]+)/(?:[^/]+/)*?\w+-\w+-\w+")

@@ -113,6 +113,8 @@ class Text:
             compat_names=False,
         )
         self.encoding = found["encoding"] or "utf-8"  # with none, `lines` says what is wrong
+        if b"\n" in peek(file) and "\n" not in self.start() and self.encoding.startswith("utf-16-"):
+            self.encoding = "utf-8"  # a stray NUL made it look like UTF-16, in one long line
 
     def start(self, size: int = 2**16) -> str:
         return peek(self.file, size).decode(self.encoding, "ignore")

@@ -25,7 +25,13 @@ from claims.formats.claim_fields import holds_words
 from claims.formats.columns import Cells, Field, Table, is_key, log, open_table
 from claims.formats.evidence import read_evidence, read_questions, read_rationale_verdict
 from claims.formats.files import Source, file_name
-from claims.formats.free_text import NOT_AN_ANSWER, final_answer, is_rival_verdict, thinking_of
+from claims.formats.free_text import (
+    NOT_AN_ANSWER,
+    final_answer,
+    is_rival_verdict,
+    read_free_verdict,
+    thinking_of,
+)
 from claims.formats.gold import GOLD_LABELS, ID, OTHER_ID, as_packaged
 from claims.formats.items import Prediction, read_grade
 from claims.formats.known import Format
@@ -234,9 +240,9 @@ def _choose_identity(table: Table) -> None:
         if is_key(cells) and (ID_NAME.fullmatch(column) or (is_index and not _ascends(cells))):
             raise InputError(
                 f"it has no id or claim, and {quoted(column)} suggests that its rows may be in "
-                f"another order than the test set's; add {table.advice('id', column)} (and "
-                f"--gold-column, if the gold has it too), or {table.option} id= to match by "
-                f"position\n  {table.shown(column)}"
+                f"another order than the test set's; add {table.advice('id', column)} if the test "
+                f"set has the same ids, or {table.option} id= to match by position"
+                f"\n  {table.shown(column)}"
             )
 
 
@@ -263,7 +269,7 @@ def _prediction(
         return Prediction(
             id=unescape_cell(table.read(record, "id", read_id)),
             claim=unescape_cell(table.read(record, "claim", read_text)),
-            verdict=verdict and meanings.of(verdict),
+            verdict=verdict and _meant(verdict, meanings),
             explanation=table.read(record, "explanation", read_prose) or answer,
             reasoning=table.read(record, "reasoning", _joined) or thinking_of(response),
             evidence=evidence,
@@ -280,6 +286,14 @@ def _prediction(
             prompt=message_text([dig(record.fields, column) for column in prompts]),
             where=f"{title}: {record.where}",
         )
+
+
+def _meant(answer: str, meanings: Meanings) -> str:
+    """Apply the user's labels to an answer, or to the verdict that its prose arrives at."""
+    if not meanings.given or meanings.of(answer) != answer:
+        return meanings.of(answer)
+    verdict = read_free_verdict(answer) or ""
+    return meanings.given.get(verdict, answer)
 
 
 def _joined(steps: Any) -> str:

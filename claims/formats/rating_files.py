@@ -31,7 +31,7 @@ from claims.formats.checker_columns import (
     stated_kind,
     words_of,
 )
-from claims.formats.claim_fields import holds_sentences, holds_words
+from claims.formats.claim_fields import TOTALS, holds_sentences, holds_words
 from claims.formats.columns import STATUS, Cells, Field, Table, log, open_table
 from claims.formats.dates import read_date, read_time
 from claims.formats.files import Source
@@ -319,6 +319,7 @@ def _choose_checkers(
     table: Table, scale: Scale, title: str, is_one_of_several: bool
 ) -> list[Checker]:
     """Choose the claim's columns, and return the checkers: several, or the one whose file it is."""
+    table.reshape(lambda records: (record for record in records if not _is_a_total(record)))
     table.choose({"claim": RATING_COLUMNS["id"]} if "id" not in table.chosen else {})
     if "id" in table.columns:
         table.columns["claim"] = table.columns.pop("id")
@@ -344,6 +345,11 @@ def _choose_checkers(
         besides=[column for one in checkers for column in (one.column, *one.others)]
     )
     return checkers
+
+
+def _is_a_total(record: Record) -> bool:
+    first = next(filter(None, (str(cell).strip() for cell in record.fields.values())), "")
+    return first.casefold() in TOTALS | {"sum", "average", "mean"}
 
 
 def _read_claim_rows(table: Table, problems: Problems) -> Sheet:
@@ -385,10 +391,9 @@ def _choose_text_and_day(table: Table) -> None:
 
 
 def _texts(sheet: Sheet) -> list[str]:
-    column = sheet.table.columns.get("claim_text")
-    return (
-        [text or "" for text in sheet.parse(column, read_filled)] if column else [""] * len(sheet)
-    )
+    cells = sheet.cells("claim_text")
+    texts = {cell: read_filled(cell).replace("\xa0", " ") for cell in set(cells)}
+    return [texts[cell] for cell in cells]
 
 
 def _days(sheet: Sheet) -> list[date | None]:

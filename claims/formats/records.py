@@ -208,12 +208,10 @@ def _quoted_rows(lines: Iterable[str], separator: str, report: Report) -> Iterat
 
 
 def _has_swallowed(row: str, separator: str, width: int) -> bool:
-    """Whether each further line of a row is like a row itself, with an id or a verdict."""
-    lines = [line.split(separator) for line in row.split("\n")[1:]]
-    return all(
-        len(cells) >= max(2, width - 1) and (is_code(cells[0]) or is_code(cells[-1]))
-        for cells in lines
-    )
+    """Whether each line of a row is like a whole row, with an id first or a verdict last."""
+    lines = [line.split(separator) for line in row.split("\n")]
+    is_full = all(len(cells) >= max(2, width - 1) for cells in lines)
+    return is_full and any(all(is_code(cells[end]) for cells in lines) for end in (0, -1))
 
 
 def _csv_rows(lines: Iterable[str], separator: str, report: Report) -> Iterator[Row]:

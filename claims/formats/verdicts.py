@@ -122,18 +122,6 @@ def known_label(label: str, classes: Collection[str]) -> str | None:
     return synonyms[0] if word.verdict.verdict == "partial" and len(synonyms) == 1 else name
 
 
-def nearest_class(truthiness: float, classes: Collection[str]) -> str:
-    """Return the test set's class that is nearest to a number, or `partial` if two are as near."""
-    gaps = {}
-    for name in set(classes) - {SATIRE}:
-        word = "false" if name in (REFUTED, NOT_SUPPORTED) else name
-        verdict = read_verdict(word, six_step=is_six_step(classes))
-        if verdict and verdict.truthiness is not None:
-            gaps[name] = round(abs(verdict.truthiness - truthiness), 9)
-    nearest = [name for name, gap in gaps.items() if gap == min(gaps.values())]
-    return nearest[0] if len(nearest) == 1 else PARTIAL
-
-
 class Meanings:
     """What a user says that a file's labels mean, as in `{"1": "supported"}`."""
 

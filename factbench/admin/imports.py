@@ -14,8 +14,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from benchmarks.models import Benchmark
+from claims.formats.advice import without_options
 from claims.formats.claim_files import CLAIM_COLUMNS, ClaimFile, read_claims
-from claims.formats.columns import parse_choice, parse_label
 from claims.formats.markup import one_line
 from claims.formats.problems import summarise
 from claims.models import Agent
@@ -25,6 +25,7 @@ from factbench.desk.importing import Options, Outcome, as_published, import_clai
 from factbench.desk.models import NAME, Import, Lead, Schedule
 from factbench.forms import stale
 from factbench.forms.fields import Form, Upload, posted, reported
+from factbench.forms.reading import columns_field, labels_field, offer_choices
 
 SAMPLE = 50
 MOST_PROBLEMS = 1_000
@@ -53,18 +54,8 @@ class OptionsForm(Form):
         required=False,
         help_text="Such as CC-BY-NC-4.0, in place of the file's. Claims with none get the site's.",
     )
-    column = forms.CharField(
-        label="Columns",
-        required=False,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="One FIELD=COLUMN a line, as in claim=headline, where a message asks for "
-        f"--column. The fields: {', '.join(CLAIM_COLUMNS)}.",
-    )
-    labels = forms.CharField(
-        required=False,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="What the file's own verdicts mean, one a line, as in Satire=false.",
-    )
+    column = columns_field(CLAIM_COLUMNS, "claim=headline", bare="claim")
+    labels = labels_field()
     ratings_as = forms.CharField(
         label="Keep the file's verdicts as ratings by",
         required=False,
@@ -85,16 +76,11 @@ class OptionsForm(Form):
 
     def read(self, held: Import) -> ClaimFile:
         given = self.cleaned_data
-        columns = dict(parse_choice(line, bare="claim") for line in _lines(given["column"]))
-        labels = dict(map(parse_label, _lines(given["labels"])))
+        columns, labels = given["column"], given["labels"]
         file = read_claims(
             bytes(held.content), name=held.name, columns=columns, labels=labels, preview=True
         )
         return file.credited(given["origin"], given["licence"])
-
-
-def _lines(text: str) -> list[str]:
-    return [line for line in text.splitlines() if line.strip()]
 
 
 def _store(held: Import, file: UploadedFile) -> Import:
@@ -126,7 +112,9 @@ def preview(request: HttpRequest, held: Import) -> HttpResponse:
             file = context["file"] = form.read(held)
             public, _ = as_published(file, form.options())
             context |= {"unusual": file.unusual(), "dropped": public.dropped().most_common()}
-            context |= {"sample": public.claims[:SAMPLE], "problems": file.problems[:MOST_PROBLEMS]}
+            problems = [without_options(str(one)) for one in file.problems[:MOST_PROBLEMS]]
+            offer_choices(form, "\n".join(map(str, file.problems[:SAMPLE])))
+            context |= {"sample": public.claims[:SAMPLE], "problems": problems}
             dry_run = "import" not in request.POST or bool(mended)  # no file goes in unseen
             outcome = import_claims(
                 file, held.name, form.options(), dry_run=dry_run, entered_by=user

@@ -26,8 +26,9 @@ def meaning_of(word: str) -> Meaning | None:
 def nearest_label(truthiness: float, labels: Collection[str]) -> str:
     """Choose the test set's label that is nearest to a number, or `partial` if two are as near."""
     values = {label: found.truthiness for label in labels if (found := meaning_of(label))}
-    if "conflicting" in labels:
-        values["conflicting"] = 0.5
+    values.pop("satire", None)  # which no number says
+    if "not_supported" in labels:
+        values["not_supported"] = 0.0
     if "refuted" in labels and {"pants_fire", "barely_true"} & set(labels):
         values["refuted"] = 0.2  # on PolitiFact's scale, false is one step above the bottom
     gaps = {

@@ -19,6 +19,7 @@ from django.http import HttpRequest, QueryDict
 from claims.errors import InputError
 from claims.models import Claim
 from claims.times import format_span, parse_span
+from factbench.forms.reading import offer_choices
 from factbench.runtime.counters import over_limit
 
 CLAIM_ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
@@ -35,7 +36,8 @@ def reported(form: forms.BaseForm) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        form.add_error(error.field if error.field in form.fields else None, error.message)
+        message = offer_choices(form, error.message)
+        form.add_error(error.field if error.field in form.fields else None, message)
 
 
 @contextmanager

@@ -47,10 +47,11 @@ def files(tmp_path):
     "content",
     [
         WIDE.encode(),
+        (WIDE + "Total,,,,,0.05,,,145").encode(),
         ("Vendor trial\n\n" + WIDE.replace(",", ";").replace("0.0", "0,0")).encode("utf-16"),
         workbook([line.split(",") for line in WIDE.splitlines()]),
     ],
-    ids=["csv", "european", "xlsx"],
+    ids=["csv", "totals", "european", "xlsx"],
 )
 def test_a_column_for_each_checker(content):
     table = read_ratings(content)

@@ -93,6 +93,11 @@ def test_stray_quotation_marks_in_tsv_lose_no_row():
     assert [row["claim"] for row in rows] == ['"Open', "plain", 'shut"']
 
 
+def test_a_line_break_in_a_cell_swallows_no_row():
+    [row] = fields('id,claim,label\n1,"Ice floats,\nthey say, on water",true\n')
+    assert row["claim"] == "Ice floats,\nthey say, on water"
+
+
 def test_a_record_knows_the_line_it_starts_on():
     records = read_records(b'Title\n\nid,claim\n1,"two\nlines"\n\n2,b\n')
     assert [record.where for record in records] == ["line 4", "line 7"]
@@ -109,6 +114,7 @@ def test_one_json_line_is_a_record_and_not_a_wrapper():
         (b"claim,value\na,0,5\n", "line 2: has 3 cells"),
         (b'claim,value\na,1\n"b,1\nc,1\n', "line 3: a quotation mark"),
         (b"claim,value,Value\na,1,0\n", "line 1: two columns"),
+        ("id,claim,speaker\n1,The café opened in 1990.\0,Zoë\n".encode(), "line 2: holds a NUL"),
         (b"claim,value\na\0,1\n", "line 2: holds a NUL"),
         (b'{"claim": "a"}\n{"claim": "\\ud800"}', "line 2: 'claim' holds a lone surrogate"),
         (b'[{"claim": ["\\u0000"]}]', "record 1: 'claim' holds a NUL"),

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from claims.errors import InputError
-from claims.formats.verdicts import nearest_class
+from factbench.client.verdicts import nearest_label
 from factbench.metrics import evaluate, read_gold, read_predictions
 from tests.claims.formats.test_coded_answers import as_csv
 from tests.claims.formats.test_other_tools import FERRY, LANE, POOLS, content
@@ -187,7 +187,7 @@ def test_an_answer_is_put_in_the_test_sets_own_terms(labels, run):
 
 
 def test_a_low_truthiness_is_not_supported():
-    assert nearest_class(0.1, ["supported", "not_supported"]) == "not_supported"
+    assert nearest_label(0.1, ["supported", "not_supported"]) == "not_supported"
 
 
 def test_an_answer_that_can_match_no_class_is_never_wrong_in_silence(caplog):
