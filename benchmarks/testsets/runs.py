@@ -4,12 +4,14 @@ Nothing here sees the gold.
 """
 
 import hashlib
+import io
 import json
 import math
 import re
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import IO, Any
 
@@ -27,7 +29,7 @@ from claims.locks import take_turn
 from claims.models import Agent
 from claims.text import is_web_address
 from claims.times import midnight_before
-from scoring.metrics.claim_results import Result, read_verdict
+from scoring.metrics.claim_results import Result, check_classes, read_verdict
 from scoring.metrics.matching import is_answer, match
 
 LARGEST_UPLOAD = 200 * 2**20
@@ -59,6 +61,27 @@ def pack_upload(file: IO[bytes], name: str = "") -> Upload:
     return Upload(parts, size, digest.hexdigest(), suffix[0] if suffix else "")
 
 
+def with_choices(upload: Upload, columns: Mapping[str, str], labels: Mapping[str, str]) -> Upload:
+    """Return the answers that a team's choices give, in a file that needs no choices to read."""
+    if upload.size > CHECKED_AT_ONCE:
+        message = "Columns and labels are for files of up to 10 MiB. Change them in the file."
+        raise InputError(message, field="predictions")
+    with _about_the_file():
+        name = f"upload{upload.suffix}"
+        answers = read_predictions(upload.content(), name=name, columns=columns, labels=labels)
+    lines = "".join(json.dumps(asdict(answer)) + "\n" for answer in answers)
+    return pack_upload(io.BytesIO(lines.encode()), ".jsonl")
+
+
+@contextmanager
+def _about_the_file() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        message = re.sub(r"\Aupload(?:\.\w+)?: ", "", str(error))
+        raise InputError(storable(message), field="predictions") from None
+
+
 def stored_upload(run: Run) -> bytes:
     parts = run.upload.order_by("number").values_list("data", flat=True)
     return b"".join(map(zlib.decompress, parts))
@@ -78,11 +101,11 @@ def check_upload(test_set: TestSet, upload: Upload, *, partial: bool) -> Checks 
     """Refuse a file that is malformed, nearly empty, or for another test set."""
     if upload.size > CHECKED_AT_ONCE:
         return None
-    try:
-        return read_answers(test_set, upload.content(), upload.suffix, partial=partial)[1]
-    except InputError as error:
-        message = str(error).removeprefix(f"upload{upload.suffix}: ")
-        raise InputError(storable(message), field="predictions") from None
+    with _about_the_file():
+        answers, checks = read_answers(test_set, upload.content(), upload.suffix, partial=partial)
+        written = [answer.verdict for answer in answers if answer.verdict]
+        check_classes(written, _verdicts(test_set, written), set(map(class_name, test_set.labels)))
+    return checks
 
 
 def read_answers(
@@ -90,10 +113,8 @@ def read_answers(
 ) -> tuple[list[Prediction], Checks]:
     """The file's answers and counts of what they hold. A file with too few is refused."""
     answers, method = matched_answers(test_set, content, suffix)
-    classes = set(map(class_name, test_set.labels))
-    numbered = test_set.items.values_list("gold", flat=True)[0]["numbered"]  # alike in all
     verdicts = [verdict for one in answers if (verdict := (one.verdict or "").strip())]
-    unreadable = sum(not read_verdict(verdict, classes, numbered) for verdict in verdicts)
+    unreadable = _verdicts(test_set, verdicts).count(None)
     answered, asked = sum(map(is_answer, answers)), test_set.item_count
     if verdicts and unreadable == len(verdicts):
         raise InputError(
@@ -121,8 +142,16 @@ def matched_answers(test_set: TestSet, content: bytes, suffix: str) -> tuple[lis
     items = test_set.items.with_words().defer("gold", "reach", "context")
     asked = [GoldItem(id=item.key, claim=item.claim, label="") for item in items]
     matched, method = match(asked, _without_row_numbers(predictions, asked))
-    answers = [replace(one, id=item.id) for item, one in zip(asked, matched, strict=True) if one]
+    pairs = zip(asked, matched, strict=True)
+    answers = [replace(one, id=item.id, prompt="") for item, one in pairs if one]
     return answers, method
+
+
+def _verdicts(test_set: TestSet, written: list[str]) -> list[str | None]:
+    classes = set(map(class_name, test_set.labels))
+    gold = test_set.items.values_list("gold", flat=True)[0]  # all number their labels alike
+    numbered, names = gold["numbered"], gold.get("label_names", ())
+    return [read_verdict(answer.strip(), classes, numbered, names) for answer in written]
 
 
 def storable(message: str) -> str:

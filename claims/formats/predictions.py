@@ -140,7 +140,8 @@ def read_predictions(
             "%s: replies that were cut off count as missing: %s, such as at %s.",
             *(title, f"{len(cut_off):,}", cut_off[0]),
         )
-    if all(_is_bare(one.explanation) or not one.explanation for one in predictions):
+    replies = [one.explanation for one in predictions if one.explanation]
+    if "explanation" not in table.columns and all(map(_is_bare, replies)):  # they explain nothing
         return [replace(one, explanation="") for one in predictions]
     return predictions
 
@@ -174,7 +175,8 @@ def _packaged(record: Record, meanings: Meanings, title: str) -> Prediction:
     """The task's board ignored the grades that came with a run, and so does this."""
     answer = as_packaged(record, Prediction.from_json)
     verdict = answer.verdict and meanings.of(answer.verdict)
-    return replace(answer, verdict=verdict, grade=None, where=f"{title}: {record.where}")
+    where = answer.where or f"{title}: {record.where}"
+    return replace(answer, verdict=verdict, grade=None, where=where)
 
 
 def _choose_unnamed(table: Table, meanings: Meanings) -> None:

@@ -50,7 +50,7 @@ VOCABULARY = tomllib.loads(_VOCABULARY_FILE.read_text(encoding="utf-8"))
 WORDS = {
     _plain(word): Word(verdict_at(row.get("truthiness")), row["en"].split(",")[0], key == "en")
     for row in VOCABULARY.values()
-    for key in row.keys() - {"truthiness"}
+    for key in row.keys() - {"truthiness", "six_step"}
     for word in row[key].split(", ")
 }
 
@@ -59,11 +59,11 @@ def read_verdict(word: str, *, six_step: bool = False) -> Verdict | None:
     """Look a word up, whatever its case, spacing, accents or closing full stop.
 
     "false" is the bottom of most scales, and so 0. On PolitiFact's it is one step above "pants on
-    fire", and so 0.2: pass `six_step=is_six_step(all of one publisher's words)`.
+    fire": pass `six_step=is_six_step(all of one publisher's words)`.
     """
     plain = _plain(str(word))
     if six_step and plain == "false":
-        return verdict_at(0.2)
+        return verdict_at(VOCABULARY["false"]["six_step"])
     return WORDS[plain].verdict if plain in WORDS else None
 
 

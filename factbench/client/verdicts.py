@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _WRAPPING = " \t\r\n\"'`*#[]()<>«»“”‘’「」【】.。!！¡।…"
 # Spacing, hyphens, and the accents and vowel marks that writers leave out.
@@ -30,7 +30,7 @@ def nearest_label(truthiness: float, labels: Collection[str]) -> str:
     if "not_supported" in labels:
         values["not_supported"] = 0.0
     if "refuted" in labels and {"pants_fire", "barely_true"} & set(labels):
-        values["refuted"] = 0.2  # on PolitiFact's scale, false is one step above the bottom
+        values["refuted"] = _ratings()["false"]["six_step"]
     gaps = {
         label: round(abs(value - truthiness), 9)
         for label, value in values.items()
@@ -45,13 +45,17 @@ def _bare(word: str) -> str:
 
 
 @cache
+def _ratings() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+@cache
 def _vocabulary() -> dict[str, Meaning]:
-    ratings = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     meanings = {}
-    for rating in ratings.values():
-        truthiness = rating.pop("truthiness", None)
+    for rating in _ratings().values():
+        truthiness = rating.get("truthiness")
         verdict = {0.0: "false", 1.0: "true", None: "unverifiable"}.get(truthiness, "partial")
-        for words in rating.values():
-            for word in words.split(", "):
+        for language in rating.keys() - {"truthiness", "six_step"}:
+            for word in rating[language].split(", "):
                 meanings[_bare(word)] = Meaning(verdict, truthiness)
     return meanings

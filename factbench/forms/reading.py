@@ -69,7 +69,9 @@ def labels_field() -> Pairs:
 
 def offer_choices(form: forms.BaseForm, message: str) -> str:
     """Offer in a form's fields what a reader's refusal advises, and word the refusal for a page."""
-    for field in form.fields.values():
+    for name, field in form.fields.items():
         if isinstance(field.widget, Lines):
             field.widget.offered = choices_in(message).get(str(field.label), [])
+            if field.widget.offered:  # which also unfolds the field
+                form.add_error(name, "Pick one, or type your own, and send the form again.")
     return without_options(message)

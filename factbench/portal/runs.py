@@ -12,9 +12,11 @@ from benchmarks.testsets import runs
 from benchmarks.testsets.models import Run, TestSet
 from benchmarks.testsets.standings import own_runs, titled_score
 from claims.errors import InputError
+from claims.formats.predictions import PREDICTION_COLUMNS
 from claims.models import Agent
 from factbench.forms import stale
 from factbench.forms.fields import Form, Prose, posted, reported
+from factbench.forms.reading import columns_field, labels_field
 from factbench.portal.session import signed_in
 from factbench.runtime import quota
 from factbench.runtime.paging import paged
@@ -44,10 +46,16 @@ class RunForm(SystemForm):
         label="It answers under half of the claims, on purpose", required=False
     )
 
-    field_order = ["predictions", "partial"]
+    columns = columns_field(PREDICTION_COLUMNS, "verdict=my_answer")
+    labels = labels_field()
+
+    field_order = ["predictions", "partial", "columns", "labels"]
 
     def folds(self) -> dict[str, list[str]]:
-        return {"Describe your system": ["description", "paper_url", "code_url"]}
+        return {
+            "How to read the file": ["columns", "labels"],
+            "Describe your system": ["description", "paper_url", "code_url"],
+        }
 
     def clean_predictions(self) -> runs.Upload:
         if (file := self.cleaned_data["predictions"]).size > runs.LARGEST_UPLOAD:
@@ -92,7 +100,9 @@ def send(request: HttpRequest, agent: Agent, slug: str) -> HttpResponse:
 
 
 def _submit(test_set: TestSet, agent: Agent, given: dict[str, Any]) -> Run:
-    upload = given.pop("predictions")
+    upload, columns, labels = given.pop("predictions"), given.pop("columns"), given.pop("labels")
+    if columns or labels:
+        upload = runs.with_choices(upload, columns, labels)
     checks = runs.check_upload(test_set, upload, partial=given["partial"])
     size = sum(map(len, upload.parts))
     quota.check(agent.organisation, size)

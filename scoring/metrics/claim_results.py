@@ -91,10 +91,10 @@ class Sheet:
                 result["fever_score"] = float(result["correct"] and proves(item.proofs, ranked))
 
     def add_averitec(self) -> None:
-        """A claim with no questions scores 0, as in the task. A run with none has no score."""
+        """A claim with no questions scores 0, as in the task."""
         if not (rows := [row for row in self.rows if row[1].questions]):
             return
-        if not any(answer.questions for answer in self.answers):
+        if not (any(answer.questions for answer in self.answers) or self._found_no_evidence()):
             self.lacking |= dict.fromkeys(AVERITEC, "the predictions have no questions and answers")
             return
         self.lacking["averitec_score"] = NO_VERDICTS
@@ -110,7 +110,7 @@ class Sheet:
             raise InputError("Ev2R needs a judge that is a chat model.")
         if not any(map(averitec.evidence_texts, self.gold)):
             return
-        if not any(map(averitec.evidence_texts, self.answers)):
+        if not (any(map(averitec.evidence_texts, self.answers)) or self._found_no_evidence()):
             self.lacking |= dict.fromkeys(EV2R, "the predictions have no evidence in words")
             return
         self.lacking["averitec_ev2r_score"] = NO_VERDICTS
@@ -209,6 +209,10 @@ class Sheet:
             for result, effort, share in zip(self.results, efforts, shares, strict=True):
                 result.update(effort=float(effort), effort_share=float(share))
 
+    def _found_no_evidence(self) -> bool:
+        """Whether the run has a column of evidence, and the system left it empty."""
+        return {answer.evidence for answer in self.answers} - {None} == {()}
+
     def _explained(self) -> list[tuple[Result, GoldItem, Prediction]]:
         """The claims that have a gold explanation, if the run offers any of its own."""
         if not any(answer.explanation.strip() for answer in self.answers):
@@ -248,7 +252,7 @@ def check_classes(
     if unknown and (plain := [name for name in (SUPPORTED, REFUTED) if name in strays]):
         raise InputError(
             f"The run answers {plain[0]}, which is none of the test set's labels, and never "
-            f"{unknown[0]}. If they are the same, add --label {unknown[0]}={plain[0]}"
+            f"{unknown[0]}. If they are the same, add --label {plain[0]}={unknown[0]}"
         )
     if strays:
         log.warning(

@@ -75,7 +75,7 @@ def test_an_unknown_word_is_not_guessed(word):
 
 def test_each_word_of_the_vocabulary_has_one_meaning():
     for row in VOCABULARY.values():
-        words = ", ".join(row[key] for key in row.keys() - {"truthiness"}).split(", ")
+        words = ", ".join(row[key] for key in row.keys() - {"truthiness", "six_step"}).split(", ")
         assert {read_verdict(word).truthiness for word in words} == {row.get("truthiness")}
 
 

@@ -22,9 +22,9 @@ GOLD = tuple({"id": n, "claim": claim, "label": TRUTH[claim]} for n, claim in en
 OPTIONS = list(TRUTH.values())
 
 
-def report(run, gold=GOLD, labels=None, averitec=False, **columns):
+def report(run, gold=GOLD, averitec=False, **columns):
     run = read_predictions(run if isinstance(run, bytes) else content(run), columns=columns)
-    return evaluate(read_gold(content(gold), labels=labels), run, averitec=averitec).report
+    return evaluate(read_gold(content(gold)), run, averitec=averitec).report
 
 
 def eval_log(*samples):
@@ -192,9 +192,10 @@ def test_a_low_truthiness_is_not_supported():
 
 def test_an_answer_that_can_match_no_class_is_never_wrong_in_silence(caplog):
     gold = labelled("legit", "false", "legit")
-    with pytest.raises(InputError, match="--label legit=supported"):
+    with pytest.raises(InputError, match="--label supported=legit"):
         report("true\nfalse\ntrue", gold)
-    assert report("true\nfalse\ntrue", gold, labels={"legit": "true"})["accuracy"] == 1
+    run = read_predictions(b"true\nfalse\nThe claim is true.", labels={"supported": "legit"})
+    assert evaluate(read_gold(content(gold)), run).report["accuracy"] == 1
     report("true\nfalse\nfalse", labelled("supported", "unsupported", "unsupported"))
     assert "so they count as wrong: 2 refuted" in caplog.text
 
