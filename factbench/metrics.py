@@ -9,11 +9,11 @@ from claims.errors import InputError
 from claims.formats.gold import read_gold
 from claims.formats.items import Evidence, GoldItem, Prediction
 from claims.formats.predictions import read_predictions
+from scoring.metrics.comparing import compare
 from scoring.metrics.evaluation import Evaluation, evaluate
 from scoring.metrics.hotspot import hotspot_weights
 from scoring.metrics.judges import EndpointJudge, LocalJudge
 from scoring.metrics.overlap import text_overlap
-from scoring.metrics.statistics import compare
 
 __all__ = [
     "EndpointJudge",

@@ -4,13 +4,14 @@ import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from claims.errors import InputError
 from claims.formats.gold import GOLD_COLUMNS, read_gold
-from claims.formats.items import GoldItem
+from claims.formats.items import GoldItem, Prediction
 from claims.formats.outputs import check_outputs, write_rows, write_text
 from claims.formats.predictions import PREDICTION_COLUMNS, read_predictions
 from factbench.client.journal import cache_folder
@@ -23,13 +24,12 @@ from factbench.commands.agent_runs import (
 )
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
 from scoring.metrics.claim_results import RESULT_NAMES, Result
+from scoring.metrics.comparing import compare_all
 from scoring.metrics.evaluation import Evaluation, columns_of, evaluate, group
 from scoring.metrics.judges import EndpointJudge, Judge, LocalJudge
 from scoring.metrics.matching import doubts, fold_gold, fold_run, match
-from scoring.metrics.provenance import spread
-from scoring.metrics.reports import comparison_table, report_page, report_table, summary
-from scoring.metrics.statistics import compare, compare_all
-from scoring.metrics.tables import field_tables, group_tables
+from scoring.reports.evaluation import report_page, report_text
+from scoring.reports.provenance import spread
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -100,21 +100,14 @@ def run(options: Namespace) -> None:
     inputs = [options.gold, *options.predictions, options.retrieval, options.agent, options.labels]
     check_outputs([options.per_claim, options.report, options.out], inputs)
     _check_sources(options)
-    judge, labels = _judge(options), labels_of(options)
-    gold = read_gold(options.gold, columns=dict(options.gold_column), labels=labels)
-    gold, runs = _evaluate(options, fold_gold(gold) if options.fold else gold, judge, labels)
-    _publish(options, gold, runs)
-
-
-def _evaluate(
-    options: Namespace, whole: list[GoldItem], judge: Judge | None, labels: dict[str, str]
-) -> tuple[list[GoldItem], dict[str, Evaluation]]:
-    """The items that were scored, and each run by name."""
-    gold = whole
+    judge = _judge(options.judge, url=options.judge_url, concurrency=options.judge_concurrency)
+    labels = labels_of(options)
+    whole = read_gold(options.gold, columns=dict(options.gold_column), labels=labels)
+    gold = whole = fold_gold(whole) if options.fold else whole
     for column in options.by:
-        group(gold, column)  # before any call is paid for
-    paths = options.predictions or [options.retrieval]
-    answered = None
+        group(whole, column)  # before any call is paid for
+
+    paths, record = options.predictions or [options.retrieval], None
     if options.agent or options.model:
         answered = answer_gold(
             whole,
@@ -126,70 +119,83 @@ def _evaluate(
             repeat=options.repeat,
             settings=run_settings(options),
         )
-        gold, paths = answered.gold, answered.paths
-    columns = dict(options.prediction_column)
-    reading: dict[str, Any] = {"labels": labels, "gold_columns": gold[0].columns}
-    runs = [read_predictions(path, columns=columns, **reading) for path in paths]
-    runs = list(map(fold_run, runs)) if options.fold else runs
-    apart = options.predictions and options.retrieval
-    retrieval = read_predictions(options.retrieval) if apart else None
-    for predictions in runs[1:]:
-        match(gold, predictions)  # before the judge is paid for the first run
-    asked = {name: getattr(options, name) for name in ("bertscore", "averitec", "ev2r", "by")}
-    results = [evaluate(gold, run, retrieval=retrieval, judge=judge, **asked) for run in runs]
-    if answered:
-        results[0].report["record"] = answered.record
-        if len(results) > 1:
-            results[0].report["repeats"] = spread(results)
-        results, paths = results[:1], paths[:1]
-    if len(gold) < len(whole):
-        results[0].report["partial"] = {"asked": len(gold), "of": len(whole)}
-    named = dict(zip(_run_names(paths), results, strict=True))
-    for name, result in named.items():
+        gold, paths, record = answered.gold, answered.paths, answered.record
+    answers = _read_runs(
+        paths, gold, columns=dict(options.prediction_column), labels=labels, fold=options.fold
+    )
+    has_own_retrieval = options.predictions and options.retrieval
+    score = partial(
+        evaluate,
+        retrieval=read_predictions(options.retrieval) if has_own_retrieval else None,
+        judge=judge,
+        bertscore=options.bertscore,
+        averitec=options.averitec,
+        ev2r=options.ev2r,
+        by=options.by,
+    )
+    results = [score(gold, predictions) for predictions in answers]
+    if record:
+        results, paths = [_as_one_run(results, record, of=len(whole))], paths[:1]
+
+    runs = dict(zip(_run_names(paths), results, strict=True))
+    for name, result in runs.items():
         for doubt in doubts(result.claims, folded=options.fold):
             print(f"{name}: {doubt}", file=sys.stderr)
-    return gold, named
-
-
-def _publish(options: Namespace, gold: list[GoldItem], runs: dict[str, Evaluation]) -> None:
-    reports = {name: run.report for name, run in runs.items()}
-    first, *others = runs.values()
-    comparison = compare(first.claims, others[0].claims) if len(runs) == 2 else None
-    pairs = compare_all({name: run.claims for name, run in runs.items()}) if len(runs) > 2 else []
-    field = field_tables(reports, pairs) if pairs else []
-
+    pairs = compare_all({name: result.claims for name, result in runs.items()})
     if options.per_claim:
-        rows = [
-            ({"run": name} if others else {}) | _with_columns(row, item)
-            for name, run in runs.items()
-            for row, item in zip(run.claims, gold, strict=True)
-        ]
-        write_rows(options.per_claim, rows)
+        write_rows(options.per_claim, _per_claim_rows(runs, gold))
     if options.report:
-        write_text(options.report, report_page(options.gold.name, runs, comparison, field))
+        write_text(options.report, report_page(options.gold.name, runs, pairs))
+    print(_as_json(runs, pairs) if options.json else report_text(runs, pairs))
 
-    if options.json:
-        second = {"second": others[0].report, "comparison": comparison} if comparison else {}
-        several = {"runs": reports, "comparisons": pairs} if pairs else {}
-        print(json.dumps(first.report | second | several, indent=2, allow_nan=False))
-    elif field:
-        parts = [
-            table._replace(title=f"{table.title}: {name}")
-            for name, report in reports.items()
-            for table in group_tables(report)
-        ]
-        lines = [f"{name}: {summary(report)}" for name, report in reports.items()]
-        print(*(table.text() for table in field + parts), "\n".join(lines), sep="\n\n")
-    else:
-        sections = [f"{name}\n{report_table(report)}" for name, report in reports.items()]
-        print(*sections, *[comparison_table(comparison, *runs)] if comparison else [], sep="\n\n")
+
+def _read_runs(
+    paths: list[Path],
+    gold: list[GoldItem],
+    *,
+    columns: dict[str, str],
+    labels: dict[str, str],
+    fold: bool,
+) -> list[Sequence[Prediction]]:
+    runs: list[Sequence[Prediction]] = []
+    for path in paths:
+        run = read_predictions(path, columns=columns, labels=labels, gold_columns=gold[0].columns)
+        runs.append(fold_run(run) if fold else run)
+    for predictions in runs[1:]:
+        match(gold, predictions)  # before the judge is paid for the first run
+    return runs
+
+
+def _as_one_run(repeats: list[Evaluation], record: Mapping[str, Any], *, of: int) -> Evaluation:
+    """The first of a system's runs, with what made it. The test set has `of` claims."""
+    first = repeats[0]
+    first.report["record"] = record
+    if len(repeats) > 1:
+        first.report["repeats"] = spread(repeats)
+    if len(first.claims) < of:
+        first.report["partial"] = {"asked": len(first.claims), "of": of}
+    return first
+
+
+def _as_json(runs: dict[str, Evaluation], pairs: list[dict[str, Any]]) -> str:
+    reports = {name: run.report for name, run in runs.items()}
+    several = {"runs": reports, "comparisons": pairs} if pairs else {}
+    return json.dumps(next(iter(reports.values())) | several, indent=2, allow_nan=False)
+
+
+def _per_claim_rows(runs: dict[str, Evaluation], gold: list[GoldItem]) -> list[Result]:
+    return [
+        ({"run": name} if len(runs) > 1 else {}) | _with_columns(row, item)
+        for name, run in runs.items()
+        for row, item in zip(run.claims, gold, strict=True)
+    ]
 
 
 def _with_columns(result: Result, item: GoldItem) -> Result:
     """A gold column that has a result's name is told apart by `gold_`."""
     columns = {name: cell for name, cell in columns_of(item).items() if name not in ("id", "claim")}
     return result | {
-        f"{'gold_' * (name in RESULT_NAMES)}{name}": cell for name, cell in columns.items()
+        f"gold_{name}" if name in RESULT_NAMES else name: cell for name, cell in columns.items()
     }
 
 
@@ -212,18 +218,16 @@ def _run_names(paths: list[Path]) -> list[str]:
     return [f"{path}{' (again)' * count}" for path, count in zip(paths, repeats, strict=True)]
 
 
-def _judge(options: Namespace) -> Judge | None:
-    if not options.judge:
-        if options.judge_url:
+def _judge(name: str | None, *, url: str | None, concurrency: int) -> Judge | None:
+    if not name:
+        if url:
             raise InputError("--judge-url needs --judge, with the model's name.")
         return None
     cache = cache_folder() / "grades.txt"
-    kind, _, model = options.judge.partition(":")
-    if kind == "local" and not options.judge_url:
+    kind, _, model = name.partition(":")
+    if kind == "local" and not url:
         return LocalJudge(model, cache=cache) if model else LocalJudge(cache=cache)
-    if not (url := options.judge_url or os.environ.get("OPENAI_BASE_URL")):
-        raise InputError(
-            f"Say where {options.judge} is served with --judge-url, or use --judge local."
-        )
-    key, concurrency = os.environ.get("OPENAI_API_KEY", ""), options.judge_concurrency
-    return EndpointJudge(options.judge, url, api_key=key, concurrency=concurrency, cache=cache)
+    if not (url := url or os.environ.get("OPENAI_BASE_URL")):
+        raise InputError(f"Say where {name} is served with --judge-url, or use --judge local.")
+    key = os.environ.get("OPENAI_API_KEY", "")
+    return EndpointJudge(name, url, api_key=key, concurrency=concurrency, cache=cache)

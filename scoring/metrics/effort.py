@@ -38,7 +38,7 @@ def calibration(results: Rows) -> dict[str, Any] | None:
     The Brier score is the mean of (confidence − right)². The expected calibration error is the
     mean gap between confidence and accuracy in ten equal bands, weighted by their claims.
     """
-    stated = [row for row in results if row.get("confidence") is not None and "correct" in row]
+    stated = [row for row in results if row.get("confidence") is not None and row.get("verdict")]
     if not stated:
         return None
     confidence = np.array([row["confidence"] for row in stated], dtype=float)

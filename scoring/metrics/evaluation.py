@@ -1,32 +1,23 @@
 """From a test set and a system's answers to every metric."""
 
-import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from claims.drafts import EFFORT
 from claims.errors import InputError
 from claims.formats.items import GoldItem, Prediction
 from claims.formats.verdicts import class_name
-from scoring.metrics import statistics
 from scoring.metrics.averitec import evidence_texts
-from scoring.metrics.catalogue import (
-    AVERITEC,
-    BUILT_IN,
-    EV2R,
-    METRICS,
-    OVERLAP,
-    PLUGINS,
-    RETRIEVAL,
-    VERDICTS,
-)
+from scoring.metrics.catalogue import AVERITEC, EV2R, METRICS, OVERLAP, RETRIEVAL, VERDICTS
 from scoring.metrics.claim_results import Result, Sheet
-from scoring.metrics.effort import calibration, effort
+from scoring.metrics.hotspot import by_influence
 from scoring.metrics.judges import Judge
 from scoring.metrics.matching import match
-from scoring.metrics.statistics import ClaimResult, Scores, interval, resamples
+from scoring.metrics.runs import has_verdicts, summarise, summarise_slices
+from scoring.scorecard.figures import BUILT_IN, PLUGINS
+from scoring.scorecard.slices import members
 
-BLANK = "(none)"
 MOST_GROUPS = 500
 _FROM_CONTEXT = ("language", "speaker", "place", "tags")
 
@@ -85,40 +76,28 @@ def evaluate(
             raise InputError(f"A plug-in is called {key}, which reports use already.")
         sheet.add_plugin(key, plugin.load())
 
-    results, scores = sheet.results, Scores(sheet.results)
-    values, why = scores.whole(), _why_skipped(sheet, bool(judge)) | sheet.lacking
-    reasons = {key: why[key] for key in METRICS if key not in values}
-    if not values:
+    results, summary = sheet.results, summarise(sheet.results)
+    why = _why_skipped(sheet, bool(judge)) | sheet.lacking
+    reasons = {key: why[key] for key in METRICS if summary[key] is None}
+    if summary["intervals"].keys() <= set(EFFORT):
         raise InputError(
             f"There is nothing to score: {reasons['accuracy']}, and no evidence or "
             "explanation that the test set also has."
         )
     statuses = Counter(result.get("status") for result in results)
-    has_verdicts = "accuracy" in values
-    has_bands = has_verdicts and "weight" in results[0]
+    has_bands = has_verdicts(results) and "weight" in results[0]
     report = {
-        **{key: values.get(key) for key in METRICS},
-        "intervals": {key: interval(row) for key, row in scores.over(resamples(len(gold))).items()},
+        **summary,
         "skipped": reasons,
-        "claims": len(gold),
-        "missing": statuses["missing"] if has_verdicts else answers.count(None),
+        "missing": statuses["missing"] if has_verdicts(results) else answers.count(None),
         "unreadable": statuses["unreadable"],
         "ungraded": sum(result.get("ecs") == 0 for result in results),
         "matched_by": method,
         "judge": results[0].get("judge"),
         "text_variant": "+".join(variants) or None,
         "bertscore_model": bert_model,
-        "per_class": statistics.per_class(scores) if has_verdicts else {},
-        "confusion": statistics.confusion(results) if has_verdicts else {},
-        "by_influence": list(statistics.by_influence(results)) if has_bands else [],
-        "effort": effort(results),
-        "calibration": calibration(results),
-        "by": {
-            column: {
-                value: figures([results[n] for n in places]) for value, places in parts.items()
-            }
-            for column, parts in groups.items()
-        },
+        "by_influence": list(by_influence(results)) if has_bands else [],
+        "by": {column: summarise_slices(results, slices) for column, slices in groups.items()},
     }
     return Evaluation(report, results)
 
@@ -139,12 +118,16 @@ def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
     no_texts = no_explanations if has_references else "the test set has no explanations"
     no_judge = unjudged if not has_judge and any(a.reasoning for a in answers) else ""
     return {
-        **dict.fromkeys(VERDICTS, no_verdicts or "the test set has no supported claims"),
+        **dict.fromkeys(METRICS, "it applies to no claim"),
+        **dict.fromkeys(VERDICTS, no_verdicts or "the test set lacks the classes that it needs"),
+        **dict.fromkeys(EFFORT, "the predictions do not state it"),
         **dict.fromkeys(RETRIEVAL, unranked if any(i.evidence for i in gold) else no_evidence),
         **dict.fromkeys(OVERLAP, no_texts or unexplained),
         **dict.fromkeys(AVERITEC, no_questions or unasked),
         **dict.fromkeys(EV2R, unasked if any(map(evidence_texts, gold)) else no_evidence),
-        **dict.fromkeys(PLUGINS, "it applies to no claim"),
+        "accuracy_answered": no_verdicts or "no verdict could be read",
+        "closeness": no_verdicts or "no claim has a truthiness on both sides",
+        "brier": no_verdicts or "the predictions do not state it",
         "fever_score": no_proofs or no_verdicts or unranked,
         "bertscore": no_texts or unasked,
         "ecs": no_texts or unjudged,
@@ -167,25 +150,8 @@ def group(gold: Sequence[GoldItem], column: str) -> dict[str, list[int]]:
     matching = [name for name in names if name.casefold() == column.casefold()]
     if not matching:
         raise InputError(f"The test set has no column {column!r}. It has: {', '.join(names)}.")
-    places = defaultdict(list)
-    for place, row in enumerate(rows):
-        cell = row.get(column if column in matching else matching[0]) or BLANK
-        for value in [cell] if isinstance(cell, str) else dict.fromkeys(cell):
-            places[value].append(place)
+    name = column if column in matching else matching[0]
+    places = members(row.get(name) for row in rows)
     if len(places) > MOST_GROUPS:
         raise InputError(f"{column} has {len(places):,} values; the most is {MOST_GROUPS}.")
-    return dict(sorted(places.items(), key=lambda pair: (-len(pair[1]), pair[0])))
-
-
-def figures(results: Sequence[ClaimResult]) -> dict[str, Any]:
-    """Every metric that these claims have, with intervals. Hotspot weights stay the whole set's."""
-    scores = Scores(results)
-    values = {key: value for key, value in scores.whole().items() if math.isfinite(value)}
-    draws = scores.over(resamples(len(results)))
-    return {
-        "claims": len(results),
-        **values,
-        "intervals": {key: interval(draws[key]) for key in values},
-        "effort": effort(results),
-        "calibration": calibration(results),
-    }
+    return places

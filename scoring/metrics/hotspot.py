@@ -1,11 +1,15 @@
 """How much each claim matters, from its reach (TrendFact, Zhang et al., arXiv:2410.15135)."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from claims.formats.verdicts import NOT_ENOUGH_INFO, REFUTED, SUPPORTED
+from scoring.arrays import Floats
 
-Floats = NDArray[np.float64]
+ClaimResult = Mapping[str, Any]
 
 COUNT_SHARES = np.array([0.05, 0.2, 0.15, 0.6])  # views, discussions, engagements, posts
 WIDEST_RATIO = 10.0
@@ -57,3 +61,28 @@ def _popularity(counts: Floats) -> Floats:
     low, high = np.percentile(logs, [10, 90])
     scaled = (logs - low) / (high - low + 1e-8)
     return 0.5 + 0.3 * np.tanh(scaled / 2)  # 0.2 + 0.6 × the logistic curve, without overflow
+
+
+def by_influence(results: Sequence[ClaimResult]) -> Iterator[dict[str, Any]]:
+    """Accuracy and effort in up to five bands of weight, lightest first. Ties share a band."""
+    weights = np.array([result["weight"] for result in results])
+    places = np.searchsorted(np.quantile(weights, [0.2, 0.4, 0.6, 0.8]), weights)
+    for place in np.unique(places):
+        members = [results[index] for index in np.flatnonzero(places == place).tolist()]
+        held = weights[places == place]
+        efforts = [member["effort_share"] for member in members if "effort_share" in member]
+        yield {
+            "claims": len(members),
+            "weight_low": float(held.min()),
+            "weight_high": float(held.max()),
+            "accuracy": sum(member["correct"] for member in members) / len(members),
+            "influence_share": float(held.sum() / weights.sum()),
+            "effort_share": sum(efforts) if efforts else None,
+        }
+
+
+def costliest_mistakes(results: Sequence[ClaimResult], count: int = 10) -> list[ClaimResult]:
+    """Wrong verdicts by the credit they lose: weight × (1 + HCPI's penalty)."""
+    mistakes = [result for result in results if result.get("correct") is False]
+    mistakes.sort(key=lambda result: -result.get("weight", 1) * (1 - result.get("credit", 0)))
+    return mistakes[:count]

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from claims.formats.items import Evidence, text_key
-
-DEPTHS = (1, 2, 3, 5)
+from scoring.scorecard.figures import DEPTHS
 
 
 def retrieval_scores(gold: Sequence[Evidence], ranked: Sequence[Evidence]) -> dict[str, float]:

@@ -54,9 +54,7 @@ def compare(
         macro: the scorecard's classes, as in `references.classes_that_count()` on the whole.
     """
     estimator = Estimator(answers.of_agents(np.array([first, second])), references, macro)
-    pairs = Pairs(estimator, FIGURES[figure])
-    columns = pairs.against_all(0, leads=np.array([0, lead]))
-    return Difference(*(float(column[1]) for column in columns))
+    return Pairs(estimator, FIGURES[figure]).between(0, 1, lead)
 
 
 class Pairs:
@@ -68,6 +66,10 @@ class Pairs:
         self.weight = references.weight[references.judged]
         self.passed_weight = references.weight[references.passed_over]
         self.span = figure.most - figure.least
+
+    def between(self, first: int, second: int, lead: float) -> Difference:
+        columns = self.against_all(first, np.full(len(self.influence.real), lead))
+        return Difference(*(float(column[second]) for column in columns))
 
     def against_all(self, first: int, leads: Floats) -> tuple[Floats, ...]:
         """The fields of `Difference`, for one agent against each, given its lead over each."""

@@ -11,7 +11,7 @@ from importlib.metadata import entry_points
 import numpy as np
 
 from scoring.arrays import GRID, Floats
-from scoring.scorecard.classes import FALSE, TRUE, UNVERIFIABLE
+from scoring.scorecard.classes import FALSE, NO_VERDICT, TRUE, UNVERIFIABLE
 from scoring.scorecard.confusion import Confusion, share
 from scoring.scorecard.sample import Answers, References
 
@@ -58,8 +58,12 @@ class MeanFigure(Figure):
     expected: Scorer | None = None  # what to expect of an answer before its claim is judged
     needs_reference: bool = True  # if not, every answer has its score, and none is estimated
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.needs if self.scorer else (self.name,)
+
     def applies_to(self, answers: Answers) -> bool:
-        return all(name in answers.scores for name in (self.needs if self.scorer else [self.name]))
+        return all(name in answers.scores for name in self.inputs)
 
     def scores(self, answers: Answers, references: References) -> tuple[Floats, Floats]:
         if self.scorer:
@@ -95,7 +99,7 @@ def _is_right(answers: Answers, references: References) -> Floats:
 
 def _brier(answers: Answers, references: References) -> tuple[Floats, Floats]:
     error = answers.scores["confidence"] - _is_right(answers, references)
-    return error**2, np.ones(len(answers))
+    return error**2, (answers.verdict != NO_VERDICT).astype(float)
 
 
 def _hcpi(answers: Answers, references: References) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from scoring.metrics.catalogue import METRICS, TITLES
 from scoring.metrics.evaluation import Evaluation
-from scoring.metrics.tables import Table
+from scoring.reports.tables import Table
 
 Json = dict[str, Any]
 

@@ -3,21 +3,28 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from scoring.metrics.catalogue import AVERITEC, EV2R, GROUPS, RETRIEVAL, TITLES
 from scoring.metrics.effort import effort_line
 from scoring.metrics.evaluation import Evaluation
-from scoring.metrics.provenance import record_lines, spread_table
-from scoring.metrics.statistics import costliest_mistakes
-from scoring.metrics.tables import Report, Table, calibration_table, group_tables
+from scoring.metrics.hotspot import costliest_mistakes
+from scoring.reports.page import in_words, render
+from scoring.reports.provenance import record_lines, spread_table
+from scoring.reports.tables import (
+    Report,
+    Table,
+    calibration_table,
+    change_tables,
+    field_tables,
+    group_tables,
+)
+from scoring.scorecard.figures import EFFORT, FIGURES
 
 
 def scored_groups(report: Report) -> dict[str, list[str]]:
     groups = {
         name: [key for key in keys if report.get(key) is not None] for name, keys in GROUPS.items()
     }
-    return {name: keys for name, keys in groups.items() if keys}
+    return {name: keys for name, keys in groups.items() if keys and name != EFFORT}
 
 
 def summary(report: Report) -> str:
@@ -29,6 +36,9 @@ def summary(report: Report) -> str:
         text += f" Counted as wrong: {' and '.join(faults)}."
     if report["ungraded"]:
         text += f" With no ECS grade, counted as 0: {report['ungraded']:,}."
+    if constant := report.get("constant_verdict"):
+        text += f" Always saying {in_words(constant)} gets a macro F1 of "
+        text += f"{report['constant_accuracy']:.3f}."
     if report.get("effort"):
         text += f"\n{effort_line(report['effort'])}"
     return text
@@ -48,7 +58,8 @@ def skipped_notes(skipped: Mapping[str, str], opening: str) -> list[str]:
     short |= dict.fromkeys(EV2R, "Ev2R") | {f"rouge_{order}": "ROUGE" for order in "12l"}
     titles: dict[str, dict[str, None]] = defaultdict(dict)
     for key, reason in skipped.items():
-        if not reason.startswith("it is for"):  # another data set's own metric
+        # Nobody misses another data set's own metric, or a cost that they never stated.
+        if not reason.startswith("it is for") and not reason.endswith("do not state it"):
             titles[reason][short.get(key) or TITLES.get(key, key)] = None
     return [f"{opening} {', '.join(names)}: {reason}." for reason, names in titles.items()]
 
@@ -60,7 +71,8 @@ def finding(comparison: Report, first: str, second: str) -> str:
     key, row = next(iter(comparison["metrics"].items()))
     chance = f"p = {row['p_value']:.3f}" if row["p_value"] >= 0.001 else "p < 0.001"
     if row["significant"]:
-        ahead = first if row["difference"] > 0 else second
+        first_is_better = (row["difference"] > 0) == FIGURES[key].higher_is_better
+        ahead = first if first_is_better else second
         return f"{ahead} is ahead on {TITLES[key]} by more than chance ({chance})."
     return f"The difference in {TITLES[key]} could be chance ({chance})."
 
@@ -74,12 +86,12 @@ def further_tables(report: Report) -> list[Table]:
 def report_table(report: Report) -> str:
     lines = [summary(report)]
     for group, keys in scored_groups(report).items():
-        lines += ["", f"{group:20}{'score':>8}   95% interval"]
+        lines += ["", f"{group:24}{'score':>8}   95% interval"]
         for key in keys:
             low, high = report["intervals"][key]
-            lines.append(f"  {TITLES[key]:18}{report[key]:8.4f}   {low:.4f} to {high:.4f}")
+            lines.append(f"  {TITLES[key]:22}{report[key]:8.4f}   {low:.4f} to {high:.4f}")
     if report["per_class"]:
-        width = max(18, *map(len, report["per_class"]))
+        width = max(22, *map(len, report["per_class"]))
         lines += ["", f"{'Classes':{width + 2}}{'F1':>8}  precision  recall  claims"]
         lines += [
             f"  {name:{width}}{row['f1']:8.4f}{row['precision']:11.4f}{row['recall']:8.4f}"
@@ -92,40 +104,47 @@ def report_table(report: Report) -> str:
 
 
 def comparison_table(comparison: Report, first: str, second: str) -> str:
-    lines = [f"{'':18}{'first':>8}{'second':>8}  difference   95% interval             p"]
+    lines = [f"{'':22}{'first':>10}{'second':>10}  difference   95% interval             p"]
     for key, row in comparison["metrics"].items():
         low, high = row["interval"]
         lines.append(
-            f"{TITLES[key]:18}{row['first']:8.4f}{row['second']:8.4f}{row['difference']:+12.4f}   "
+            f"{TITLES[key]:22}{row['first']:10.4f}{row['second']:10.4f}{row['difference']:+12.4f}   "
             f"{low:+.4f} to {high:+.4f}  {row['p_value']:.4f}{' *' * row['significant']}"
         )
     lines += ["", "* More than chance, at the 5% level."]
     lines += skipped_notes(comparison["skipped"], "No comparison of")
-    return "\n".join([*lines, finding(comparison, first, second)])
+    for table in change_tables(comparison):
+        lines += ["", table.text()]
+    return "\n".join([*lines, "", finding(comparison, first, second)])
 
 
-def report_page(
-    test_set: str,
-    runs: Mapping[str, Evaluation],
-    comparison: Report | None = None,
-    field: Sequence[Table] = (),
-) -> str:
-    """One run by name, two with their `comparison`, or a `field`. The page shows gold labels."""
-    templates = Environment(
-        loader=PackageLoader("scoring.metrics"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["score"] = lambda value: f"{value:.3f}".replace("-", "−")
-    templates.filters["signed"] = lambda value: f"{value:+.3f}".replace("-", "−")
-    templates.filters["percent"] = lambda share: f"{min(1, max(0, share)):.0%}"
-    templates.filters["extent"] = lambda share: f"{min(1, max(0, share)):.1%}"
-    templates.filters["words"] = lambda name: (name or "no answer").replace("_", " ")
+def report_text(runs: Mapping[str, Evaluation], pairs: Sequence[Report]) -> str:
+    """For the terminal: one or two runs in full, or more side by side."""
+    reports = {name: run.report for name, run in runs.items()}
+    if len(runs) <= 2:
+        sections = [f"{name}\n{report_table(report)}" for name, report in reports.items()]
+        sections += [comparison_table(pair, *runs) for pair in pairs]
+        return "\n\n".join(sections)
+    tables = field_tables(reports, pairs) + [
+        table._replace(title=f"{table.title}: {name}")
+        for name, report in reports.items()
+        for table in group_tables(report)
+    ]
+    summaries = "\n".join(f"{name}: {summary(report)}" for name, report in reports.items())
+    return "\n\n".join([*(table.text() for table in tables), summaries])
+
+
+def report_page(test_set: str, runs: Mapping[str, Evaluation], pairs: Sequence[Report]) -> str:
+    """Runs by name, and the comparison of each pair. The page shows gold labels."""
+    reports = {name: run.report for name, run in runs.items()}
     wording = (finding, notes, skipped_notes, summary)
-    parts = (scored_groups, costliest_mistakes, further_tables)
-    templates.globals |= {helper.__name__: helper for helper in (*wording, *parts)}
-    templates.globals["TITLES"] = TITLES
-    page = templates.get_template("report.html")
-    return page.render(test_set=test_set, runs=runs, comparison=comparison, field=field)
+    parts = (scored_groups, costliest_mistakes, further_tables, change_tables)
+    helpers = {helper.__name__: helper for helper in (*wording, *parts)}
+    return render(
+        "evaluation.html",
+        test_set=test_set,
+        runs=runs,
+        comparison=pairs[0] if len(runs) == 2 else None,
+        field=field_tables(reports, pairs) if len(runs) > 2 else [],
+        **helpers,
+    )
