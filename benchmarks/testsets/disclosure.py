@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks.testsets.models import Item, Run, TestSet
 from scoring.metrics.catalogue import METRICS
+from scoring.scorecard.figures import CALIBRATION, FIGURES
 
 Report = dict[str, Any]
 
@@ -37,8 +38,10 @@ def staff_report(run: Run) -> Report | None:
     if report is None or not run.test_set.hidden_gold:
         return report
     return {
-        **{key: _rounded(report.get(key)) for key in METRICS},
-        "intervals": {key: _rounded(ends) for key, ends in report["intervals"].items()},
+        **{key: None if _is_secret(key) else _rounded(report.get(key)) for key in METRICS},
+        "intervals": {
+            key: _rounded(ends) for key, ends in report["intervals"].items() if not _is_secret(key)
+        },
         **{key: report[key] for key in _HARMLESS},
         "effort": report.get("effort", {}),
         "calibration": None,
@@ -53,8 +56,14 @@ def staff_report(run: Run) -> Report | None:
 def shown_comparison(test_set: TestSet, comparison: Report) -> Report:
     if not test_set.hidden_gold:
         return comparison
-    metrics = {key: _rounded_test(row) for key, row in comparison["metrics"].items()}
+    tests = comparison["metrics"].items()
+    metrics = {key: _rounded_test(row) for key, row in tests if not _is_secret(key)}
     return {"claims": comparison["claims"], "metrics": metrics, "skipped": comparison["skipped"]}
+
+
+def _is_secret(metric: str) -> bool:
+    """A run chooses its own confidences, and could choose them to spell out its right answers."""
+    return metric in FIGURES and FIGURES[metric].group == CALIBRATION
 
 
 def _rounded_test(row: Report) -> Report:

@@ -11,11 +11,20 @@ from django.utils import timezone
 
 from benchmarks.judges import judge_named
 from benchmarks.testsets.models import ClaimResults, Run
-from benchmarks.testsets.runs import WAITING, pack_results, read_answers, storable, stored_upload
+from benchmarks.testsets.runs import (
+    WAITING,
+    pack_results,
+    read_answers,
+    storable,
+    stored_results,
+    stored_upload,
+)
 from claims.errors import InputError
 from claims.locks import exclusive
 from scoring.metrics.chat import ChatError
 from scoring.metrics.evaluation import Evaluation, evaluate
+from scoring.metrics.runs import summarise
+from scoring.scorecard.figures import FIGURES
 
 ATTEMPTS = 3
 _QUOTATION = re.compile(r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
@@ -28,6 +37,7 @@ def score_runs(*, wait: bool = False) -> None:
 
     Such a run goes behind the others, in case it was what killed the worker.
     """
+    refresh_reports()
     waiting = Run.objects.filter(status__in=WAITING).order_by("attempts", "created_at")
     if not waiting.exists():
         return
@@ -38,6 +48,17 @@ def score_runs(*, wait: bool = False) -> None:
                 _fail(run, f"The worker stopped while scoring this run, {ATTEMPTS} times.")
             elif started := _start(run):
                 _score(started)
+
+
+def refresh_reports() -> None:
+    """Give runs that were scored before a figure existed that figure, from their stored results."""
+    scored = Run.objects.filter(status=Run.Status.DONE)
+    for run in scored.exclude(full_report__has_keys=list(FIGURES)):
+        if results := stored_results(run):
+            same = scored.filter(pk=run.pk, finished_at=run.finished_at)
+            fresh, stored = summarise(results), run.full_report or {}
+            fresh["intervals"] = stored["intervals"] | fresh["intervals"]
+            same.update(full_report=stored | fresh)
 
 
 def _start(run: Run) -> Run | None:

@@ -22,6 +22,7 @@ from claims.giveaways import Giveaways, find_giveaways
 from claims.models import HOUSE, Claim
 from scoring.engine.results import STATUSES
 from scoring.metrics import catalogue
+from scoring.scorecard.figures import headlines
 
 # A claim on which the agents did not agree has no right answer, so it is left out.
 SETTLED = {"true": SUPPORTED, "false": REFUTED, "partially_true": "partially_true"}
@@ -115,8 +116,8 @@ def _check_metrics(test_set: TestSet, gold: Sequence[GoldItem]) -> None:
         (catalogue.HOTSPOTS, any(item.reach for item in gold), "each claim's reach"),
         (["fever_score"], any(item.proofs for item in gold), "a FEVER file"),
     ]
-    if test_set.headline not in catalogue.METRICS:
-        raise InputError("There is no such metric.", field="headline")
+    if test_set.headline not in headlines():
+        raise InputError("There is no such metric to rank by.", field="headline")
     for keys, met, what in needs:
         if test_set.headline in keys and not met:
             raise InputError(f"This metric needs {what}.", field="headline")

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from benchmarks.downloads import FORMATS, latex_text
 from benchmarks.testsets import standings
+from benchmarks.testsets.grading import refresh_reports
 from benchmarks.testsets.models import Package, TestSet
 from benchmarks.testsets.runs import (
     WAITING,
@@ -78,6 +79,7 @@ def publish_package(test_set: TestSet, *, publisher: str, url: str) -> Package:
     """`publisher` is the site's name, and `url` the address of the test set's page."""
     if reason := obstacle(test_set):
         raise InputError(reason)
+    refresh_reports()
     number = test_set.packages.count() + 1
     package = Package(test_set=test_set, version=number, created_at=timezone.now())
     authors = [name.strip() for name in test_set.organisers.splitlines() if name.strip()]
@@ -96,7 +98,7 @@ def publish_package(test_set: TestSet, *, publisher: str, url: str) -> Package:
         "created": package.created_at.isoformat(),
         "homepage": url,
         "contributors": [{"title": name} for name in authors or [publisher]],
-        FORMAT: {"format": 1, "release": version("factbench"), "phases": list(map(_rules, phases))},
+        FORMAT: {"format": 2, "release": version("factbench"), "phases": list(map(_rules, phases))},
         "resources": [],
     }
     content = io.BytesIO()

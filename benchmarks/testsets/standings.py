@@ -17,7 +17,8 @@ from claims.errors import InputError
 from claims.locks import exclusive
 from claims.models import Agent
 from scoring.metrics.catalogue import AVERITEC, EV2R, METRICS, TITLES
-from scoring.metrics.statistics import compare
+from scoring.metrics.comparing import compare
+from scoring.scorecard.figures import FIGURES
 
 SECTIONS = ("Official runs", "Other runs", "After the close")
 _KEPT_FOR = 7 * 24 * 3_600
@@ -67,9 +68,13 @@ def leaderboard(test_set: TestSet, metric: str = "") -> list[Standing]:
     runs = runs_of(test_set).filter(status=Run.Status.DONE, withdrawn=False).order_by("number")
     official = official_among(runs)
     board = [Standing(run, shown_report(run) or {}, run in official) for run in runs]
-    board.sort(
-        key=lambda row: (row.section, (score := row.report.get(metric)) is None, -(score or 0))
-    )
+    best_first = 1 if metric in FIGURES and not FIGURES[metric].higher_is_better else -1
+
+    def place(row: Standing) -> tuple[int, bool, float]:
+        score = row.report.get(metric)
+        return row.section, score is None, best_first * (score or 0)
+
+    board.sort(key=place)
     ranks, ahead = dict[float, int](), 0
     for position, row in enumerate(board, 1):
         row.position, score = position, row.report.get(metric)
@@ -141,9 +146,9 @@ def scored_run(test_set: TestSet, run_id: str, field: str) -> Run:
 
 
 def comparison(first: Run, second: Run) -> Report:
-    """The paired test takes seconds on a large test set, so it runs once, and one at a time."""
+    """Two runs' results take a while to unpack on a large test set, so this is done once."""
     scorings = (f"{run.pk}@{run.finished_at:%Y%m%d%H%M%S%f}" for run in (first, second))
-    key = f"comparison:{':'.join(scorings)}"
+    key = f"paired:{':'.join(scorings)}"
     if (found := _remembered(key)) is None:
         with exclusive("test-set-comparison", wait=True):
             if (found := _remembered(key)) is None:

@@ -11,14 +11,15 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from claims.errors import InputError
 from claims.formats.items import GoldItem, Prediction
-from scoring.metrics.catalogue import AVERITEC, BUILT_IN, JUDGED, PLUGINS, TITLES
+from scoring.metrics.catalogue import AVERITEC, JUDGED, TITLES
 from scoring.metrics.evaluation import evaluate
 from scoring.metrics.meteor import Meteor
-from scoring.metrics.statistics import Scores, interval, resamples
+from scoring.metrics.runs import summarise
 
 MANIFEST = "datapackage.json"
 FORMAT = "factbench_task"  # the manifest's key that tells it from an export's
@@ -42,7 +43,7 @@ def verify_task(path: Path) -> Iterator[str]:
     """Yields each finding. The first disagreement raises InputError."""
     try:
         manifest = json.loads(_read(path, MANIFEST))
-        if manifest[FORMAT]["format"] != 1:
+        if manifest[FORMAT]["format"] not in (1, 2):
             raise InputError(f"This package needs factbench {manifest[FORMAT]['release']}.")
         files = {resource["path"]: resource["hash"] for resource in manifest["resources"]}
         for name, digest in files.items():
@@ -55,8 +56,11 @@ def verify_task(path: Path) -> Iterator[str]:
                 raise InputError(f"{MANIFEST} does not list {name}.")
             return _read(path, name)
 
+        has_own_intervals = manifest[FORMAT]["format"] == 1
         for rules in manifest[FORMAT]["phases"]:
-            yield from _verify_phase(listed, rules)
+            yield from _verify_phase(listed, rules, has_own_intervals=has_own_intervals)
+        if has_own_intervals:
+            yield "The intervals are release 1.1.0's, by the bootstrap, and were taken as recorded."
         yield f"Verified {manifest['title']}, version {manifest['version']}."
     except InputError:
         raise
@@ -64,7 +68,9 @@ def verify_task(path: Path) -> Iterator[str]:
         raise InputError(f"The package is malformed: {type(error).__name__}: {error}") from None
 
 
-def _verify_phase(read: Callable[[str], bytes], rules: Json) -> Iterator[str]:
+def _verify_phase(
+    read: Callable[[str], bytes], rules: Json, *, has_own_intervals: bool
+) -> Iterator[str]:
     slug = rules["slug"]
 
     def lines(name: str) -> list[Json]:
@@ -87,18 +93,21 @@ def _verify_phase(read: Callable[[str], bytes], rules: Json) -> Iterator[str]:
         answers = [Prediction.from_json(row) for row in lines(f"runs/{name}")]
         results = lines(f"results/{name}")
         fresh = evaluate(gold, answers, trust_grades=False, averitec=averitec).claims
-        absent = report["intervals"].keys() - BUILT_IN - PLUGINS.keys()  # plug-ins not installed
+        absent = report["intervals"].keys() - TITLES.keys()  # plug-ins not installed
         _agree(len(results), len(gold), f"{slug}/results/{name}: the number of lines")
         for line, (stored, again) in enumerate(zip(results, fresh, strict=True), 1):
             keys = stored.keys() - recorded - absent
             where = f"{slug}/results/{name}, line {line}"
             _agree({key: stored[key] for key in keys}, {key: again.get(key) for key in keys}, where)
-        scores = Scores(results, also=absent)
-        ends = {key: interval(row) for key, row in scores.over(resamples(len(gold))).items()}
-        where = f"{slug}/board.json, run {entry['run']}"
-        _agree({key: report[key] for key in report["intervals"]}, scores.whole(), where)
-        _agree(report["intervals"], ends, f"{where}: intervals")
-        trusted |= ends.keys() & (recorded | absent)
+        summary, where = summarise(results), f"{slug}/board.json, run {entry['run']}"
+        for key in absent:
+            summary[key] = fmean(result[key] for result in results if key in result)
+        for key in report.keys() & (TITLES.keys() | absent):
+            _agree(report[key], summary[key], f"{where}: {key}")
+            if not has_own_intervals and key not in absent:
+                ends = report["intervals"].get(key), summary["intervals"].get(key)
+                _agree(*ends, f"{where}: intervals: {key}")
+        trusted |= report["intervals"].keys() & (recorded | absent)
     _check_ranks(board, rules["headline"], read(f"{slug}/leaderboard.csv"), slug)
     yield f"{slug}: {len(board)} runs on {len(gold):,} claims, and their ranks, agree to 1e-6."
     if trusted:

@@ -1,5 +1,7 @@
 """Cells as people and spreadsheets write them: text, numbers, lists, and formulas made safe."""
 
+import ast
+import json
 import math
 import re
 import unicodedata
@@ -196,6 +198,19 @@ def printed_list(cell: str) -> list[str] | None:
         re.sub(r"""\\(['"\\])""", r"\1", item[1:-1]) if item[0] in "'\"" else item.rstrip(".")
         for item in re.findall(ITEM, text)
     ]
+
+
+def list_cell(items: list[str]) -> str:
+    """A list as one cell, which `cell_values` takes apart again."""
+    return json.dumps(items, ensure_ascii=False) if len(items) > 1 else "".join(items)
+
+
+def cell_values(cell: str) -> list[str]:
+    """The items of a list, as JSON, Python, NumPy or R writes one; or else the cell alone."""
+    if cell.startswith("[") and len(cell) <= LONGEST_LIST:
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return [str(item) for item in printed_list(cell) or ast.literal_eval(cell)]
+    return printed_list(cell) or [cell]
 
 
 # Text that a spreadsheet would run as a formula, made safe in a way that can be undone.

@@ -12,6 +12,7 @@ from claims.errors import InputError
 from claims.formats.cells import (
     Read,
     as_list,
+    list_cell,
     read_id,
     read_number,
     read_required,
@@ -76,7 +77,7 @@ class Sheet:
             return read_text(cell)
         except InputError as error:
             if column not in self.table.columns.values():
-                return ", ".join(filter(None, map(scalar_text, as_list(cell))))
+                return list_cell(list(filter(None, map(scalar_text, as_list(cell)))))
             self.problems.report(self.places[-1], str(error))
             return "0"  # so that it is not reported again as empty
 

@@ -44,6 +44,8 @@ class ReferenceTable:
     # An entry for each row, so that the file can be written again with nothing lost:
     listed: list[int | None]  # its claim; None if the ratings do not have it
     columns: dict[str, list[str]]  # every cell, as written
+    claim_column: str  # the name of the one that identifies a claim
+    text_column: str | None
 
     pending: list[int]  # the listed claims with no verdict yet, in the file's order
     unrated: list[str]  # judged claims that the ratings do not have
@@ -99,6 +101,8 @@ def read_references(
         referee=[referee for _, _, referee in verdicts],
         listed=listed,
         columns=sheet.columns,
+        claim_column=table.columns.get("claim", "claim"),
+        text_column=table.columns.get("claim_text"),
         pending=[one for one in dict.fromkeys(listed) if one is not None and one not in settled],
         unrated=unrated,
     )

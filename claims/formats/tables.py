@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
-from claims.formats.cells import as_list, read_id
+from claims.formats.cells import as_list, list_cell, read_id
 from claims.formats.problems import Report, quoted, refuse
 from claims.formats.verdicts import read_verdict
 
@@ -89,7 +89,7 @@ class Record:
         for name, cell in self.fields.items():
             items = as_list(cell)
             if len(items) <= 20 and not any(isinstance(item, list | dict) for item in items):
-                cells[name] = ", ".join(map(read_id, items))
+                cells[name] = list_cell(list(map(read_id, items)))
         return {name: text for name, text in cells.items() if len(text) <= 200}
 
 

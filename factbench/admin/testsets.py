@@ -24,8 +24,9 @@ from factbench.admin.pages import Action, Screen
 from factbench.branding.models import Branding
 from factbench.forms import stale
 from factbench.forms.fields import reported
-from scoring.metrics.catalogue import GROUPS, TITLES
+from scoring.metrics.catalogue import TITLES
 from scoring.metrics.meteor import Meteor
+from scoring.scorecard.figures import headlines
 
 ABOUT = ["title", "slug", "description", "organisers", "licence", "development_set"]
 DATES = ["draft", "opens_at", "closes_at", "hold_scores"]
@@ -52,7 +53,7 @@ class TestSetForm(forms.ModelForm):
     headline = forms.ChoiceField(
         label="Headline metric",
         required=False,
-        choices=[(group, list(titles.items())) for group, titles in GROUPS.items() if titles],
+        choices=list(headlines().items()),
         help_text="It ranks the runs. Changing any of the next four scores every run again.",
     )
 

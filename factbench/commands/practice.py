@@ -21,6 +21,7 @@ from factbench.practice.replays import (
 )
 from factbench.practice.scores import report
 from scoring.metrics.effort import effort_line
+from scoring.scorecard.figures import FIGURES
 
 LEADERS = 3
 ERRORS_SHOWN = 3
@@ -49,7 +50,7 @@ def run(options: Namespace) -> None:
         return
     print(f"{name} on {replay.title}.")
     if replay.left_out:
-        print(f"Left out, as repeats or with no true-to-false label: {replay.left_out:,}.")
+        print(f"Left out, as repeats or with no verdict: {replay.left_out:,}.")
     for board, result in boards.items():
         print("", *_summary(board, result), *_table(result), *_costliest(board, result), sep="\n")
     print("\nThese figures assume that your agent answers each claim within its first tick.")
@@ -81,7 +82,7 @@ def _summary(board: str, result: Json) -> list[str]:
     if result["effort"]:
         lines.append(effort_line(result["effort"]))
     if result["accuracy"]:
-        lines.insert(0, _accuracy(result["accuracy"]))
+        lines = _scorecard(result["accuracy"]) + lines
     for row in result["leaderboard"]:
         if row["you"] and not row["claims"]:
             lines.append("Nothing scored: that takes a referee's verdict, or three organisations.")
@@ -95,14 +96,19 @@ def _summary(board: str, result: Json) -> list[str]:
     return lines
 
 
-def _accuracy(row: Json) -> str:
-    exact = row["accuracy_low"] == row["accuracy_high"]
-    interval = "" if exact else f" ({row['accuracy_low']:.0%} to {row['accuracy_high']:.0%})"
-    return (
-        f"Accuracy: {row['accuracy']:.0%}{interval} of all the claims, and "
-        f"{row['overall']:.0%} macro F1: rank {row['rank']} of {row['ranked']}. Always saying "
-        f"{row['constant_verdict']} gets {row['constant_accuracy']:.0%}."
-    )
+def _scorecard(row: Json) -> list[str]:
+    """Every figure that the agent has, in the four classes of a live benchmark."""
+    headline, lines = FIGURES[row["headline"]], []
+    if row["rank"]:
+        lines.append(f"Scorecard: rank {row['rank']} of {row['ranked']}, by {headline.title}.")
+    for name, figure in FIGURES.items():
+        if row.get(name) is not None:
+            value, low, high = (figure.text(row[name + end]) for end in ("", "_low", "_high"))
+            lines.append(f"  {figure.title:22}{value:>8}   {low} to {high}")
+    if row["constant_verdict"]:
+        idle = headline.text(row["constant_accuracy"])
+        lines.append(f"Always saying {row['constant_verdict']} gets {idle}.")
+    return [*lines, ""]
 
 
 def _table(result: Json) -> list[str]:

@@ -1,47 +1,48 @@
-"""`factbench score`: consensus, points and accuracy from files, with no database."""
+"""`factbench score`: consensus, points and scorecards from files, with no database."""
 
 import argparse
-import csv
-import hashlib
-import math
-import os
 import sys
-from collections.abc import Iterable
-from datetime import timedelta
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from claims.errors import InputError
-from claims.formats.cells import escape_cell, read_number
+from claims.formats.cells import read_number
+from claims.formats.outputs import check_outputs, write_text
 from claims.formats.problems import naming, quoted
 from claims.formats.ratings import RATING_COLUMNS, RatingTable, read_ratings
-from claims.formats.references import REFERENCE_COLUMNS, read_references
+from claims.formats.references import REFERENCE_COLUMNS, ReferenceTable, read_references
 from claims.times import MICROSECOND, parse_span
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
+from factbench.commands.score_files import agents_table, claims_table, write_tables
+from scoring.arrays import Floats
 from scoring.engine.audit.draw import expected_margin
 from scoring.engine.audit.predictor import with_forecast
 from scoring.engine.audit.sample import Sample
 from scoring.engine.audit.truth import audited_consensus
 from scoring.engine.consensus.fit import fit
 from scoring.engine.outcome import score_ratings
-from scoring.engine.ratings import Floats, Ints, Ratings, latest
-from scoring.engine.results import STATUSES, Consensus
+from scoring.engine.ratings import Ratings
+from scoring.engine.results import Consensus
+from scoring.reports.decision import decision_page, decision_text
 from scoring.scorecard.board import Scorecard
 from scoring.scorecard.card import scorecard
-from scoring.scorecard.sample import Answers, References
+from scoring.scorecard.sample import References
+from scoring.trial import sample_file
+from scoring.trial.findings import Trial
+from scoring.trial.ratings import months, ratings_and_answers, values
 
-Table = dict[str, Iterable[object]]  # columns, by name
 CONSENSUS, AGENTS, SAMPLE = "consensus.csv", "agents.csv", "sample.csv"
 
 
 class Scores(NamedTuple):
     consensus: Consensus
     points: Floats | None  # for each agent, if the ratings have times
-    accuracy: Scorecard | None  # if there are references
+    audit: tuple[References, Scorecard] | None  # the sample with its forecast, and what it shows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,18 +57,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--out", type=Path, required=True, metavar="DIR", help="for consensus.csv and agents.csv")
     add(
-        "--references",
-        type=Path,
-        metavar="FILE",
-        help="a table of claim and value: experts' verdicts on a random sample of the claims, "
-        "from which each agent's accuracy on all of them is estimated",
-    )
-    add(
         "--plan",
         type=int,
         metavar="N",
-        help="write sample.csv: N claims drawn at random, to be judged",
+        help="write sample.csv, with N claims drawn at random for an expert to judge; with "
+        "--references, N more",
     )
+    add(
+        "--references",
+        type=Path,
+        metavar="FILE",
+        help="experts' verdicts on a random sample of the claims, such as sample.csv filled in, "
+        "from which each checker's scorecard on all of them is estimated",
+    )
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="compare the groups of a column, such as language; with --plan, give small groups "
+        "their share of the sample",
+    )
+    add(
+        "--max-error",
+        type=float,
+        metavar="X",
+        help="find the claims that need no person, if this share of them may be wrong, as in 0.1",
+    )
+    add("--report", type=Path, metavar="FILE.html", help="a self-contained page of the findings")
     add(
         "--scale",
         nargs=2,
@@ -93,60 +110,108 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    scale = _scale(*options.scale)
-    escrow = parse_span(options.escrow, field="--escrow")
-    tick = parse_span(options.tick, field="--tick")
+    _check_options(options)
+    scale, labels = _scale(*options.scale), labels_of(options)
+    escrow = parse_span(options.escrow, field="--escrow") // MICROSECOND
+    tick = parse_span(options.tick, field="--tick") // MICROSECOND
     if not tick:
         raise InputError("must be longer than zero", field="--tick")
-    if options.plan is not None and options.plan < 1:
-        raise InputError("must be at least 1", field="--plan")
-    outputs = [CONSENSUS, AGENTS, *([SAMPLE] if options.plan else [])]
-    _check_folder(options.out, outputs, [*options.ratings, options.references])
 
     with tqdm(
         desc="Reading", total=3, bar_format="{desc} {bar} {elapsed}", disable=None, leave=False
     ) as bar:
-        reading: dict[str, Any] = {"scale": scale, "labels": labels_of(options)}
-        table = read_ratings(*options.ratings, columns=dict(options.column), **reading)
-        reading["columns"] = dict(options.reference_column)
-        ratings = _ratings(table, escrow)
-        sample = _sample(options.references, table, reading) if options.references else None
+        table = read_ratings(
+            *options.ratings, columns=dict(options.column), scale=scale, labels=labels
+        )
+        ratings, answers = ratings_and_answers(table, escrow=escrow)
+        with naming("--by"):
+            columns = {name: values(table, name) for name in options.by}
+        read_sheet = partial(read_references, ratings=table, scale=scale, labels=labels)
+        sheet = sample = None
+        if options.references:
+            with naming("--references"):
+                sheet = read_sheet(options.references, columns=dict(options.reference_column))
+                sample = Sample(answers, sample_file.references_of(table, sheet, by=options.by))
         if options.plan:
-            _protect_verdicts(options.out / SAMPLE)
+            _protect_work(options.out / SAMPLE, options.references, read_sheet)
         bar.update()
-        bar.set_description_str("Fitting")
-        scores = _score(ratings, sample, tick if table.created_at is not None else None)
-        bar.update()
-        bar.set_description_str("Writing")
-        tables = {CONSENSUS: _claims(table, scores, sample), AGENTS: _agents(table, scores)}
-        if options.plan:
-            drawn = _draw(ratings, sample)[: options.plan]
-            names = [escape_cell(table.claims[claim]) for claim in drawn]
-            tables[SAMPLE] = {"claim": names, "value": [""] * len(names)}
-        _write(options.out, tables)
 
-    unverifiable = int(np.isnan(table.value).sum())
-    if unverifiable:
-        _note(f"Left out as unverifiable: {unverifiable:,}.")
-    if repeats := len(table.value) - unverifiable - len(ratings):
-        _note(f"Averaged with the same agent's other rating of the claim: {repeats:,}.")
+        bar.set_description_str("Fitting")
+        consensus, points, audit = _score(
+            ratings, sample, None if table.created_at is None else tick
+        )
+        trial = audit and Trial(
+            answers=answers,
+            references=audit[0],
+            card=audit[1],
+            names=table.agents,
+            claim_ids=table.claims,
+            columns=columns,
+            months=months(table),
+            max_error=options.max_error,
+        )
+        findings = trial and trial.findings()
+        bar.update()
+
+        bar.set_description_str("Writing")
+        tables = {
+            CONSENSUS: claims_table(table, consensus, trial),
+            AGENTS: agents_table(table, consensus, points, trial),
+        }
+        if options.plan:
+            planned = sample_file.extended(table, answers, sheet, count=options.plan, by=options.by)
+            tables[SAMPLE] = dict(planned.sheet)
+        write_tables(options.out, tables)
+        if options.report and findings:
+            title = f"The checkers of {', '.join(path.name for path in options.ratings)}"
+            texts = {
+                name: text or name for name, text in zip(table.claims, table.texts, strict=True)
+            }
+            write_text(options.report, decision_page(findings, title=title, texts=texts))
+
+    _print_notes(table, ratings, sheet)
+    *others, last = tables
     print(
         f"Ratings: {len(ratings):,}. Claims: {len(table.claims):,}. Agents: {len(table.agents):,}. "
-        f"Wrote {', '.join(outputs[:-1])} and {outputs[-1]} in {options.out}."
+        f"Wrote {', '.join(others)} and {last} in {options.out}."
     )
-    if scores.accuracy:
-        print(_summary(table, scores.accuracy))
+    if findings:
+        print(decision_text(findings))
+    if options.report:
+        print(f"\nThe whole report is {options.report}.")
     if options.plan:
-        judged = len(drawn) + (int(sample.judged.sum()) if sample else 0)
-        print(
-            f"Judge the {len(drawn):,} claims of {SAMPLE} from the top, then pass it as "
-            f"--references{', with your earlier verdicts added' if sample else ''}. Expect each "
-            f"accuracy to within about {expected_margin(judged):.0%}, or better."
+        print(_instructions(planned, options.out / SAMPLE))
+
+
+def _check_options(options: argparse.Namespace) -> None:
+    if options.plan is not None and options.plan < 1:
+        raise InputError("must be at least 1", field="--plan")
+    if options.max_error is not None and not 0 < options.max_error < 1:
+        raise InputError("must be between 0 and 1, as in 0.1 for 10%", field="--max-error")
+    if not options.references:
+        for name, given in ("--max-error", options.max_error), ("--report", options.report):
+            if given:
+                raise InputError("needs --references; draw a sample with --plan first", field=name)
+        if options.by and not options.plan:
+            raise InputError("goes with --plan or --references", field="--by")
+    if options.out.exists() and not options.out.is_dir():
+        raise InputError(f"{options.out} is a file, not a folder", field="--out")
+    results = [options.out / CONSENSUS, options.out / AGENTS]
+    inputs = [*options.ratings, options.labels]
+    _check_free(results, [*inputs, options.references])
+    if options.plan:
+        _check_free([options.out / SAMPLE], inputs)  # it may be the references, and then grows
+    with naming("--report"):
+        check_outputs(
+            [options.report], [*inputs, options.references, *results, options.out / SAMPLE]
         )
 
 
-def _note(text: str) -> None:
-    tqdm.write(text, file=sys.stderr)
+def _check_free(outputs: list[Path], inputs: list[Path | None]) -> None:
+    taken = [path.resolve() for path in inputs if path]
+    for path in outputs:
+        if path.is_dir() or path.resolve() in taken:
+            raise InputError(f"{path} is in the way; choose another folder", field="--out")
 
 
 def _scale(low: str, high: str) -> tuple[float, float]:
@@ -157,157 +222,58 @@ def _scale(low: str, high: str) -> tuple[float, float]:
     return scale
 
 
-def _check_folder(folder: Path, outputs: list[str], inputs: list[Path | None]) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, not a folder", field="--out")
-    for path in (folder / name for name in outputs):
-        if path.is_dir() or path.resolve() in [source.resolve() for source in inputs if source]:
-            raise InputError(f"{path} is in the way; choose another folder", field="--out")
-
-
-def _ratings(table: RatingTable, escrow: timedelta) -> Ratings:
-    """The engine's input. Where no time says which of an agent's ratings is later, their mean."""
-    timed = table.created_at is not None
-    made_at = np.zeros_like(table.claim) if table.created_at is None else table.created_at
-    rows = np.lexsort((table.value, table.organisation, made_at, table.agent, table.claim))
-    rows = rows[~np.isnan(table.value[rows])]
-    if not len(rows):
-        raise InputError("every rating is unverifiable, so there is nothing to score")
-    keys = np.stack([table.claim[rows], table.agent[rows], made_at[rows]])
-    starts = np.flatnonzero(np.r_[True, np.diff(keys).any(axis=0)])
-    first = rows[starts]
-    return Ratings(
-        claim=table.claim[first],
-        agent=table.agent[first],
-        organisation=table.organisation[first],
-        value=np.add.reduceat(table.value[rows], starts) / np.diff(starts, append=len(rows)),
-        made_at=made_at[first],
-        released_at=made_at[first] + (escrow // MICROSECOND if timed else 0),
-        claim_count=len(table.claims),
-        agent_count=len(table.agents),
-    )
-
-
-def _sample(path: Path, table: RatingTable, reading: dict[str, Any]) -> References:
-    with naming("--references"):
-        references = read_references(path, table, **reading)
-    if references.pending:
-        _note(f"References left out as not yet judged: {len(references.pending):,}.")
-    if unrated := references.unrated:
-        _note(f"References left out as unrated: {len(unrated):,}, such as {quoted(unrated[0])}.")
-    counted = np.ones(len(table.claims), dtype=bool)
-    return References.of(counted=counted, claim=references.claim, rating=references.value)
-
-
-def _protect_verdicts(path: Path) -> None:
-    """Only an earlier plan, with nothing after each line's last comma, may be written over."""
-    if path.exists() and not all(
-        line.endswith(b",") for line in path.read_bytes().splitlines()[1:]
-    ):
+def _protect_work(path: Path, references: Path | None, read: Callable[..., ReferenceTable]) -> None:
+    """Write over a sample only if it is being added to, or if nobody has begun to judge it."""
+    if not path.exists() or (references and path.samefile(references)):
+        return
+    try:
+        sheet = read(path)
+    except InputError:
+        sheet = None
+    if sheet is None or len(sheet.claim) or sheet.unrated:
         raise InputError(
-            f"{path} may hold verdicts; move it, or choose another folder", field="--out"
+            f"{path} may hold verdicts. To add to it, give it as --references; or else move it, or "
+            "choose another folder",
+            field="--out",
         )
 
 
-def _draw(ratings: Ratings, sample: References | None) -> Ints:
-    """The claims not yet judged, shuffled.
-
-    The ratings are the seed, so nobody knows the draw until all are in, and a rerun repeats it.
-    """
-    seed = hashlib.sha256(np.stack([ratings.claim, ratings.agent, ratings.value]).tobytes())
-    keys = np.random.PCG64(int.from_bytes(seed.digest())).random_raw(ratings.claim_count)
-    order = np.argsort(keys)
-    return order[~sample.sampled[order]] if sample else order
-
-
-def _score(ratings: Ratings, sample: References | None, tick: timedelta | None) -> Scores:
-    last = latest(ratings)
-    answers = Answers.of(
-        claim=last.claim, agent=last.agent, rating=last.value, agent_count=last.agent_count
-    )
+def _score(ratings: Ratings, sample: Sample | None, tick: int | None) -> Scores:
     if tick:
-        board, audit = score_ratings(
-            ratings, tick // MICROSECOND, sample and Sample(answers, sample)
-        )
-        no_figure = sample and not sample.judged.any()
-        points = np.full(ratings.agent_count, np.nan if no_figure else 0.0)
+        board, audit = score_ratings(ratings, tick, sample)
+        has_no_figure = sample and not sample.references.judged.any()
+        points = np.full(ratings.agent_count, np.nan if has_no_figure else 0.0)
         points[board.standings.agent] += board.standings.points
-        return Scores(board.consensus, points, audit.card if audit else None)
+        return Scores(board.consensus, points, audit and (audit.sample.references, audit.card))
     consensus = fit(ratings)
     if not sample:
         return Scores(consensus, None, None)
-    sample = with_forecast(answers, sample, consensus)
-    return Scores(audited_consensus(consensus, sample), None, scorecard(answers, sample))
+    references = with_forecast(sample.answers, sample.references, consensus)
+    card = scorecard(sample.answers, references)
+    return Scores(audited_consensus(consensus, references), None, (references, card))
 
 
-def _claims(table: RatingTable, scores: Scores, sample: References | None) -> Table:
-    consensus = scores.consensus
-    figures = "truthiness", "truthiness_low", "truthiness_high", "p_true"
-    columns: Table = {
-        "claim": map(escape_cell, table.claims),
-        "rating_count": consensus.rating_count.tolist(),
-        **{name: _figures(getattr(consensus, name)) for name in figures},
-        "status": (STATUSES[status] for status in consensus.status),
-    }
-    if sample:
-        columns["reference"] = np.where(
-            sample.judged & np.isnan(sample.rating), "unverifiable", _figures(sample.rating)
-        )
-    return columns
+def _print_notes(table: RatingTable, ratings: Ratings, sheet: ReferenceTable | None) -> None:
+    notes = []
+    unverifiable = int(np.isnan(table.value).sum())
+    if unverifiable:
+        notes.append(f"Answered as unverifiable, which has no truthiness: {unverifiable:,}.")
+    if repeats := len(table.value) - unverifiable - len(ratings):
+        notes.append(f"Averaged with the same agent's other rating of the claim: {repeats:,}.")
+    if sheet and sheet.pending:
+        notes.append(f"References left out as not yet judged: {len(sheet.pending):,}.")
+    if sheet and (unrated := sheet.unrated):
+        example = quoted(unrated[0])
+        notes.append(f"References left out as unrated: {len(unrated):,}, such as {example}.")
+    for note in notes:
+        print(note, file=sys.stderr)
 
 
-def _agents(table: RatingTable, scores: Scores) -> Table:
-    consensus, figures = scores.consensus, ("skill", "skill_low", "skill_high", "bias")
-    columns: Table = {
-        "agent": map(escape_cell, table.agents),
-        "rating_count": consensus.agent_rating_count.tolist(),
-        **{name: _figures(getattr(consensus, name)) for name in figures},
-    }
-    if scores.points is not None:
-        columns["points"] = _figures(scores.points)
-    if scores.accuracy:
-        standings = scores.accuracy.columns
-
-        def by_agent(name: str, missing: float) -> Any:
-            column = np.full(len(table.agents), missing)
-            column[standings["agent"]] = standings[name]
-            return column
-
-        for name in ("overall", *(figure.name for figure in scores.accuracy.figures)):
-            columns |= {
-                name + end: _figures(by_agent(name + end, np.nan)) for end in ("", "_low", "_high")
-            }
-        columns["judged"] = by_agent("judged", 0).tolist()
-        columns["provisional"] = np.where(by_agent("provisional", True), "true", "false")
-    return columns
-
-
-def _figures(values: Floats) -> list[str]:
-    return ["" if math.isnan(value) else f"{value:z.6f}" for value in values.tolist()]
-
-
-def _summary(table: RatingTable, board: Scorecard) -> str:
-    if not board.columns["judged"].any():
-        return "No rated claim is judged, so there is no accuracy yet."
-    first, about = board.rows(stop=1)[0], board.about
+def _instructions(planned: sample_file.Plan, path: Path) -> str:
+    if not planned.added:
+        return "\nEvery claim is in the sample already."
     return (
-        f"Judged: {about.judged:,}. First on macro F1: {table.agents[first['agent']]}, with "
-        f"{first['overall']:.0%} ({first['overall_low']:.0%} to "
-        f"{first['overall_high']:.0%}{', provisional' if first['provisional'] else ''}). "
-        f"Always saying {about.constant_verdict} gets {about.constant_accuracy:.0%}."
+        f"\nHave an expert judge the {planned.added:,} new claims of {path}, from the top, as "
+        "true, false, partial or unverifiable. Then give it as --references. Expect each accuracy "
+        f"to within about {expected_margin(planned.size):.0%}, or better."
     )
-
-
-def _write(folder: Path, tables: dict[str, Table]) -> None:
-    """Write the files aside, then move them in, so that none is ever half-written."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=folder, prefix=".score-") as aside:
-        for name, table in tables.items():
-            with Path(aside, name).open("w", encoding="utf-8", newline="") as file:
-                writer = csv.writer(file)
-                writer.writerow(table)
-                writer.writerows(zip(*table.values(), strict=True))
-                file.flush()
-                os.fsync(file.fileno())
-        for name in tables:
-            Path(aside, name).replace(folder / name)

@@ -14,7 +14,8 @@ from claims.formats.claim_files import read_claims
 from claims.text import fingerprint
 from factbench.client.answers import Claim, Json
 from factbench.practice.simulated import Actor, actors, seed_claims
-from scoring.engine.ledger import Contest, Ledger
+from scoring.arrays import Flags
+from scoring.engine.ledger import REPORTED, Contest, Details, Ledger
 from scoring.engine.ratings import NEVER, SECOND
 from scoring.engine.simulation.simulator import Player, Simulation
 from scoring.engine.snapshot import Snapshot
@@ -22,7 +23,9 @@ from scoring.engine.snapshot import Snapshot
 TRUTH, CHECK_WORTHINESS = "truth", "check-worthiness"
 SEED = 1
 
-Labelled = Sequence[tuple[ClaimDraft, float]]
+NOTICED = 0.7  # the share of unverifiable claims that an honest simulated rival calls so
+
+Labelled = Sequence[tuple[ClaimDraft, float]]  # NaN stands for unverifiable
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class Labels:
         chosen = [labelled[number] for number in _sample(len(labelled), limit)]
         # The labels are references for every claim.
         simulation, rivals = Simulation(len(chosen), SEED, audit_rate=1), actors()
-        simulation.truth = np.array([label for _, label in chosen])
+        labels = np.array([label for _, label in chosen])
+        simulation.truth = np.nan_to_num(labels, nan=0.5)
         organisations = [actor.organisation for actor in rivals]
         for actor in rivals:
             organisation = organisations.index(actor.organisation)
@@ -64,12 +68,14 @@ class Labels:
                 agent = simulation.join(organisation)
                 simulation.answer(agent, _votes(actor, simulation), delay // 2)
         ledger, contest = simulation.benchmark(as_votes=board == CHECK_WORTHINESS)
+        if board == TRUTH:
+            ledger, contest = _with_unverifiable(ledger, contest, np.isnan(labels), rivals)
         return Race(
             ledger,
             contest,
             agents=[*(actor.name for actor in rivals), "factbenchmark"],
             claims={number: _claim(draft) for number, (draft, _) in enumerate(chosen)},
-            labels=dict(enumerate(simulation.truth.tolist())),
+            labels={n: label for n, label in enumerate(labels.tolist()) if not np.isnan(label)},
             stand_in=len(rivals),
         )
 
@@ -137,12 +143,12 @@ def labelled_file(path: Path, columns: dict[str, str], labels: dict[str, str]) -
     truth, worth, seen = [], [], set()
     for claim in file.claims:
         verdict = file.verdict_of(claim)
-        truthiness = verdict.truthiness if verdict else None
         identity = fingerprint(claim.text), claim.claimed_on
-        if identity in seen or (truthiness is None and claim.check_worthy is None):
+        if identity in seen or (verdict is None and claim.check_worthy is None):
             continue
         seen.add(identity)
-        if truthiness is not None:
+        if verdict is not None:
+            truthiness = np.nan if verdict.truthiness is None else verdict.truthiness
             truth.append((claim.draft(), truthiness))
         if claim.check_worthy is not None:
             worth.append((claim.draft(), float(claim.check_worthy)))
@@ -152,6 +158,22 @@ def labelled_file(path: Path, columns: dict[str, str], labels: dict[str, str]) -
         )
     title = f"{path.name}, against simulated agents that see its labels through noise"
     return Labels(title, truth, worth, left_out=len(file.claims) - len(seen))
+
+
+def _with_unverifiable(
+    ledger: Ledger, contest: Contest, is_unverifiable: Flags, rivals: Sequence[Actor]
+) -> tuple[Ledger, Contest]:
+    """A simulation knows only truthiness, so these claims' references and answers are put right."""
+    assert contest.audit
+    references, ratings = contest.audit.references, ledger.truth
+    value = np.where(is_unverifiable[references.claim], np.nan, references.value)
+    audit = replace(contest.audit, references=replace(references, value=value))
+    is_honest = np.array([actor.strategy == "honest" for actor in rivals])[ratings.agent]
+    notices = is_honest & (np.random.default_rng(SEED).random(len(ratings)) < NOTICED)
+    noticed = ratings.take(notices & is_unverifiable[ratings.claim])
+    nothing = np.full(len(noticed), np.nan)
+    details = Details(replace(noticed, value=nothing), dict.fromkeys(REPORTED, nothing))
+    return replace(ledger, details=details), replace(contest, audit=audit)
 
 
 def _sample(count: int, limit: int | None) -> list[int]:

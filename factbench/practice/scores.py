@@ -8,7 +8,7 @@ import numpy as np
 from factbench.client.answers import Json, is_answer
 from factbench.client.verdicts import meaning_of
 from factbench.practice.replays import TRUTH, Race
-from scoring.engine.ledger import joined
+from scoring.engine.ledger import REPORTED, Details, joined
 from scoring.engine.outcome import Outcome, score_benchmark
 from scoring.engine.ratings import Ratings
 from scoring.engine.results import Board
@@ -22,8 +22,8 @@ COSTLIEST = 5
 def report(calls: list[Json], race: Race, board: str, name: str) -> Json:
     answers = list(filter(is_answer, calls))
     faults = Counter(call["error"] for call in calls if "error" in call)
-    values = _values(answers, race, board)
-    outcome, newcomer = _score(values, race, board), len(race.agents)
+    unverifiable = sum(np.isnan(_value(answer, board)).item() for answer in answers)
+    outcome, newcomer = _score(_by_claim(answers, race), race, board), len(race.agents)
     scored = outcome.truth if board == TRUTH else outcome.check_worthiness
     audit = outcome.audit if board == TRUTH else None
     rows = _rows(scored, race, name)
@@ -34,8 +34,8 @@ def report(calls: list[Json], race: Race, board: str, name: str) -> Json:
     return {
         "asked": len(calls),
         "not_asked": len(race.claims) - len(calls),
-        "answered": len(values),
-        "unverifiable": len(answers) - len(values),
+        "answered": len(answers) - unverifiable,
+        "unverifiable": unverifiable,
         "skipped": len(calls) - len(answers) - faults.total(),
         "failed": faults.total(),
         "errors": [{"error": error, "claims": n} for error, n in faults.most_common()],
@@ -49,24 +49,41 @@ def report(calls: list[Json], race: Race, board: str, name: str) -> Json:
     }
 
 
-def _values(answers: list[Json], race: Race, board: str) -> dict[int, float]:
-    """By the claim's number. An unverifiable claim has none."""
-    by_id, values = {row["id"]: row for row in answers}, {}
-    for number, claim in race.claims.items():
-        if row := by_id.get(claim.id):
-            if board != TRUTH:
-                values[number] = float(row["check_worthy"] != "decline")
-            elif (meaning := meaning_of(row["verdict"])) and meaning.truthiness is not None:
-                values[number] = row.get("truthiness", meaning.truthiness)
-    return values
+def _by_claim(answers: list[Json], race: Race) -> dict[int, Json]:
+    by_id = {row["id"]: row for row in answers}
+    return {number: by_id[claim.id] for number, claim in race.claims.items() if claim.id in by_id}
 
 
-def _score(values: dict[int, float], race: Race, board: str) -> Outcome:
+def _value(answer: Json, board: str) -> float:
+    """NaN for unverifiable."""
+    if board != TRUTH:
+        return float(answer["check_worthy"] != "decline")
+    meaning = meaning_of(answer["verdict"])
+    if meaning is None or meaning.truthiness is None:
+        return np.nan
+    return float(answer.get("truthiness", meaning.truthiness))
+
+
+def _details(earlier: Details | None, own: Ratings, answers: list[Json]) -> Details:
+    """With the agent's answers, and the confidence and cost that each states."""
+    reported = {
+        name: np.array([answer.get(name) for answer in answers], dtype=float) for name in REPORTED
+    }
+    reported["seconds"][:] = np.nan  # so that the same agent always gets the same scorecard
+    if earlier is None:
+        return Details(own, reported)
+    return Details(
+        joined(own, earlier.answers),
+        {name: np.append(values, earlier.reported[name]) for name, values in reported.items()},
+    )
+
+
+def _score(answers: dict[int, Json], race: Race, board: str) -> Outcome:
     """The agent joins as an organisation of its own, and answers as soon as each claim opens."""
     ledger, contest, newcomer = race.ledger, race.contest, len(race.agents)
     truth, votes = (replace(r, agent_count=newcomer + 1) for r in (ledger.truth, ledger.votes))
     rivals = truth if board == TRUTH else votes
-    claim = np.array(list(values), dtype=np.int64)
+    claim = np.array(list(answers), dtype=np.int64)
     made_at = (contest.accepted_at if board == TRUTH else contest.nominated_at)[claim]
     escrow = int(np.median(rivals.released_at - rivals.made_at)) if len(rivals) else DAY
     organisations = [truth.organisation, votes.organisation, ledger.submitter_organisation]
@@ -74,7 +91,7 @@ def _score(values: dict[int, float], race: Race, board: str) -> Outcome:
         claim=claim,
         agent=np.full(len(claim), newcomer),
         organisation=np.full(len(claim), np.concatenate(organisations).max() + 1),
-        value=np.array(list(values.values()), dtype=np.float64),
+        value=np.array([_value(answer, board) for answer in answers.values()], dtype=float),
         made_at=made_at,
         released_at=made_at + escrow,
         claim_count=rivals.claim_count,
@@ -86,7 +103,9 @@ def _score(values: dict[int, float], race: Race, board: str) -> Outcome:
         unranked=np.append(contest.unranked, False),
     )
     if board == TRUTH:
-        return score_benchmark(replace(ledger, truth=joined(truth, own), votes=votes), contest)
+        truth = joined(truth, own.take(~np.isnan(own.value)))
+        details = _details(ledger.details, own, list(answers.values()))
+        return score_benchmark(replace(ledger, truth=truth, votes=votes, details=details), contest)
     ledger = replace(
         ledger,
         truth=truth,
@@ -106,6 +125,8 @@ def _accuracy(card: Scorecard, newcomer: int) -> Json | None:
     del row["agent"]
     return row | {
         "ranked": int(np.count_nonzero(card.columns["rank"])),
+        "headline": card.about.headline,
+        "confusion": card.confusion_of(place),
         "constant": card.about.constant,
         "constant_verdict": card.about.constant_verdict,
         "constant_accuracy": card.about.constant_accuracy,

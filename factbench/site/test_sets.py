@@ -20,9 +20,9 @@ from claims.errors import InputError
 from claims.models import Agent
 from factbench.runtime.paging import paged
 from factbench.site.downloads import attachment, board_file
-from scoring.metrics import reports
 from scoring.metrics.catalogue import GROUPS, TITLES
 from scoring.metrics.effort import effort_line
+from scoring.reports import evaluation as reports
 
 UNSCORED_SHOWN = 10
 LEADERS = 3

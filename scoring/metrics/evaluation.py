@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from claims.drafts import EFFORT
 from claims.errors import InputError
+from claims.formats.cells import cell_values
 from claims.formats.items import GoldItem, Prediction
 from claims.formats.verdicts import class_name
 from scoring.metrics.averitec import evidence_texts
@@ -151,7 +152,8 @@ def group(gold: Sequence[GoldItem], column: str) -> dict[str, list[int]]:
     if not matching:
         raise InputError(f"The test set has no column {column!r}. It has: {', '.join(names)}.")
     name = column if column in matching else matching[0]
-    places = members(row.get(name) for row in rows)
+    cells = [row.get(name) or "" for row in rows]
+    places = members(cell_values(cell) if isinstance(cell, str) else cell for cell in cells)
     if len(places) > MOST_GROUPS:
         raise InputError(f"{column} has {len(places):,} values; the most is {MOST_GROUPS}.")
     return places

@@ -35,7 +35,9 @@ def decision_page(findings: Json, *, title: str, texts: Mapping[str, str]) -> st
 
 def decision_text(findings: Json) -> str:
     """For the terminal: what each question came to."""
-    lines = [f"{n}. {answer.question}\n   {answer.gist}" for n, answer in enumerate(answers(findings), 1)]
+    lines = [
+        f"{n}. {answer.question}\n   {answer.gist}" for n, answer in enumerate(answers(findings), 1)
+    ]
     return "\n".join([" ".join(sample_notes(findings)), "", *lines])
 
 
@@ -78,7 +80,9 @@ def points(difference: float) -> str:
 
 def rule_in_words(rule: Mapping[str, float | None]) -> str:
     parts = [
-        f"every “{verdict}”" if least is None else f"“{verdict}” at a confidence of {least:g} or more"
+        f"every “{verdict}”"
+        if least is None
+        else f"“{verdict}” at a confidence of {least:g} or more"
         for verdict, least in rule.items()
     ]
     return _listed(parts)
@@ -93,7 +97,9 @@ def _best(findings: Json) -> Answer:
     scores = f"{first['name']} scores {_range(first, 'overall')} on {title[0].lower()}{title[1:]}"
     more = []
     if about["constant_verdict"]:
-        idle = f"Always saying “{about['constant_verdict']}” scores {about['constant_accuracy']:.0%}."
+        idle = (
+            f"Always saying “{about['constant_verdict']}” scores {about['constant_accuracy']:.0%}."
+        )
         if first["overall_low"] <= about["constant_accuracy"]:
             scores += ", which is not clearly better than never reading a claim"
         more.append(idle)
@@ -174,7 +180,9 @@ def _costs(findings: Json) -> Answer:
         value = min(in_the_running, key=lambda checker: checker["cost"])
         gist += f" Of those that could be the best, {value['name']} costs least."
     unpriced = [checker["name"] for checker in checkers if checker not in priced]
-    return Answer(question, gist, [f"No cost was given for {_listed(unpriced)}."] if unpriced else [])
+    return Answer(
+        question, gist, [f"No cost was given for {_listed(unpriced)}."] if unpriced else []
+    )
 
 
 def _evenness(findings: Json) -> Answer:
@@ -259,7 +267,8 @@ def _range(row: Json, name: str) -> str:
 
 
 def _gap(found: Json) -> str:
-    return f"a gap of {points(found['value'])} points ({points(found['low'])} to {points(found['high'])})"
+    value, low, high = (points(found[end]) for end in ("value", "low", "high"))
+    return f"a gap of {value} points ({low} to {high})"
 
 
 def _listed(words: Iterable[str], last: str = "and") -> str:

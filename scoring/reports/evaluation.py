@@ -107,9 +107,10 @@ def comparison_table(comparison: Report, first: str, second: str) -> str:
     lines = [f"{'':22}{'first':>10}{'second':>10}  difference   95% interval             p"]
     for key, row in comparison["metrics"].items():
         low, high = row["interval"]
+        mark = " *" if row["significant"] else ""
         lines.append(
-            f"{TITLES[key]:22}{row['first']:10.4f}{row['second']:10.4f}{row['difference']:+12.4f}   "
-            f"{low:+.4f} to {high:+.4f}  {row['p_value']:.4f}{' *' * row['significant']}"
+            f"{TITLES[key]:22}{row['first']:10.4f}{row['second']:10.4f}{row['difference']:+12.4f}"
+            f"   {low:+.4f} to {high:+.4f}  {row['p_value']:.4f}{mark}"
         )
     lines += ["", "* More than chance, at the 5% level."]
     lines += skipped_notes(comparison["skipped"], "No comparison of")

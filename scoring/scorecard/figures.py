@@ -10,6 +10,7 @@ from importlib.metadata import entry_points
 
 import numpy as np
 
+from claims.formats.verdicts import SUPPORTED
 from scoring.arrays import GRID, Floats
 from scoring.scorecard.classes import FALSE, NO_VERDICT, TRUE, UNVERIFIABLE
 from scoring.scorecard.confusion import Confusion, share
@@ -72,9 +73,7 @@ class MeanFigure(Figure):
 
 
 def _f1_of_true(table: Confusion) -> Floats:
-    """A test set with several true classes has them in its order, plain "true" first."""
-    true = table.classes.of_kind(TRUE)
-    return table.mean_over_classes(table.f1, among=true & (np.cumsum(true) == 1))
+    return table.mean_over_classes(table.f1, among=np.isin(table.classes.names, [TRUE, SUPPORTED]))
 
 
 def _closeness(answers: Answers, references: References) -> tuple[Floats, Floats]:

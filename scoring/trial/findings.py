@@ -1,4 +1,4 @@
-"""The answers to a buyer's five questions, as plain JSON that a page or a terminal puts in words."""
+"""The answers to a buyer's five questions, as plain JSON that a report puts in words."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,7 @@ from scoring.trial.triage import Calls, Triage, own_calls, panel_calls, triage
 Json = dict[str, Any]
 
 MOST_CHECKERS = 12  # a report is about the leaders; agents.csv has them all
+MOST_TRIAGED = 200
 MOST_GROUPS = 8  # of a column, the largest first
 MOST_MONTHS = 24  # the latest
 JUDGED_FOR_A_GROUP = 5
@@ -64,10 +65,18 @@ class Trial:
         }
 
     @cached_property
-    def panel_triage(self) -> Triage | None:
-        if self.max_error is None or not self.references.forecast:
-            return None
-        calls = panel_calls(self.answers, self.references)
+    def panel_triage(self) -> Triage:
+        return self._left_to(panel_calls(self.answers, self.references))
+
+    def automatic_shares(self) -> dict[int, float]:
+        """For each of the leading agents, the share of the unjudged claims left to it alone."""
+        return {
+            agent: self._left_to(own_calls(self.answers, self.references, agent)).share
+            for agent in self.card.columns["agent"][:MOST_TRIAGED].tolist()
+        }
+
+    def _left_to(self, calls: Calls) -> Triage:
+        assert self.max_error is not None
         return triage(calls, self.references, max_error=self.max_error)
 
     @cached_property
@@ -170,12 +179,12 @@ class Trial:
         return {"months": by_month, "later_from": names[split], "changes": changes}
 
     def _triage(self) -> Json | None:
-        if self.max_error is None or self.panel_triage is None:
+        if self.max_error is None:
             return None
         alone = []
         for place in range(len(self._rows)):
             calls = own_calls(self._leaders, self.references, place)
-            result = triage(calls, self.references, max_error=self.max_error)
+            result = self._left_to(calls)
             alone.append(_shares(result) | {"rule": self._rule(place, calls, result.automatic)})
         return {"max_error": self.max_error, "panel": _shares(self.panel_triage), "alone": alone}
 

@@ -54,7 +54,9 @@ def is_uneven(stratum: Ints, sampled: Flags) -> bool:
     if len(expected) < 2 or not sampled.any():
         return False
     drawn = np.bincount(stratum, sampled)
-    return bool(chdtrc(len(expected) - 1, np.sum((drawn - expected) ** 2 / expected)) < UNEVEN_BEYOND)
+    return bool(
+        chdtrc(len(expected) - 1, np.sum((drawn - expected) ** 2 / expected)) < UNEVEN_BEYOND
+    )
 
 
 def passed_over(turn: Floats, judged: Flags) -> Flags:

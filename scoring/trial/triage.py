@@ -37,7 +37,10 @@ class Triage(NamedTuple):
 
 def panel_calls(answers: Answers, references: References) -> Calls:
     """The predictor's likeliest class. On a judged claim it has not seen the reference."""
-    assert references.forecast
+    if not references.forecast:  # nothing is judged
+        return Calls(
+            np.full(len(references.counted), NO_VERDICT), np.zeros(len(references.counted))
+        )
     chances = references.forecast.classes
     answered = answers.take(answers.verdict != NO_VERDICT)
     has_answer = np.bincount(answered.claim, minlength=len(chances)) > 0
@@ -123,5 +126,7 @@ def _chance_of_more(max_error: float, claims: int, *, wrong: float, of: float) -
         return 1.0
     errors = np.arange(int(max_error * claims + 1e-9) + 1)
     ways = gammaln(claims + 1) - gammaln(errors + 1) - gammaln(claims - errors + 1)
-    chances = betaln(errors + wrong + 1, claims - errors + of - wrong) - betaln(wrong + 1, of - wrong)
+    chances = betaln(errors + wrong + 1, claims - errors + of - wrong) - betaln(
+        wrong + 1, of - wrong
+    )
     return float(1 - np.exp(ways + chances).sum())

@@ -107,7 +107,9 @@ def audited_board(
     lines = award(ratings, scored & verifiable, _with_references(references))
     expected = award(ratings.take(judged[ratings.claim]), scored, _forecast(references))
     on_judged = judged[lines.points.claim]
-    stands_for = references.counted.sum() / max(judged.sum(), 1) - 1
+    # The judged claims also stand for those that were passed over.
+    weight = references.weight * references.counted.sum() / (references.weight[judged].sum() or 1)
+    stands_for = weight[lines.points.claim[on_judged]] - 1
     bits, added = lines.points.bits.copy(), lines.added.copy()
     bits[on_judged] += stands_for * (bits[on_judged] - expected.points.bits)
     added[on_judged] += stands_for * (added[on_judged] - expected.added)
