@@ -46,6 +46,9 @@ class Means:
         real, residual = self._influence(uncorrected + move, total)
         noise = marks.sum_by_agent(weight * (weight - 1) * residual**2)
         value = uncorrected + move * (trust(move**2, noise) if self._has_predictor else 1)
+        if self._has_predictor:  # whose doubts are not held against a faultless agent
+            perfect = marks.sum_by_agent(self.real[0] == figure.most)
+            value[perfect == np.sum(~np.isnan(self.references.rating))] = figure.most
         value = np.where(self.scored > 0, value.clip(figure.least, self.most), np.nan)
         lowest, highest = self._if_judged(value, total)
         passed_weight = self.references.weight[self.passed.claim]

@@ -38,7 +38,13 @@ class Tables:
         added = self._correction * self._trust[:, None, :]
         if references.forecast:
             added += self._tally(self.answers, self.expected * ~references.judged[:, None])
-        return self._confusion(self._seen + added.clip(0))
+        cells = self._seen + added.clip(0)
+        # The predictor's doubts are not held against an agent that the sample never faults.
+        is_faultless = np.einsum("akk->a", self._seen[:, :, :-1]) == references.judged.sum()
+        if references.judged.any() and is_faultless.any():
+            given = cells[is_faultless, :, :-1].sum(axis=1)
+            cells[is_faultless, :, :-1] = given[:, None, :] * np.eye(self.size)
+        return self._confusion(cells)
 
     def estimate(self, figure: TableFigure) -> Estimate:
         references, smoothed = self.references, self._smoothed_estimate

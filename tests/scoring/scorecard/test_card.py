@@ -203,3 +203,9 @@ def test_a_stored_scorecard_opens_whatever_columns_it_has():
 
 def test_holm_corrects_the_smallest_most():
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_an_agent_that_the_sample_never_faults_scores_one():
+    row = scorecard(*World(errors=(0, 0.2, 0.3, 0.3)).audit(0)).rows()[0]
+    assert (row["agent"], row["f1_macro"], row["closeness"], row["false_alarm"]) == (0, 1, 1, 0)
+    assert 0.9 < row["f1_macro_low"] < 0.99
