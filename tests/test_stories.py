@@ -310,8 +310,10 @@ def test_the_result_is_right_and_the_answers_stay_secret(db, clock, tmp_path, se
     assert board["judged"] == board["drawn"]
     perfect = rows["perfect"]
     assert (perfect["rank"], perfect["coverage"]) == (1, 1)
-    assert (perfect["accuracy"], perfect["overall"]) == pytest.approx((1, 1), abs=1e-9)
-    if story.benchmark.audit_rate == 1:
+    is_census = story.benchmark.audit_rate == 1  # otherwise the figures are estimates
+    scores = perfect["accuracy"], perfect["overall"]
+    assert scores == pytest.approx((1, 1), abs=1e-9 if is_census else 0.02)
+    if is_census:
         for agent in ("careless", "snoop"):
             shown = rows[agent]["accuracy"], rows[agent]["f1_macro"]
             assert shown == pytest.approx(story.recomputed(agent))

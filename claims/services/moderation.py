@@ -58,11 +58,11 @@ def redact(*, target: UUID, reason: str, entered_by: User | None = None) -> Reda
             RedactedText.remember(row.fingerprint)
             SearchEntry.erase(row)
         type(row).objects.filter(id=target).update(redacted=True, **row.WORDS)
-        transaction.on_commit(_empty_the_log, robust=True)
+        transaction.on_commit(overwrite_old_pages, robust=True)
     return redaction
 
 
-def _empty_the_log() -> None:
+def overwrite_old_pages() -> None:
     """Until a checkpoint, SQLite's main file and its write-ahead log keep the old pages."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:

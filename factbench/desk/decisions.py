@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Case, Q, Value, When
 from django.utils import timezone
 
@@ -16,7 +17,7 @@ from claims.errors import InputError
 from claims.locks import writing
 from claims.models import Agent, Claim, Redaction
 from claims.services.claims import Submission, prepare_claims
-from claims.services.moderation import rule_on_duplicate
+from claims.services.moderation import overwrite_old_pages, rule_on_duplicate
 from claims.services.responses import annotate
 from factbench.desk.models import Lead, LeadQuerySet
 
@@ -121,6 +122,7 @@ def forget_redacted() -> None:
 def erase(leads: LeadQuerySet, **changes: Any) -> None:
     words = ("text", "folded", "before", "after", "review_url", "origin", "outlet")
     leads.update(**dict.fromkeys(words, ""), sources=[], media=[], credit={}, **changes)
+    transaction.on_commit(overwrite_old_pages, robust=True)
 
 
 def _take(phrasing: Phrasing, user: User, now: datetime) -> None:

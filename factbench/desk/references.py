@@ -109,8 +109,11 @@ def record(verdicts: Sequence[HeldVerdict], entered_by: User | None) -> None:
     for held in verdicts:
         held.wording = held.wording and stored[held.wording.key]
     _forget_earlier(verdicts)
-    bulk.insert(verdicts)
     _pass_on(verdicts, entered_by)
+    for held in verdicts:
+        if held.claim_id and not held.wording:
+            held.reviews = []  # they are on the reference now, where a redaction reaches them
+    bulk.insert(verdicts)
 
 
 def _forget_earlier(verdicts: Sequence[HeldVerdict]) -> None:
