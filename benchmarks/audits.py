@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from uuid import UUID
 
-from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Floor
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
-from benchmarks.models import Acceptance, Benchmark, Draw, Reference, Void
+from benchmarks.models import Benchmark, Draw, Reference, Void
 from claims.models import Agent, Annotation, Claim, Response
 from claims.models.claims import any_version, hidden_by_staff
 from claims.text import is_web_address
@@ -112,19 +112,6 @@ def latest_references(claim: Claim) -> list[Reference]:
     )
     latest = rows.filter(~Exists(later)).select_related("agent", "benchmark")
     return list(latest.order_by("created_at", "id"))
-
-
-def latest_verdict() -> Subquery:
-    """For a query of claims: the truthiness that a referee last gave in public, unless void."""
-    same_claim = Q(claim__first_version=OuterRef("claim__first_version"))
-    voids = Void.objects.filter(benchmark=OuterRef("benchmark"))
-    void = Exists(voids.filter(same_claim | Q(void_agent=OuterRef("agent"))))
-    versions = Claim.objects.filter(first_version=OuterRef(OuterRef("first_version")))
-    asked = Acceptance.objects.filter(
-        benchmark=OuterRef("benchmark"), claim=OuterRef(OuterRef("pk"))
-    )
-    references = Reference.objects.public().filter(~void, Exists(asked), claim__in=versions)
-    return Subquery(references.order_by("-created_at", "id").values("truthiness")[:1])
 
 
 def _draws() -> QuerySet[Draw]:

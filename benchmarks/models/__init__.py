@@ -1,5 +1,5 @@
 from benchmarks.models.answer_scores import AnswerScore, ScoringProgress
-from benchmarks.models.audits import Draw, Referee, Reference, WaitingReference
+from benchmarks.models.audits import Draw, Referee, RefereesVerdict, Reference, WaitingReference
 from benchmarks.models.benchmarks import (
     Acceptance,
     Benchmark,

@@ -77,3 +77,25 @@ class WaitingReference(Verdict):
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     entered_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+
+
+class RefereesVerdict(models.Model):
+    """What a claim's released references come to. It can be rebuilt from the ledger."""
+
+    claim = models.OneToOneField(
+        Claim,
+        models.DO_NOTHING,
+        primary_key=True,
+        related_name="referees_verdict",
+        db_constraint=False,
+    )
+    status = models.CharField(max_length=20, db_index=True)  # see `benchmarks.verdicts`
+    truthiness = models.FloatField(null=True)  # unless unverifiable
+    referee_count = models.IntegerField()
+    released_at = models.DateTimeField(db_index=True)  # of the latest of those references
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.status}, on claim {self.claim_id}"

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -98,6 +99,7 @@ class Benchmark(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     changed_at = models.DateTimeField(default=timezone.now, editable=False)
     finalised_at = models.DateTimeField(null=True, editable=False)
+    final_escrow = models.DurationField(null=True, editable=False)  # set with it
     # False until acceptance has weighed every candidate under today's rules.
     swept = models.BooleanField(default=False, editable=False)
 
@@ -119,6 +121,11 @@ class Benchmark(models.Model):
         if moment < self.opens_at:
             return self.State.UPCOMING
         return self.State.OPEN if moment < self.closes_at else self.State.CLOSING
+
+    @property
+    def escrow(self) -> timedelta:
+        """How long its responses stay sealed, or stayed so if it is final."""
+        return settings.FACTBENCH_ESCROW if self.final_escrow is None else self.final_escrow
 
     @property
     def is_audited(self) -> bool:

@@ -10,6 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from benchmarks.audits import awaits_referees
+from benchmarks.escrow import escrow_kept
 from benchmarks.models import (
     Acceptance,
     Benchmark,
@@ -24,6 +25,7 @@ from benchmarks.services.acceptance import vote_skills
 from benchmarks.services.answer_scores import awaits_answer_scores
 from benchmarks.services.boards import discard_old_boards, store_boards
 from benchmarks.services.submission import locked
+from benchmarks.services.verdicts import store_verdicts
 from benchmarks.snapshot import INPUTS, Database, claims_with_news, digest_inputs, pairs_of
 from claims.bulk import among
 from claims.locks import exclusive, watermark
@@ -109,6 +111,7 @@ def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
     with transaction.atomic():
         skills = vote_skills()
         general.store()
+        store_verdicts(as_of=as_of, since=last.as_of if last and not rebuild else None)
         if vote_skills() != skills:
             Benchmark.objects.unfinished().filter(curated=False).update(swept=False)
         last_published = Publication.objects.values("as_of")
@@ -181,7 +184,8 @@ def _finalise(benchmark: Benchmark, as_of: datetime) -> None:
     late = (rows.filter(released_at__gt=as_of) for rows in inputs)
     unscored = Benchmark.objects.filter(awaits_answer_scores(as_of), pk=benchmark.pk)
     if not changed and not any(rows.exists() for rows in (*late, unscored)):
-        Benchmark.objects.filter(pk=benchmark.pk).update(finalised_at=as_of)
+        escrow = escrow_kept(benchmark)
+        Benchmark.objects.filter(pk=benchmark.pk).update(finalised_at=as_of, final_escrow=escrow)
         Board.objects.published().filter(benchmark=benchmark).update(final=True)
         PackedLedger.objects.filter(benchmark=benchmark).delete()
         Bulletin.objects.create(benchmark=benchmark, at=as_of, final=True)

@@ -39,7 +39,9 @@ def save_benchmark(
     with writing(at) as now:
         take_turn("claim texts")  # so that each claim is nominated either here or as it arrives
         if benchmark.pk:
-            benchmark.finalised_at = locked(benchmark).finalised_at
+            stored = locked(benchmark)
+            benchmark.finalised_at = stored.finalised_at
+            benchmark.final_escrow = stored.final_escrow
         else:
             benchmark.created_at = now
         check_benchmark(benchmark, referees, invited)

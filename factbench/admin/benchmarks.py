@@ -16,12 +16,20 @@ from benchmarks.services import rules
 from benchmarks.services.answer_scores import live_headlines
 from claims.errors import InputError
 from claims.models import Agent
+from factbench.admin.closing import ConfirmsPastClose
 from factbench.admin.pages import ReasonedAction, Screen
 from factbench.forms.fields import Span, Tags, refusals_as_invalid, reported
 from factbench.forms.unsent import NotSaved
 from scoring.engine.audit.draw import expected_margin
 
 FIXED = ("slug", *Benchmark.RULES, *Benchmark.AUDIT_RULES)
+DATES = ("opens_at", "closes_at")
+RULE_FIELDS = (
+    *DATES,
+    "close_now",
+    *(rule for rule in Benchmark.RULES if rule not in DATES),
+    "invited",
+)
 AUDIT_FIELDS = (
     "referees",
     "referee_overlap",
@@ -39,11 +47,12 @@ ABOUT_AUDIT = (
     "Referees judge a random sample of the claims, which gives each agent an accuracy. The rate "
     "and the spans are fixed with the rules, and the headline and the judge at the close."
 )
+SPANS_LEFT_BLANK = {"answer_window": "the escrow", "judging": "7d"}
 SIZES = (100, 300, 1_000, 10_000)  # claims
 RATES = (0.02, 0.05, 0.1, 0.2, 0.5)
 
 
-class BenchmarkForm(forms.ModelForm):
+class BenchmarkForm(ConfirmsPastClose):
     referees = forms.CharField(
         required=False,
         widget=forms.TextInput({"class": "vTextField"}),
@@ -80,17 +89,19 @@ class BenchmarkForm(forms.ModelForm):
         return Benchmark().judging if given is None else given
 
     def clean(self) -> None:
+        super().clean()
         if self.errors:
             return
         given = self.cleaned_data
         if not self.instance.pk:
             given["opens_at"] = given["opens_at"] or timezone.now()
             given["closes_at"] = given["closes_at"] or given["opens_at"] + rules.DEFAULT_LENGTH
-        for name in {"opens_at", "closes_at"} & {*given} - {*self.changed_data}:
+        for name in DATES:
             # The form shows whole seconds, and saving it must not round the times down.
-            given[name] = getattr(self.instance, name) or given[name]
+            if name in given and name not in self.changed_data:
+                given[name] = getattr(self.instance, name) or given[name]
         proposed = copy(self.instance)
-        for name in given.keys() - {"referees", "invited"}:
+        for name in given.keys() - {"referees", "invited", "close_now"}:
             setattr(proposed, name, given[name])
         with reported(self):
             rules.check_benchmark(proposed, given["referees"], given["invited"])
@@ -125,7 +136,7 @@ class BenchmarkAdmin(Screen):
     autocomplete_fields = ["invited"]
     fieldsets = [
         (None, {"fields": ["title", "slug", "description"]}),
-        ("Rules", {"fields": [*Benchmark.RULES, "invited"], "description": ABOUT_RULES}),
+        ("Rules", {"fields": RULE_FIELDS, "description": ABOUT_RULES}),
         ("Audit", {"fields": AUDIT_FIELDS, "description": ABOUT_AUDIT}),
     ]
 
@@ -134,7 +145,7 @@ class BenchmarkAdmin(Screen):
             return Tags(required=False, help_text=f"{db_field.help_text} Separate them by commas.")
         if db_field.name == "tick":
             return Span(help_text=f"{db_field.help_text} Such as 1h or 90m.")
-        if blank := {"answer_window": "the escrow", "judging": "7d"}.get(db_field.name):
+        if blank := SPANS_LEFT_BLANK.get(db_field.name):
             words = f"{db_field.help_text} Such as 12h or 3d; {blank} if left blank."
             return Span(required=False, help_text=words)
         if db_field.name == "headline":

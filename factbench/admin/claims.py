@@ -9,13 +9,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from benchmarks.models import Benchmark
+from benchmarks.verdicts import RELATIONS, VERDICT_STATUSES, having_verdict, verdict_on
 from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide, Redaction, Response
 from factbench.admin.claim_actions import ACTIONS, Respond, Submit
 from factbench.admin.ledger import LedgerAdmin
 from factbench.admin.pages import show
 from factbench.admin.shortages import SHORTAGES
 from factbench.forms import stale
-from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus
 
 
@@ -23,11 +23,11 @@ class StatusFilter(admin.SimpleListFilter):
     title = parameter_name = "status"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [(status, status.replace("_", " ").capitalize()) for status in STATUSES]
+        return [(status, status.replace("_", " ").capitalize()) for status in VERDICT_STATUSES]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Claim]) -> QuerySet[Claim]:
         status = self.value()
-        return queryset.filter(ClaimConsensus.having_status(status)) if status else queryset
+        return queryset.filter(having_verdict(status)) if status else queryset
 
 
 class ShortageFilter(admin.SimpleListFilter):
@@ -75,7 +75,7 @@ class ClaimAdmin(LedgerAdmin):
     row_actions = ACTIONS
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Claim]:
-        return super().get_queryset(request).select_related("consensus")
+        return super().get_queryset(request).select_related(*RELATIONS)
 
     def search(self, rows: Any, words: str) -> QuerySet[Claim]:
         return rows.search(words)
@@ -85,7 +85,8 @@ class ClaimAdmin(LedgerAdmin):
         return f"{claim}…" if len(claim.text) > len(str(claim)) else str(claim)
 
     def status(self, claim: Claim) -> str:
-        return ClaimConsensus.of(claim).status.replace("_", " ")
+        verdict = verdict_on(claim)
+        return verdict.status.replace("_", " ") + (" (referees)" if verdict.by_referees else "")
 
     def ratings(self, claim: Claim) -> int:
         return ClaimConsensus.of(claim).rating_count

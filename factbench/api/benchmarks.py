@@ -1,7 +1,6 @@
 from functools import cached_property
 from typing import Any
 
-from django.conf import settings
 from django.db.models import F, Prefetch, QuerySet
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
@@ -57,7 +56,7 @@ class BenchmarkSerializer(serializers.Serializer[Any]):
     extensions = ExtensionSerializer(many=True)
 
     def get_escrow_seconds(self, benchmark: Benchmark) -> float:
-        return settings.FACTBENCH_ESCROW.total_seconds()
+        return benchmark.escrow.total_seconds()
 
 
 class AcceptedClaimSerializer(ClaimSerializer):

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Max, Min, OuterRef, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 from django.http import HttpRequest, HttpResponse
@@ -144,7 +143,7 @@ def benchmark_page(request: HttpRequest, slug: str) -> HttpResponse:
         "tags": tags[:TAGS_ON_SHOW],
         "more_tags": tags[TAGS_ON_SHOW:],
         "accepted": Acceptance.objects.public().filter(benchmark=benchmark).count(),
-        "escrow": settings.FACTBENCH_ESCROW,
+        "escrow": benchmark.escrow,
         "provisional_below": PROVISIONAL_BELOW,
         "voids": paged(request, voids.order_by("-created_at", "id"), 10, "voids"),
         "extensions": paged(request, extensions.order_by("-created_at", "id"), 10, "extensions"),

@@ -1,7 +1,6 @@
 """A claim's page, with its schema.org ClaimReview for search engines and fact-check aggregators."""
 
 import json
-from statistics import fmean
 from typing import Any
 from uuid import UUID
 
@@ -14,6 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from benchmarks.audits import citing_the_referee, latest_references, review_addresses
 from benchmarks.models import Acceptance, Board, Nomination, Reference, Void
+from benchmarks.verdicts import RELATIONS, verdict_on
 from claims.limits import CLAIM_TEXT
 from claims.models import HOUSE, Annotation, Claim, Hide, LedgerRow, Redaction, Response
 from claims.text import is_web_address
@@ -22,8 +22,9 @@ from factbench.runtime.paging import PAGE_SIZE, paged
 from factbench.site import charts
 from factbench.site.claims import absolute, summaries
 from factbench.site.earnings import Earnings, responses_to
+from factbench.site.templatetags.wording import words
 from scoring.models import ClaimConsensus
-from scoring.scorecard.classes import FALSE, TRUE, class_of
+from scoring.scorecard.classes import class_of
 
 
 def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -31,7 +32,7 @@ def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
         return model.objects.public().filter(**{column: id}).order_by("created_at", "id")
 
     claims = Claim.objects.public().with_hidden()
-    claim = get_object_or_404(claims.select_related("agent", "consensus", "replaced_by"), id=id)
+    claim = get_object_or_404(claims.select_related("agent", "replaced_by", *RELATIONS), id=id)
     consensus, acceptances = ClaimConsensus.of(claim), public(Acceptance)
     accepted_at = {row.benchmark_id: row.created_at for row in acceptances}
     answer_by = {row.benchmark_id: row.answer_by for row in acceptances if row.answer_by}
@@ -51,7 +52,8 @@ def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
         "references": references,
         "answer_by": max(answer_by.values(), default=None),
         "posterior": charts.bars(consensus.posterior) if consensus.posterior else None,
-        "verdicts": earnings.verdicts(),
+        "verdict": verdict_on(claim),
+        "bases": earnings.bases.values(),
         "history": charts.history(consensus.history),
         "review": claim_review(request, claim, references),
         "benchmarks": [(row.benchmark, accepted_at.get(row.benchmark_id)) for row in nominations],
@@ -112,10 +114,12 @@ def claim_review(request: HttpRequest, claim: Claim, latest: list[Reference]) ->
         for row in latest
         if not (row.void or row.hidden or row.redacted or review_addresses(row))
     ]
-    values = [reference.truthiness for reference in references if reference.truthiness is not None]
-    if not values or len(values) < len(references):
+    verdict = verdict_on(claim)
+    if not (references and verdict.by_referees) or verdict.truthiness is None:
         return None
-    truthiness, site = fmean(values), Branding.current().name
+    if class_of(verdict.truthiness) not in {class_of(row.truthiness) for row in references}:
+        return None  # the verdict is one that is not ours to publish
+    site = Branding.current().name
     urls = [source.get("url") or "" for source in claim.sources]
     speaker = next(filter(None, (source.get("speaker") for source in claim.sources)), None)
     reviewed = {
@@ -137,15 +141,13 @@ def claim_review(request: HttpRequest, claim: Claim, latest: list[Reference]) ->
         "itemReviewed": {name: value for name, value in reviewed.items() if value},
         "reviewRating": {
             "@type": "Rating",
-            "alternateName": {TRUE: "True", FALSE: "False"}.get(
-                class_of(truthiness), "Partially true"
-            ),
-            "ratingValue": round(1 + 4 * truthiness),
+            "alternateName": words(verdict.status),
+            "ratingValue": round(1 + 4 * verdict.truthiness),
             "worstRating": 1,
             "bestRating": 5,
             "ratingExplanation": "A referee's verdict."
-            if len(values) == 1
-            else "The mean of the referees' verdicts.",
+            if len(references) == 1
+            else "The referees' commonest verdict.",
         },
     }
     return mark_safe(json.dumps(review, ensure_ascii=False).translate(_ESCAPES))

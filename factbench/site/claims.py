@@ -14,15 +14,15 @@ from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 
-from benchmarks.audits import latest_verdict
-from benchmarks.models import Acceptance, Benchmark
+from benchmarks.models import Acceptance, Benchmark, RefereesVerdict
+from benchmarks.verdicts import RELATIONS, SETTLED, VERDICT_STATUSES
 from claims.models import Claim
 from claims.models.claims import ClaimQuerySet
 from factbench.branding.models import Branding
 from factbench.runtime.paging import PAGE_SIZE
+from factbench.site.languages import language_tag
 from factbench.site.templatetags.wording import excerpt, words
 from scoring.engine.points.formula import ORGANISATIONS_TO_SCORE
-from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus
 
 
@@ -37,9 +37,10 @@ FEW = 2_000
 
 
 @dataclass(frozen=True)
-class Order:
-    label: str
-    model: type[Claim | ClaimConsensus]  # either has a claim's id as its primary key
+class Source:
+    """A table that gives claims their places in a list. Its primary key is a claim's id."""
+
+    model: type[Claim | ClaimConsensus | RefereesVerdict]
     key: str  # highest first
     among: Q
 
@@ -47,13 +48,28 @@ class Order:
         return self.model._default_manager.filter(self.among)
 
 
+@dataclass(frozen=True)
+class Order:
+    label: str
+    sources: list[Source]  # no claim is in two
+
+
+Place = tuple[Any, UUID]  # a claim's key in an order, and its id
+
 _ENOUGH_VOICES = Q(organisation_count__gte=ORGANISATIONS_TO_SCORE)
-_SETTLED = _ENOUGH_VOICES & Q(status__in=("true", "false", "partially_true"))
+_JUDGED = Exists(RefereesVerdict.objects.filter(pk=OuterRef("pk")))
+_AGREED = _ENOUGH_VOICES & Q(status__in=SETTLED) & Q(~_JUDGED)
 _CONTESTED = _ENOUGH_VOICES & Q(disagreement__gt=0.01)
 ORDERS = {
-    "newest": Order("Newest", Claim, "created_at", Q()),
-    "settled": Order("Latest settled", ClaimConsensus, "last_released_at", _SETTLED),
-    "contested": Order("Most contested", ClaimConsensus, "disagreement", _CONTESTED),
+    "newest": Order("Newest", [Source(Claim, "created_at", Q())]),
+    "settled": Order(
+        "Latest settled",
+        [
+            Source(RefereesVerdict, "released_at", Q(status__in=SETTLED)),
+            Source(ClaimConsensus, "last_released_at", _AGREED),
+        ],
+    ),
+    "contested": Order("Most contested", [Source(ClaimConsensus, "disagreement", _CONTESTED)]),
 }
 
 
@@ -67,8 +83,7 @@ class Stretch:
 
 def summaries(claims: QuerySet[Claim]) -> QuerySet[Claim]:
     """With what a row in a list shows, and none of the long columns."""
-    judged = claims.annotate(referees_verdict=latest_verdict())
-    return judged.select_related("consensus").defer(
+    return claims.select_related(*RELATIONS).defer(
         "folded", "signed", "sources", "consensus__packed_history", "consensus__packed_posterior"
     )
 
@@ -87,35 +102,57 @@ def among(rows: QuerySet[Any], field: str = "pk") -> Q:
 
 def first_few(order: Order, count: int) -> list[Claim]:
     shown = Claim.objects.public().listed().filter(redacted=False, pk=OuterRef("pk"))
-    rows = order.rows().filter(Exists(shown)).order_by(f"-{order.key}", "-pk")
-    return _claims(list(rows.values_list("pk", flat=True)[:count]))
+    places = _places(order, Q(Exists(shown)), count)
+    return _claims([claim for _, claim in places])
 
 
 def stretch(
     claims: QuerySet[Claim], order: Order, after: UUID | None, before: UUID | None
 ) -> Stretch:
     """The page next to a claim, or the first page if that claim has no place in this order."""
-    rows = claims if order.model is Claim else order.rows().filter(among(claims))
-    edge, value = after or before, None
-    if edge:
-        value = order.rows().filter(pk=edge).values_list(order.key, flat=True).first()
-    backwards = value is not None and not after
-    if value is not None:
-        side = "gt" if backwards else "lt"
-        rows = rows.filter(
-            Q(**{f"{order.key}__{side}": value}) | Q(**{f"pk__{side}": edge}),
-            **{f"{order.key}__{side}e": value},
-        )
-    keys = (order.key, "pk") if backwards else (f"-{order.key}", "-pk")
-    limit = COUNT_UP_TO if value is None else PAGE_SIZE
-    ids = list(rows.order_by(*keys).values_list("pk", flat=True)[: limit + 1])
+    edge = _place_of(after or before, order)
+    backwards = edge is not None and not after
+    limit = PAGE_SIZE if edge else COUNT_UP_TO
+    places = _places(order, claims, limit + 1, beyond=edge, backwards=backwards)
+    ids = [claim for _, claim in places]
     shown, more = ids[:PAGE_SIZE], len(ids) > PAGE_SIZE
     return Stretch(
         claims=_claims(shown[::-1] if backwards else shown),
-        count=len(ids) if value is None else None,
-        has_previous=more if backwards else value is not None,
+        count=None if edge else len(ids),
+        has_previous=more if backwards else edge is not None,
         has_next=backwards or more,
     )
+
+
+def _place_of(claim: UUID | None, order: Order) -> Place | None:
+    for source in order.sources if claim else []:
+        if place := source.rows().filter(pk=claim).values_list(source.key, "pk").first():
+            return place
+    return None
+
+
+def _places(
+    order: Order,
+    wanted: Q | QuerySet[Claim],
+    count: int,
+    *,
+    beyond: Place | None = None,
+    backwards: bool = False,
+) -> list[Place]:
+    """Give the next `count` places of the wanted claims, from the list's start or a place in it."""
+    if isinstance(wanted, QuerySet) and order.sources[0].model is not Claim:
+        wanted = among(wanted)
+    sign, side = ("", "gt") if backwards else ("-", "lt")
+    places: list[Place] = []
+    for source in order.sources:
+        rows = wanted if isinstance(wanted, QuerySet) else source.rows().filter(wanted)
+        if beyond:
+            value, claim = beyond
+            further = Q(**{f"{source.key}__{side}": value}) | Q(**{f"pk__{side}": claim})
+            rows = rows.filter(further, **{f"{source.key}__{side}e": value})
+        rows = rows.order_by(f"{sign}{source.key}", f"{sign}pk")
+        places += rows.values_list(source.key, "pk")[:count]
+    return sorted(places, reverse=not backwards)[:count]
 
 
 def _claims(ids: list[UUID]) -> list[Claim]:
@@ -130,6 +167,15 @@ def _benchmarks() -> list[tuple[str, str]]:
     return [("", "Any"), *Benchmark.objects.values_list("slug", "title")]
 
 
+def _having_verdict(status: str) -> Q:
+    """Do as `benchmarks.verdicts.having_verdict` does, as quickly for a rare status as a common."""
+    agreed = among(ClaimConsensus.objects.filter(status=status))
+    if status == "not_yet_evaluated":
+        has_row = Exists(ClaimConsensus.objects.filter(pk=OuterRef("pk")))
+        agreed |= among(Claim.objects.filter(~has_row))
+    return among(RefereesVerdict.objects.filter(status=status)) | (agreed & Q(~_JUDGED))
+
+
 class ClaimFilters(forms.Form):
     search = forms.CharField(
         required=False,
@@ -137,14 +183,17 @@ class ClaimFilters(forms.Form):
         widget=forms.SearchInput({"dir": "auto", "placeholder": "Words in the claim"}),
     )
     status = forms.ChoiceField(
-        required=False, choices=[("", "Any"), *((status, words(status)) for status in STATUSES)]
+        required=False,
+        choices=[("", "Any"), *((status, words(status)) for status in VERDICT_STATUSES)],
     )
     order = forms.ChoiceField(
         label="Show", required=False, choices=[(name, o.label) for name, o in ORDERS.items()]
     )
     tag = forms.CharField(required=False, max_length=100)
     language = forms.CharField(
-        required=False, max_length=35, widget=forms.TextInput({"placeholder": "en, zh, ar…"})
+        required=False,
+        max_length=35,
+        widget=forms.TextInput({"placeholder": "English, Chinese, ar…"}),
     )
     agent = forms.CharField(label="Submitted by", required=False, max_length=64)
     benchmark = forms.CharField(
@@ -161,15 +210,11 @@ class ClaimFilters(forms.Form):
         if search := wanted["search"]:
             claims = claims.filter(among(Claim.objects.search(search)))
         if status := wanted["status"]:
-            stored = among(ClaimConsensus.objects.filter(status=status))
-            if status == "not_yet_evaluated":
-                has_row = Exists(ClaimConsensus.objects.filter(pk=OuterRef("pk")))
-                stored |= among(Claim.objects.filter(~has_row))
-            claims = claims.filter(stored)
+            claims = claims.filter(_having_verdict(status))
         if tag := wanted["tag"]:
             claims = claims.tagged(tag)
         if code := wanted["language"]:
-            claims = claims.filter(among(Claim.objects.in_language(code)))
+            claims = claims.filter(among(Claim.objects.in_language(language_tag(code))))
         if name := wanted["agent"]:
             claims = claims.filter(agent__name=name)
         if slug := wanted["benchmark"]:

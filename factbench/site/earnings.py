@@ -1,18 +1,18 @@
-"""One claim in every benchmark that has it: its verdict there, and what each response earned."""
+"""One claim in every benchmark that has it: what its bits rest on, and what each earned."""
 
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Max, Q
 
 from benchmarks import packed
-from benchmarks.models import Benchmark, Board, BoardPart, Nomination, Void
-from claims.models import Claim, Response
+from benchmarks.models import Benchmark, Board, BoardPart, Nomination, Referee, Void
+from claims.models import HOUSE, Claim, Hide, Redaction, Response
 from claims.models.ledger import LedgerQuerySet
-from factbench.site.agents import why
-from scoring.engine.results import STATUSES
+from factbench.site.reasons import Basis, bases_in, is_audited, why
 
 Times = dict[str, datetime | None]
 
@@ -21,16 +21,6 @@ class Earning(NamedTuple):
     benchmark: Benchmark
     bits: float | None
     why: str
-
-
-class Verdict(NamedTuple):
-    """A board's own consensus on the claim, which its bits come from."""
-
-    board: Board
-    status: str
-    truthiness: float
-    p_true: float
-    rating_count: int
 
 
 def responses_to(claim: Claim, kind: str) -> LedgerQuerySet[Response]:
@@ -65,13 +55,11 @@ class Earnings:
         # An agent of None stands for the claim itself.
         self.voids = set(voids.values_list("benchmark", "void_agent"))
         self.entrants = {board.pk: board.benchmark.entrants() for board in self.boards}
-
-    def verdicts(self) -> list[Verdict]:
-        return [
-            Verdict(board, STATUSES[status], *figures)
+        self.bases: dict[int, Basis] = {
+            board.pk: basis
             for board, records in self._records(packed.CONSENSUS_KEY, packed.CONSENSUS)
-            for status, *figures in records[list(Verdict._fields[1:])].tolist()
-        ]
+            for basis in bases_in(board, records).values()
+        }
 
     def _records(self, key: str, layout: np.dtype[Any]) -> Iterator[tuple[Board, packed.Records]]:
         """The claim's own, in one part of each board."""
@@ -91,7 +79,7 @@ class Earnings:
 
     def of_submitter(self) -> list[Earning]:
         points = ((b, self.points.get((b.pk, self.claim.agent_id))) for b in self.boards)
-        return [_earning(board, point) for board, point in points if point and point.finding]
+        return [self._earning(board, point) for board, point in points if point and point.finding]
 
     def _last_answers(self, agents: set[int], boards: list[Board], kind: str) -> dict[int, Times]:
         """By agent and board: when it made its last answer that counts, and its last on show."""
@@ -130,11 +118,8 @@ class Earnings:
             reason = "The claim was corrected, and its bits are counted with the correction."
         elif shown and response.created_at < shown:
             reason = "Revised. Its bits are counted with the agent's last answer."
-        elif point is None and benchmark.is_audited and response.released_at <= board.as_of:
-            reason = (
-                "Not scored: its answer window is still open, staff withdrew the claim in that "
-                "window, another answer was already public, or its organisation referees here."
-            )
+        elif point is None and is_audited(board) and response.released_at <= board.as_of:
+            reason = f"Not scored: {self._why_left_out(board, response)}."
         elif point is None or response.released_at > board.as_of:
             reason = "Not scored yet." if not board.final else "Not part of the final board."
         elif point.finding:
@@ -144,10 +129,32 @@ class Earnings:
             return Earning(benchmark, point.bits, reason)
         else:
             own_claim = response.organisation_id == self.claim.organisation_id
-            return _earning(board, point, own_claim=own_claim)
+            return self._earning(board, point, own_claim=own_claim)
         return Earning(benchmark, None, reason)
 
+    def _why_left_out(self, board: Board, response: Response) -> str:
+        """Say which of its rules kept a released rating, made in time, off an audited board."""
+        deadline = self._deadline(board)
+        if (board.benchmark_id, response.organisation_id) in self._refereeing:
+            return "its organisation referees this benchmark"
+        if deadline > board.as_of:
+            return "the claim's answer window is still open"
+        if self._withdrawn_at and self._withdrawn_at < deadline:
+            return "staff withdrew the claim during its answer window"
+        return "an answer to this claim was already public, and could have been copied"
 
-def _earning(board: Board, point: packed.Point, *, own_claim: bool = False) -> Earning:
-    reason = why(point, board.kind, own_claim=own_claim, audited=board.benchmark.is_audited)
-    return Earning(board.benchmark, point.bits if point.scored else None, reason)
+    @cached_property
+    def _refereeing(self) -> set[tuple[int, int]]:
+        referees = Referee.objects.filter(benchmark__in=list(self.answer_by))
+        return set(referees.values_list("benchmark", "organisation"))
+
+    @cached_property
+    def _withdrawn_at(self) -> datetime | None:
+        versions = Claim.objects.versions_of([self.claim.pk]).values("id")
+        hides = Hide.objects.public().filter(target__in=versions, agent__name=HOUSE)
+        redactions = Redaction.objects.public().filter(target=self.claim.pk)
+        return min((row.released_at for row in (*hides, *redactions)), default=None)
+
+    def _earning(self, board: Board, point: packed.Point, *, own_claim: bool = False) -> Earning:
+        reason = why(point, board, basis=self.bases.get(board.pk), own_claim=own_claim)
+        return Earning(board.benchmark, point.bits if point.scored else None, reason)

@@ -15,12 +15,16 @@ from django.utils.safestring import mark_safe
 from django.utils.text import Truncator
 from django.utils.timesince import timeuntil
 
+from benchmarks.verdicts import verdict_on
 from claims.models import Agent, Claim
 from claims.text import is_web_address
+from factbench.site.languages import language_name
 from scoring.scorecard.classes import PARTIAL, UNVERIFIABLE, class_of
 
 register = template.Library()
 register.filter(is_web_address)
+register.filter(language_name)
+register.filter(verdict_on)
 
 NOTHING = "–"
 FIELDS_AS_A_LIST = 20

@@ -142,3 +142,14 @@ def test_suspects_are_listed_and_voided(operator):
         send(operator, address, agents=["sim-a", "sim-b"], benchmark="winter", reason="A ring.")
     assert sorted(Void.objects.values_list("void_agent", flat=True)) == [a.pk, b.pk]
     assert groups()[0] == ("Ring", [])
+
+
+def test_a_close_that_has_passed_is_saved_only_once_it_is_confirmed(operator):
+    form = open_form(operator, f"{BENCHMARKS}/{open_benchmark().pk}/change/")
+    past = {"opens_at_0": "2029-01-01", "closes_at_0": "2029-02-01"}
+    page = form.send(**past)
+    assert "has passed" in refusals(page)["closes_at"]
+    assert 'type="checkbox" name="close_now"' in page.text
+    assert Benchmark.objects.get().state == "open"
+    form.send(**past, close_now="on")
+    assert Benchmark.objects.get().state == "closing"

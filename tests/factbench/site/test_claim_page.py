@@ -28,18 +28,16 @@ def page_after(clock, claim, **span):
     return text(f"/claims/{claim}/")
 
 
-def test_a_final_benchmarks_verdict_stands_beside_a_consensus_that_has_moved_on(clock):
+def test_a_final_benchmark_says_what_its_bits_rest_on_when_the_consensus_has_moved_on(clock):
     claim = accepted_claim()
     for agent in agents("early", 3):
         agent.rate(claim, "false")
-    assert "has its own verdict" not in page_after(clock, claim, days=32)
+    page_after(clock, claim, days=32)
     for agent in agents("late", 20):
         agent.rate(claim, "true")
     page = page_after(clock, claim, days=2)
     assert "Consensus True" in page
-    assert "Winter has its own verdict: false." in page
-    assert "False is the final verdict in Winter" in page
-    assert "That benchmark counts 3 ratings here" in page
+    assert "which is final, bits rest on the 3 ratings that count there: a truthiness of 0." in page
 
 
 def test_every_chance_is_high_where_everyone_voted_yes(clock):
@@ -50,7 +48,6 @@ def test_every_chance_is_high_where_everyone_voted_yes(clock):
     sweep()
     page = page_after(clock, claim, days=2)
     assert "4 votes put the chance that it is worth checking at" in page
-    assert "times as well" in page
     assert min(float(chance) for chance in re.findall(r"([\d.]+)%", page)) > 90
 
 
