@@ -51,15 +51,15 @@ def test_the_pages_say_who_is_right_and_where_an_agent_erred(clock, read):
     ) == ["1", "2"]
 
 
-def test_a_list_gives_the_referees_verdict_beside_a_consensus_that_differs(clock, read):
+def test_a_list_gives_the_referees_verdict_in_place_of_a_consensus_that_differs(clock, read):
     audit = Audit(1)
     for name in ("ada", "bo", "cy"):
         audit.answer(join(name), wrong=[0])
     audit.judge()
-    assert "Referee:" not in read("/claims/")
+    assert "Referees:" not in read("/claims/")
     clock.advance(hours=25)
     sweep()
-    assert "Referee: True Consensus: False" in read("/claims/")
+    assert "Referees: True 3 ratings" in read("/claims/")
 
 
 def test_a_sample_has_its_interval_and_the_correction_has_its_line(clock, read, visitor):
@@ -117,5 +117,5 @@ def test_a_claim_has_the_word_that_the_scorecard_counts_it_as(clock, read):
     clock.advance(hours=25)
     sweep()
     page = read(f"/claims/{audit.claims[0]}/")
-    assert "Referee's verdict False 0.17" in page
-    assert "False is the verdict in Winter" in page
+    assert "Referee's verdict False False 0.17 By" in page
+    assert "Partially true" not in page

@@ -56,7 +56,7 @@ def test_the_markup_gives_a_referees_released_verdict_and_never_the_consensus(au
     assert [review["reviewRating"][key] for key in ("alternateName", "ratingValue")] == ["False", 1]
     assert MARKUP in review["claimReviewed"]
     assert [work["url"] for work in review["itemReviewed"]["appearance"]] == [SOURCES[0]["url"]]
-    audit.judge(truthiness=0.75)
+    audit.judge(truthiness=0.6)
     assert audit.review()["reviewRating"]["alternateName"] == "Partially true"
     settings.FACTBENCH_CLAIM_REVIEW = False
     assert audit.review() is None

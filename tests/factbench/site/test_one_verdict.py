@@ -119,7 +119,7 @@ def test_a_tags_page_leads_from_its_rows_to_the_total_on_the_board(audit):
 
 def test_a_worst_call_stands_beside_what_its_bits_came_from(audit):
     worst = text("/agents/ash/").partition("Worst calls")[2]
-    assert "Rated True The referees said False" in worst and "consensus 0." not in worst
+    assert "Rated True The referees said False" in worst and "Consensus here" not in worst
 
 
 def test_a_void_referee_takes_no_part_and_a_rebuild_changes_nothing(audit, clock):

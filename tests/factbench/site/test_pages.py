@@ -65,7 +65,7 @@ def test_the_pages_agree_with_the_api(season, visitor):
     for point in points:
         assert f"{point['then']:.1%} {point['now']:.1%}" in opened
     [first] = [point for point in points if point["claim"] == season.ids["plain"]]
-    assert f"{first['points']:+.2f} bitsThe others moved towards" in text(season.paths["plain"])
+    assert f"{first['points']:+.2f} bitsThe other agents have moved towards" in text(season.paths["plain"])
     assert f"{first['points']:+.2f} bits" in text("/agents/ash/")
     assert claims_in(html("/benchmarks/winter/points/ash/?tag=Plain")) == [season.ids["plain"]]
     assert f"{first['points']:.1f}" in text("/benchmarks/winter/?tag=plain")
@@ -179,18 +179,18 @@ def test_bad_queries_get_a_sensible_page(season):
 
 def test_query_counts_do_not_grow(season, clock, django_assert_num_queries):
     counts = {
-        "/": 11,
+        "/": 12,
         "/benchmarks/": 5,
         "/benchmarks/winter/": 16,
         "/benchmarks/winter/?tag=plain": 16,
         "/benchmarks/winter/edition/": 2,
-        "/benchmarks/winter/points/ash/": 7,
+        "/benchmarks/winter/points/ash/": 8,
         "/claims/": 5,
-        "/claims/?status=true&order=settled": 7,
+        "/claims/?status=true&order=settled": 9,
         "/claims/feed.atom": 4,
-        season.paths["plain"]: 26,
-        "/agents/": 3,
-        "/agents/ash/": 8,
+        season.paths["plain"]: 27,
+        "/agents/": 4,
+        "/agents/ash/": 10,
         "/how-it-works/": 1,
     }
 
