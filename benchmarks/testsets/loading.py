@@ -36,16 +36,39 @@ def create_test_set(test_set: TestSet, gold: Sequence[GoldItem]) -> TestSet:
     check_settings(test_set, gold)
     test_set.item_count, test_set.labels = len(gold), sorted({item.label for item in gold})
     test_set.full_clean()
+    items = _items(test_set, gold)
+    with transaction.atomic():
+        test_set.save()
+        for item in items:
+            item.test_set = test_set  # which now has its id
+        bulk.insert(items)
+    return test_set
+
+
+def _items(test_set: TestSet, gold: Sequence[GoldItem]) -> list[Item]:
     served = _disguised(gold) if test_set.hidden_gold else enumerate(_identified(gold))
     items = [_item(test_set, position, *pair) for position, pair in enumerate(served)]
     if test_set.hidden_gold:
         _withhold(items, giveaways_in(gold))
+    return items
+
+
+def hide_gold(test_set: TestSet) -> list[str]:
+    """Load a draft's items again as hidden gold, and say what is withheld from teams."""
     with transaction.atomic():
+        take_turn_on(test_set)
+        test_set.refresh_from_db()
+        if not test_set.may_hide_gold:
+            raise InputError("Only a draft that has never been public can hide its gold.")
+        if test_set.runs.exists():
+            raise InputError("Its claims get new ids, so delete its trial runs first.")
+        gold = test_set.gold()
+        test_set.hidden_gold = True
+        check_gold(test_set, gold)
         test_set.save()
-        for item in items:
-            item.test_set = test_set
-        bulk.insert(items)
-    return test_set
+        test_set.items.all().delete()
+        bulk.insert(_items(test_set, gold))
+    return list(giveaways_in(gold).notes())
 
 
 def change_test_set(test_set: TestSet) -> None:
@@ -58,6 +81,7 @@ def change_test_set(test_set: TestSet) -> None:
             test_set.revealed_at = timezone.now()
             if test_set.hold_scores is None:  # so that its close stays fixed
                 test_set.hold_scores = before.holds_scores
+        test_set.was_public = before.was_public or not before.draft
         test_set.save()
         if _differ(test_set, before, *SCORING):
             score_again(test_set.runs.all())
@@ -209,6 +233,7 @@ def _disguised(gold: Sequence[GoldItem]) -> list[tuple[int, GoldItem]]:
 def _item(test_set: TestSet, position: int, file_position: int, item: GoldItem) -> Item:
     stored, in_ledger = item.to_json(), bool(test_set.benchmark_id)
     return Item(
+        test_set=test_set,
         position=position,
         file_position=file_position,
         key=item.id,

@@ -50,6 +50,8 @@ class TestSet(models.Model):
     )
 
     draft = models.BooleanField(default=False, help_text="Only staff see a draft.")
+    # Whether it was public before it last changed, even if it is a draft again.
+    was_public = models.BooleanField(default=False, editable=False)
     opens_at = models.DateTimeField(
         null=True, blank=True, help_text="In UTC. Until then its claims are not served."
     )
@@ -136,6 +138,11 @@ class TestSet(models.Model):
         if self.ends_at and self.ends_at <= now:
             return self.State.CLOSED
         return self.State.UPCOMING if self.opens_at and now < self.opens_at else self.State.OPEN
+
+    @property
+    def may_hide_gold(self) -> bool:
+        """Whether its gold is not hidden, and yet nobody but staff has been able to see it."""
+        return self.draft and not (self.hidden_gold or self.was_public or self.benchmark_id)
 
     @property
     def has_opened(self) -> bool:

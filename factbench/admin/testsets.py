@@ -20,6 +20,7 @@ from benchmarks.testsets.models import Package, Run, TestSet
 from claims.errors import InputError
 from claims.formats.gold import GOLD_COLUMNS, read_gold
 from claims.formats.items import GoldItem
+from factbench.admin.closing import ConfirmsPastClose
 from factbench.admin.pages import Action, Screen
 from factbench.branding.models import Branding
 from factbench.forms import stale
@@ -29,7 +30,7 @@ from scoring.metrics.meteor import Meteor
 from scoring.scorecard.figures import headlines
 
 ABOUT = ["title", "slug", "description", "organisers", "licence", "development_set"]
-DATES = ["draft", "opens_at", "closes_at", "hold_scores"]
+DATES = ["draft", "opens_at", "closes_at", "close_now", "hold_scores"]
 ENTRY = ["by_invitation", "invited", "daily_runs", "rank_every_run"]
 SCORING = ["headline", "averitec", "judge", "ev2r", "bertscore", "evidence_library"]
 
@@ -49,7 +50,7 @@ class Pairs(forms.CharField):
         return pairs
 
 
-class TestSetForm(forms.ModelForm):
+class TestSetForm(ConfirmsPastClose):
     headline = forms.ChoiceField(
         label="Headline metric",
         required=False,
@@ -106,6 +107,20 @@ class NewTestSetForm(TestSetForm):
         columns, labels = self.cleaned_data["columns"], self.cleaned_data["meanings"]
         warn = self.warnings.append
         return read_gold(file.read(), name=file.name, columns=columns, labels=labels, warn=warn)
+
+
+class HideGold(Action):
+    permissions = ["testsets.change_testset"]
+    title, button = "Hide the gold", "Hide"
+    intro = (
+        "Teams will get only the claims, under new ids and in a new order, and rounded scores. "
+        "Any field that gives a label away is dropped."
+    )
+
+    def act(self, **_: Any) -> HttpResponse:
+        for note in loading.hide_gold(self.item):
+            messages.warning(self.request, note)
+        return self.done("The gold is hidden.")
 
 
 class RevealGold(Action):
@@ -169,7 +184,7 @@ class TestSetAdmin(DeletesBriefly):
     list_display = ["title", "slug", "state", "closes_at", "item_count", "hidden_gold"]
     search_fields = ["title", "slug"]
     autocomplete_fields = ["invited"]
-    row_actions = {"reveal": RevealGold, "package": PublishPackage}
+    row_actions = {"conceal": HideGold, "reveal": RevealGold, "package": PublishPackage}
     change_form_template = "admin/staff/test_set.html"
 
     def get_form(
@@ -182,13 +197,18 @@ class TestSetAdmin(DeletesBriefly):
         return {"draft": True}
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
-        source = ["gold_file", "benchmark"] if obj is None else ["item_count", "public_details"]
-        source += ["benchmark"] if obj and obj.benchmark_id else ["hidden_gold"]
-        names = {"fields": ["columns", "meanings"], "classes": ["collapse"]}
+        if obj is None:
+            unusual = {"fields": ["columns", "meanings"], "classes": ["collapse"]}
+            gold: list[Any] = [
+                ("Gold", {"fields": ["gold_file", "benchmark", "hidden_gold"]}),
+                ("If the file is not understood by itself", unusual),
+            ]
+        else:
+            origin = "benchmark" if obj.benchmark_id else "hidden_gold"
+            gold = [("Gold", {"fields": ["item_count", "public_details", origin]})]
         return [
             (None, {"fields": ABOUT}),
-            ("Gold", {"fields": source}),
-            *([] if obj else [("If the file is not understood by itself", names)]),
+            *gold,
             ("Dates", {"fields": DATES}),
             ("Entry", {"fields": ENTRY}),
             ("Scoring", {"fields": SCORING}),

@@ -21,6 +21,7 @@ from claims.errors import InputError
 from factbench.cli import main
 from factbench.metrics import compare, evaluate, read_gold, read_predictions
 from tests.benchmarks.testsets.world import BOARD, RUNS, answers, lines, load, records, scored
+from tests.factbench.forms.filling import open_form
 from tests.world import house, join, problem
 
 PAGE = "/test-sets/quiz/"
@@ -313,3 +314,28 @@ def test_the_browsers_download_has_the_gold_that_is_public(db, client, hidden):
     load(hidden_gold=hidden)
     download = client.get("/test-sets/quiz/items.jsonl").text
     assert ('"label": "supported"' in download, "canary" in download) == (not hidden, not hidden)
+
+
+def test_a_draft_can_hide_its_gold_unless_it_has_been_public(admin_client, visitor):
+    test_set = load(draft=True)
+    gold = [(item.claim, item.label, item.explanation) for item in test_set.gold()]
+    address = f"/admin/testsets/testset/{test_set.pk}"
+    assert "Hide the gold" in admin_client.get(f"{address}/change/").text
+    assert admin_client.post(f"{address}/conceal/").status_code == 302
+    open_form(admin_client, f"{address}/change/").send(draft="")
+    items = visitor.all("test-sets/quiz/items/")
+    assert len(items) == 12 and "canary" not in str(items)
+    assert [(item.claim, item.label, item.explanation) for item in test_set.gold()] == gold
+
+    address = f"/admin/testsets/testset/{load(slug='seen').pk}"
+    open_form(admin_client, f"{address}/change/").send(draft="on")
+    assert "never been public" in admin_client.post(f"{address}/conceal/").text
+
+
+def test_a_mistyped_close_does_not_show_held_scores(admin_client):
+    test_set = load(hidden_gold=True, closes_at=in_days(3))
+    form = open_form(admin_client, f"/admin/testsets/testset/{test_set.pk}/change/")
+    assert "That time has passed" in form.send(closes_at_0="2020-01-01").text
+    assert TestSet.objects.get().scores_held
+    form.send(closes_at_0="2020-01-01", close_now="on")
+    assert not TestSet.objects.get().scores_held

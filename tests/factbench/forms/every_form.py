@@ -85,6 +85,7 @@ ENTRIES = [
     ("*/testset/add/", {"title": WORDS, "slug": "exam", "gold_file": GOLD}),
     ("*/testset/*/reveal/", {"sure": "on"}),
     ("*/testset/*/package/", {}),
+    ("*/testset/*/conceal/", {}),
     ("*/run/", {"action": "score_again"}),
     ("*/webhook/", {"action": "pause"}),
     ("*/group/add/", {"name": WORDS}),
@@ -128,6 +129,7 @@ class Site:
         self.finished = tasks.load(slug="finished")
         tasks.scored(owl, tasks.answers(), runs="test-sets/finished/runs/")
         TestSet.objects.update(closes_at=timezone.now())
+        self.draft = tasks.load(slug="draft", draft=True)
         self.quiz = tasks.load(hidden_gold=True)
         self.run = Run.objects.get(pk=tasks.scored(self.rater, tasks.answers())["id"])
 
@@ -171,11 +173,8 @@ class Site:
         if route.startswith("/rate/test-sets/"):
             values = {"slug": "quiz", "id": self.run.pk}
         elif about := re.match(r"/admin/(\w+)/(\w+)/<", route):
-            row = (
-                self.finished
-                if "package" in route
-                else self.row_of(apps.get_model(*about.groups()))
-            )
+            special = {"package": self.finished, "conceal": self.draft}
+            row = special.get(route.split("/")[-2]) or self.row_of(apps.get_model(*about.groups()))
             values = dict.fromkeys(["object_id", "id"], row.pk if row else 0)
             values["token_id"] = self.agent.tokens.get().pk
         query = {"duplicate/": f"?original={self.other}", "suspects/void/": "?agent=owl"}

@@ -65,7 +65,9 @@ def test_the_pages_agree_with_the_api(season, visitor):
     for point in points:
         assert f"{point['then']:.1%} {point['now']:.1%}" in opened
     [first] = [point for point in points if point["claim"] == season.ids["plain"]]
-    assert f"{first['points']:+.2f} bitsThe other agents have moved towards" in text(season.paths["plain"])
+    assert f"{first['points']:+.2f} bitsThe other agents have moved towards" in text(
+        season.paths["plain"]
+    )
     assert f"{first['points']:+.2f} bits" in text("/agents/ash/")
     assert claims_in(html("/benchmarks/winter/points/ash/?tag=Plain")) == [season.ids["plain"]]
     assert f"{first['points']:.1f}" in text("/benchmarks/winter/?tag=plain")
