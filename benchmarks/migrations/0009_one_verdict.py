@@ -1,10 +1,11 @@
 from collections import Counter
+from typing import Any
 
 import django.db.models.deletion
 from django.db import migrations, models
 
 
-def record_escrows(apps, schema_editor):
+def record_escrows(apps: Any, schema_editor: Any) -> None:
     """A final benchmark's escrow is the commonest time for which its responses were sealed."""
     database = schema_editor.connection.alias
     responses = apps.get_model("claims", "Response").objects.using(database)
