@@ -103,12 +103,13 @@ def run(options: Namespace) -> None:
     judge = _judge(options.judge, url=options.judge_url, concurrency=options.judge_concurrency)
     labels = labels_of(options)
     whole = read_gold(options.gold, columns=dict(options.gold_column), labels=labels)
-    gold = whole = fold_gold(whole) if options.fold else whole
+    gold = fold_gold(whole) if options.fold else whole
     for column in options.by:
-        group(whole, column)  # before any call is paid for
+        group(gold, column)  # before any call is paid for
 
     paths, record = options.predictions or [options.retrieval], None
     if options.agent or options.model:
+        # It answers in the gold's own labels, so that --fold rescores a run and pays for nothing.
         answered = answer_gold(
             whole,
             options.gold,
@@ -119,7 +120,8 @@ def run(options: Namespace) -> None:
             repeat=options.repeat,
             settings=run_settings(options),
         )
-        gold, paths, record = answered.gold, answered.paths, answered.record
+        gold = fold_gold(answered.gold) if options.fold else answered.gold
+        paths, record = answered.paths, answered.record
     answers = _read_runs(
         paths, gold, columns=dict(options.prediction_column), labels=labels, fold=options.fold
     )

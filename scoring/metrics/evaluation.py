@@ -93,6 +93,7 @@ def evaluate(
         "missing": statuses["missing"] if has_verdicts(results) else answers.count(None),
         "unreadable": statuses["unreadable"],
         "ungraded": sum(result.get("ecs") == 0 for result in results),
+        "ev2r_ungraded": sum(result.get("ev2r_ungraded", False) for result in results),
         "matched_by": method,
         "judge": results[0].get("judge"),
         "text_variant": "+".join(variants) or None,

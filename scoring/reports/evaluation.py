@@ -36,6 +36,8 @@ def summary(report: Report) -> str:
         text += f" Counted as wrong: {' and '.join(faults)}."
     if report["ungraded"]:
         text += f" With no ECS grade, counted as 0: {report['ungraded']:,}."
+    if report.get("ev2r_ungraded"):
+        text += f" With no Ev2R grade, counted as 0: {report['ev2r_ungraded']:,}."
     if constant := report.get("constant_verdict"):
         text += f" Always saying {in_words(constant)} gets a macro F1 of "
         text += f"{report['constant_accuracy']:.3f}."

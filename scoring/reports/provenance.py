@@ -58,7 +58,7 @@ def spread(runs: Sequence[Evaluation]) -> Json:
 
     `unsteady_claims` lists the ids of the claims that did not get the same verdict every time.
     """
-    scores = {key: [run.report.get(key) for run in runs] for key in METRICS}
+    scores: dict[str, list[Any]] = {key: [run.report.get(key) for run in runs] for key in METRICS}
     by_claim = zip(*(run.claims for run in runs), strict=True)
     return {
         "runs": len(runs),

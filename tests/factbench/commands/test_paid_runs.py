@@ -247,6 +247,14 @@ def test_a_daily_limit_stops_a_run_and_does_not_lower_its_score(evaluate):
     assert len(server.requests) == 2
 
 
+def test_folding_a_models_run_asks_nothing_again(evaluate):
+    Path("gold.csv").write_text("claim,label\nA pie.,mostly true\nA tart.,true\n")
+    with chat_server(Reply('{"verdict": "mostly_true"}')) as server:
+        options = f"--model m --endpoint {server.url}"
+        scores = [evaluate(options)["accuracy"], evaluate(f"{options} --fold")["accuracy"]]
+    assert (scores, len(server.requests)) == ([0.5, 1], 2)
+
+
 def test_an_agents_own_sdk_running_out_of_credit_stops_it_too(evaluate):
     write_agent(
         "def check(claim):\n    if number(claim) == 7:\n"

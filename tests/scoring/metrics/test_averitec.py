@@ -114,7 +114,7 @@ def test_ev2r_reads_all_the_evidence_and_counts_a_reply_that_was_cut_off(caplog)
         )
     assert "Question 11?" in server.requests[0]["messages"][-1]["content"]
     assert [(one["ev2r_recall"], one["ev2r_ungraded"]) for one in claims] == [(1, False), (0, True)]
-    assert report["ev2r_recall"] == 0.5
+    assert (report["ev2r_recall"], report["ev2r_ungraded"]) == (0.5, 1)
     assert "left 1 of 2 ungraded" in caplog.text
 
 
