@@ -18,7 +18,14 @@ from claims.formats.ratings import RATING_COLUMNS, RatingTable, read_ratings
 from claims.formats.references import REFERENCE_COLUMNS, ReferenceTable, read_references
 from claims.times import MICROSECOND, parse_span
 from factbench.commands.file_options import add_column_option, add_label_options, labels_of
-from factbench.commands.score_files import agents_table, claims_table, write_tables
+from factbench.commands.score_files import (
+    AGENTS,
+    CONSENSUS,
+    SAMPLE,
+    agents_table,
+    claims_table,
+    write_tables,
+)
 from scoring.arrays import Floats
 from scoring.engine.audit.draw import expected_margin
 from scoring.engine.audit.predictor import with_forecast
@@ -35,8 +42,6 @@ from scoring.scorecard.sample import References
 from scoring.trial import sample_file
 from scoring.trial.findings import Trial
 from scoring.trial.ratings import months, ratings_and_answers, values
-
-CONSENSUS, AGENTS, SAMPLE = "consensus.csv", "agents.csv", "sample.csv"
 
 
 class Scores(NamedTuple):

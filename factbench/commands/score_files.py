@@ -14,10 +14,12 @@ from claims.formats.cells import escape_cell
 from claims.formats.ratings import RatingTable
 from scoring.arrays import GRID, Floats
 from scoring.engine.results import STATUSES, Consensus
-from scoring.scorecard.classes import NAMES, UNVERIFIABLE, classify
+from scoring.scorecard.classes import NAMES, NO_VERDICT, UNVERIFIABLE, classify
 from scoring.trial.findings import Trial
 
 Table = dict[str, Iterable[object]]  # columns, by name
+
+CONSENSUS, AGENTS, SAMPLE = "consensus.csv", "agents.csv", "sample.csv"
 
 
 def claims_table(table: RatingTable, consensus: Consensus, trial: Trial | None) -> Table:
@@ -29,22 +31,20 @@ def claims_table(table: RatingTable, consensus: Consensus, trial: Trial | None) 
         "status": (STATUSES[status] for status in consensus.status),
     }
     chances = consensus.posterior @ np.eye(len(NAMES))[classify(GRID)]
-    is_known = consensus.rating_count > 0
+    verdict = np.where(consensus.rating_count > 0, chances.argmax(axis=1), NO_VERDICT)
+    confidence = chances.max(axis=1)
     if trial:
         references, judged = trial.references, trial.references.judged
         is_unverifiable = judged & np.isnan(references.rating)
         columns["reference"] = np.where(is_unverifiable, UNVERIFIABLE, _figures(references.rating))
-        if references.forecast:
-            chances = references.forecast.classes.copy()
-            chances[judged] = np.eye(len(NAMES))[references.verdict[judged]]
-            is_known = judged | np.isin(np.arange(len(judged)), trial.answers.claim)
-    columns["verdict"] = np.where(is_known, np.array(NAMES)[chances.argmax(axis=1)], "")
-    columns["confidence"] = _figures(np.where(is_known, chances.max(axis=1), np.nan))
+        if judged.any():
+            verdict = np.where(judged, references.verdict, trial.panel.verdict)
+            confidence = np.where(judged, 1.0, trial.panel.confidence)
+    columns["verdict"] = np.where(verdict == NO_VERDICT, "", np.array(NAMES)[verdict])
+    columns["confidence"] = _figures(np.where(verdict == NO_VERDICT, np.nan, confidence))
     if trial and trial.max_error is not None:
         is_settled = trial.references.judged | trial.panel_triage.automatic
         columns["review"] = np.where(is_settled, "false", "true")
-    if any(table.texts) and table.texts != table.claims:
-        columns["text"] = map(escape_cell, table.texts)
     return columns
 
 
@@ -79,8 +79,8 @@ def write_tables(folder: Path, tables: Mapping[str, Mapping[str, Iterable[object
             writer = csv.writer(text := io.StringIO())
             writer.writerow(table)
             writer.writerows(zip(*table.values(), strict=True))
-            # Excel shows claims in any language only if the file starts with a byte order mark.
-            has_mark = "text" in table and not text.getvalue().isascii()
+            # An expert's Excel shows claims in any language only after a byte order mark.
+            has_mark = name == SAMPLE and not text.getvalue().isascii()
             with Path(aside, name).open("wb") as file:
                 file.write(text.getvalue().encode("utf-8-sig" if has_mark else "utf-8"))
                 file.flush()

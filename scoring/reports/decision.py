@@ -146,16 +146,17 @@ def _mistakes(findings: Json) -> Answer:
     ]
     if told:
         sentences.append(f"{checkers[0]['name']} {', and '.join(told)}.")
+    spans = []
     for figure, (kind, _) in wordings.items():
-        rates = [checker[figure] for checker in checkers[1:] if checker[figure] is not None]
-        if len(rates) > 1:
-            sentences.append(
-                f"The others do so with {min(rates):.0%} to {max(rates):.0%} of {kind} claims."
-            )
-        elif rates:
-            sentences.append(f"The other does so with {rates[0]:.0%} of {kind} claims.")
+        rates = sorted(checker[figure] for checker in checkers[1:] if checker[figure] is not None)
+        if rates:
+            ends = dict.fromkeys(f"{rate:.0%}" for rate in (rates[0], rates[-1]))
+            spans.append(f"{' to '.join(ends)} of {kind} claims")
         if checkers and checkers[0][figure] is None:
             sentences.append(f"No claim has been judged {kind} yet.")
+    if spans:
+        others = "The others do" if len(checkers) > 2 else f"{checkers[1]['name']} does"
+        sentences.append(f"{others} so with {', and '.join(spans)}.")
     return Answer(question, " ".join(sentences) or "Nothing has been judged yet.")
 
 
@@ -187,14 +188,13 @@ def _costs(findings: Json) -> Answer:
 
 def _evenness(findings: Json) -> Answer:
     question, checkers = "Is each even-handed, and is it getting worse?", findings["checkers"]
-    gaps = [
-        _gap_in_words(checker["name"], figure, found, column["column"], pair)
-        for column in findings["groups"]
-        for pair in column["gaps"]
-        for figure, each in pair["figures"].items()
-        for checker, found in zip(checkers, each, strict=True)
-        if found and found["is_clear"]
-    ]
+    gaps = []
+    for column in findings["groups"]:
+        for pair in column["gaps"]:
+            for place, checker in enumerate(checkers):
+                found = [(figure, each[place]) for figure, each in pair["figures"].items()]
+                if clear := [(figure, one) for figure, one in found if one and one["is_clear"]]:
+                    gaps.append(_gap_in_words(checker["name"], *clear[0], column["column"], pair))
     compared = [column["column"] for column in findings["groups"] if column["gaps"]]
     sentences = gaps[:CLEAR_GAPS_TOLD]
     if len(gaps) > len(sentences):

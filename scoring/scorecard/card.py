@@ -12,6 +12,7 @@ from scoring.scorecard.classes import FOUR_CLASSES, NO_VERDICT, UNVERIFIABLE, cl
 from scoring.scorecard.comparisons import open_ranks
 from scoring.scorecard.estimates import Estimator
 from scoring.scorecard.figures import DEFAULT_HEADLINE, FIGURES, Figure, MeanFigure
+from scoring.scorecard.intervals import rounded
 from scoring.scorecard.sample import Answers, References
 
 PLAIN_RATINGS = np.array([1.0, 0.0, 0.5, np.nan])  # one for each of the four classes
@@ -55,7 +56,7 @@ def scorecard(
     is_ranked = ~np.isnan(overall[0])
     if unranked is not None:
         is_ranked &= ~unranked[agents]
-    order = np.lexsort((~is_ranked, -overall[0]))
+    order = np.lexsort((~is_ranked, -rounded(overall[0])))
     columns = {
         "agent": agents,
         **_ranks(estimator, FIGURES[headline], order[is_ranked[order]], overall),
@@ -91,7 +92,7 @@ def _ranks(
     estimator: Estimator, headline: Figure, ranked: NDArray[Any], overall: tuple[Floats, ...]
 ) -> dict[str, NDArray[Any]]:
     """Equals share a rank."""
-    value, low, high = overall
+    value, low, high = map(rounded, overall)
     rank, best, worst = np.zeros((3, len(value)), dtype=np.int64)
     rank[ranked] = np.searchsorted(-value[ranked], -value[ranked]) + 1
     best[ranked], worst[ranked] = open_ranks(estimator, headline, ranked, value, low, high)
@@ -150,7 +151,7 @@ def _with_constant(about: About, estimator: Estimator, headline: Figure) -> Abou
     estimate = idle_estimator.estimate(headline)
     if np.isnan(estimate.value).all():
         return about
-    best = int(np.nanargmax(estimate.value))
+    best = int(np.nanargmax(rounded(estimate.value)))
     value, low, high = estimate.of(best)
     return replace(
         about,

@@ -61,7 +61,7 @@ class Confusion:
 
     def mean_over_classes(self, values: Floats, among: Flags | bool = True) -> Floats:
         chosen = self.macro & among
-        return values @ (chosen / (chosen.sum() or np.nan))
+        return values @ chosen.astype(float) / (chosen.sum() or np.nan)
 
     def share_called(self, *, reference: str, answer: str) -> Floats:
         """Of the claims of one kind, the share that were called another."""

@@ -51,10 +51,8 @@ class Estimate:
         margin = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
         low = self.least + span * (centre - margin) - self.could_lose
         high = self.least + span * (centre + margin) + self.could_gain
-        return (
-            rounded(np.minimum(np.fmax(low, self.least), self.value)),
-            rounded(np.maximum(np.fmin(high, self.most), self.value)),
-        )
+        low, high = rounded(np.fmax(low, self.least)), rounded(np.fmin(high, self.most))
+        return np.minimum(low, self.value), np.maximum(high, self.value)
 
     def of(self, agent: int, confidence: float = CONFIDENCE) -> Interval:
         low, high = self.interval(confidence)

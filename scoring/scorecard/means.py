@@ -5,7 +5,7 @@ import numpy as np
 from scoring.arrays import Floats
 from scoring.scorecard.confusion import share
 from scoring.scorecard.figures import MeanFigure
-from scoring.scorecard.intervals import MADE_UP, Estimate, Influence, rounded, trust
+from scoring.scorecard.intervals import MADE_UP, Estimate, Influence, trust
 from scoring.scorecard.sample import Answers, References
 
 
@@ -54,7 +54,7 @@ class Means:
         passed_weight = self.references.weight[self.passed.claim]
         middle, count = (figure.least + self.most) / 2, self.freedom + 1
         return Estimate(
-            value=rounded(value),
+            value=value,
             variance=marks.sum_by_agent(weight * real**2) + noise + self._made_up(value, total),
             smoothed=(count * value + 2 * MADE_UP * middle) / (count + 2 * MADE_UP),
             freedom=self.freedom,

@@ -12,7 +12,7 @@ from scoring.arrays import Flags, Floats
 from scoring.scorecard.classes import NO_VERDICT
 from scoring.scorecard.confusion import Confusion, share
 from scoring.scorecard.figures import TableFigure
-from scoring.scorecard.intervals import MADE_UP, Estimate, Influence, rounded, trust
+from scoring.scorecard.intervals import MADE_UP, Estimate, Influence, trust
 from scoring.scorecard.sample import Answers, References
 
 LEAST_NOISE_LEFT = 1 / 3  # a correction can be small by luck, though the predictor is off
@@ -63,7 +63,7 @@ class Tables:
         is_judged &= ~np.isnan(figure.formula(self._confusion(self._seen)))
         value = figure.formula(self.estimated).clip(figure.least, figure.most)
         return Estimate(
-            value=rounded(np.where(is_judged, value, np.nan)),
+            value=np.where(is_judged, value, np.nan),
             variance=variance,
             smoothed=figure.formula(smoothed),
             freedom=np.full(len(value), references.effective_size - 1),

@@ -65,8 +65,12 @@ class Trial:
         }
 
     @cached_property
+    def panel(self) -> Calls:
+        return panel_calls(self.answers, self.references)
+
+    @cached_property
     def panel_triage(self) -> Triage:
-        return self._left_to(panel_calls(self.answers, self.references))
+        return self._left_to(self.panel)
 
     def automatic_shares(self) -> dict[int, float]:
         """For each of the leading agents, the share of the unjudged claims left to it alone."""

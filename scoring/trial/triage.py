@@ -8,10 +8,12 @@ number: this is "Learn then Test" (Angelopoulos and others, 2021).
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betaln, gammaln, logit
+from scipy.special import betaln, expit, gammaln, logit
 
 from scoring.arrays import Flags, Floats, Ints
+from scoring.engine.audit.recalibration import recalibrate
 from scoring.scorecard.classes import NO_VERDICT
+from scoring.scorecard.confusion import share
 from scoring.scorecard.intervals import CONFIDENCE
 from scoring.scorecard.sample import Answers, References
 
@@ -46,16 +48,48 @@ def panel_calls(answers: Answers, references: References) -> Calls:
     has_answer = np.bincount(answered.claim, minlength=len(chances)) > 0
     verdict = np.where(has_answer, chances.argmax(axis=1), NO_VERDICT)
 
-    # Leaving a wrong verdict out of the fit makes its claim look a little surer than others with
-    # just the same answers. Those are equally sure, so they all take an unjudged one's confidence.
-    salt = np.random.default_rng(0).random((2, answers.agent_count))[:, answered.agent]
-    marks = salt[0] + salt[1] * np.nan_to_num(answered.rating, nan=-1)
-    pattern = np.bincount(answered.claim, marks, len(chances)).round(10)
-    pattern = np.unique(pattern, return_inverse=True)[1]
-    confidence, unjudged = chances.max(axis=1), ~references.judged
-    of_pattern = np.full(len(chances), np.nan)
+    calls = Calls(verdict, _alike_if_answered_alike(chances.max(axis=1), answered, references))
+    if "confidence" in answered.scores:
+        return _with_stated_confidence(calls, answered, references)
+    return calls
+
+
+def _alike_if_answered_alike(
+    confidence: Floats, answers: Answers, references: References
+) -> Floats:
+    """Give a judged claim the confidence of an unjudged one with just the same answers, if any.
+
+    Leaving a wrong verdict out of the fit would otherwise make its claim look the surest of them.
+    """
+    salt = np.random.default_rng(0).random((2, answers.agent_count))[:, answers.agent]
+    marks = salt[0] + salt[1] * np.nan_to_num(answers.rating, nan=-1)
+    sums = np.bincount(answers.claim, marks, len(confidence)).round(10)
+    pattern, unjudged = np.unique(sums, return_inverse=True)[1], ~references.judged
+    of_pattern = np.full(len(confidence), np.nan)
     of_pattern[pattern[unjudged]] = confidence[unjudged]
-    return Calls(verdict, np.where(np.isnan(of_pattern[pattern]), confidence, of_pattern[pattern]))
+    return np.where(np.isnan(of_pattern[pattern]), confidence, of_pattern[pattern])
+
+
+def _with_stated_confidence(calls: Calls, answers: Answers, references: References) -> Calls:
+    """A verdict is surer if those who gave it were surer than usual, if the sample says so."""
+    sides = np.where(answers.verdict == calls.verdict[answers.claim], 1, -1)
+    surer = sides * _surer_than_usual(answers, group=answers.agent)
+    support = np.bincount(answers.claim, surer, len(calls.verdict))
+    judged = np.flatnonzero(references.judged)
+    odds = recalibrate(
+        offset=logit(calls.confidence.clip(1 - SUREST, SUREST)),
+        features=support[:, None] / (support.std() or 1),
+        judged=judged,
+        outcome=(calls.verdict == references.verdict)[judged],
+    )
+    return Calls(calls.verdict, odds.chance())
+
+
+def _surer_than_usual(answers: Answers, *, group: Ints) -> Floats:
+    """Each answer's stated confidence, in log odds above its group's mean; 0 if it states none."""
+    stated = logit(answers.scores["confidence"].clip(1 - SUREST, SUREST))
+    usual = share(np.bincount(group, np.nan_to_num(stated)), np.bincount(group, ~np.isnan(stated)))
+    return np.nan_to_num(stated - usual[group])
 
 
 def own_calls(answers: Answers, references: References, agent: int) -> Calls:
@@ -69,13 +103,9 @@ def own_calls(answers: Answers, references: References, agent: int) -> Calls:
     right = np.bincount(own.verdict, own.verdict == references.verdict[own.claim], size)
     odds = logit((right + 1) / (np.bincount(own.verdict, weight, size) + 2))[own.verdict]
     if "confidence" in own.scores:
-        stated = logit(own.scores["confidence"].clip(1 - SUREST, SUREST))
-        given = ~np.isnan(stated)
-        total = np.bincount(own.verdict[given], stated[given], size)
-        usual = total / np.bincount(own.verdict[given], minlength=size).clip(1)
-        odds = odds + np.nan_to_num(stated - usual[own.verdict])
+        odds = odds + _surer_than_usual(own, group=own.verdict)
     calls = Calls(np.full(len(references.counted), NO_VERDICT), np.zeros(len(references.counted)))
-    calls.verdict[own.claim], calls.confidence[own.claim] = own.verdict, 1 / (1 + np.exp(-odds))
+    calls.verdict[own.claim], calls.confidence[own.claim] = own.verdict, expit(odds)
     return calls
 
 

@@ -41,7 +41,7 @@ NEGLIGIBLE = 1e-9
 EVEN_WITH_CONSENSUS = 5
 PROBIT_TO_LOGIT = 1.7
 # Prior deviations, in log odds, of the recalibration's constant, and of its slopes on the
-# prediction, the mean rating and the log odds of that mean.
+# prediction, the share of votes above a step, and the log odds of that share.
 RECALIBRATION_PRIOR = np.array([1.4, 1.0, 0.7, 0.7])
 INTERVAL_DEVIATIONS = 1.645  # 90%, as for a consensus with no references
 
@@ -139,7 +139,7 @@ def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats
     weights = softmax(fits.left_out_log_evidence, axis=1)
     prediction[judged] = consensus[judged] + np.sum(weights * fits.left_out_prediction, axis=1)
     noise[judged] = np.sum(weights * fits.left_out_noise, axis=1)
-    return _chances(prediction, noise, mean, judged, grid_cell(reference))
+    return _chances(ratings, prediction, noise, judged=judged, cell=grid_cell(reference))
 
 
 def _mean_ratings(ratings: Ratings) -> Floats:
@@ -206,7 +206,7 @@ def _regress(features: Floats, target: Floats, prior: Floats) -> Regressions:
 
 
 def _chances(
-    prediction: Floats, noise: Floats, mean: Floats, judged: Ints, cell: Ints
+    ratings: Ratings, prediction: Floats, noise: Floats, *, judged: Ints, cell: Ints
 ) -> Prediction:
     """A bell about each prediction, rounded to the nearest value that referees use, or 0 or 1.
 
@@ -216,14 +216,17 @@ def _chances(
     uses[[0, -1]] += len(cell)
     # A value that only its own reference uses is unknown to a judged claim.
     own_steps = _steps(uses - np.eye(len(GRID))[cell] > 0)
-    shrunk_mean = 0.02 + 0.96 * mean  # so that a unanimous claim has log odds
-    columns = map(_standardised, (prediction, mean, logit(shrunk_mean)))
-    features = np.column_stack([np.ones(len(mean)), *columns]) * RECALIBRATION_PRIOR
 
     values = np.flatnonzero(uses)
     odds = []
     for below, above in pairwise(values):
-        step = np.full(len(mean), (GRID[below] + GRID[above]) / 2)
+        # The share above the step tells a panel that says "partial" from one that is split.
+        height = (ratings.value - GRID[below]) / (GRID[above] - GRID[below])
+        votes = _mean_ratings(replace(ratings, value=height.clip(0, 1)))
+        vote_odds = logit(0.02 + 0.96 * votes)  # a unanimous claim has no log odds of its own
+        columns = map(_standardised, (prediction, votes, vote_odds))
+        features = np.column_stack([np.ones(len(votes)), *columns]) * RECALIBRATION_PRIOR
+        step = np.full(len(votes), (GRID[below] + GRID[above]) / 2)
         step[judged] = own_steps[:, below]
         offset = PROBIT_TO_LOGIT * (prediction - step) / np.sqrt(noise)
         odds.append(
@@ -231,7 +234,7 @@ def _chances(
         )
     above_steps = LogOdds(*np.stack(odds, axis=-1))
     at_least = np.minimum.accumulate(above_steps.chance(), axis=1)
-    chances = np.zeros((len(mean), len(GRID)))
+    chances = np.zeros((len(prediction), len(GRID)))
     chances[:, values] = -np.diff(at_least, prepend=1.0, append=0.0, axis=1)
     ends = (above_steps.chance_at(side * INTERVAL_DEVIATIONS) for side in (-1, 1))
     return Prediction(chances, np.column_stack([end @ np.diff(GRID[values]) for end in ends]))

@@ -34,7 +34,7 @@ def output(capsys, command):
 
 def test_the_table(capsys):
     table = output(capsys, BOTH)
-    assert "Accuracy 0.5000 0.0000 to 1.0000" in " ".join(table.split())
+    assert "Accuracy 0.5000 0.0031 to 0.9969" in " ".join(table.split())
     assert "No ECS, HCPI: it needs a judge." in table
 
 
@@ -54,9 +54,29 @@ def test_two_runs_are_compared(capsys):
     assert "could be chance" in output(capsys, f"{BOTH} gold.csv --report r.html")
     assert "run.csv against gold.csv" in Path("r.html").read_text("utf-8")
     report = json.loads(output(capsys, f"{BOTH} --predictions gold.csv --json --per-claim c.jsonl"))
-    assert report["second"]["accuracy"] == 1
-    assert report["comparison"]["metrics"]["accuracy"]["difference"] == -0.5
+    assert report["runs"]["gold.csv"]["accuracy"] == 1
+    [pair] = report["comparisons"]
+    assert pair["metrics"]["accuracy"]["difference"] == -0.5
+    assert ([change["id"] for change in pair["mended"]], pair["broke"]) == (["b"], [])
+    assert "Claims that run.csv broke: 1" in output(capsys, BOTH.replace("run.", "gold.csv run."))
     assert json.loads(Path("c.jsonl").read_text().splitlines()[2])["run"] == "gold.csv"
+
+
+def test_a_slice_of_one_class_has_no_macro_f1_and_a_list_slices_by_each_value(capsys):
+    topics = [["a", "b"], ["a"], ["b", "c, d"], []]
+    labels = ["true", "true", "false", "false"]
+    rows = [
+        {"id": n, "claim": f"Claim {n}", "label": labels[n], "desk": topics[n]} for n in range(4)
+    ]
+    Path("g.json").write_text(json.dumps(rows))
+    Path("p.csv").write_text("id,verdict\n0,true\n1,false\n2,false\n3,false\n")
+    command = "evaluate --gold g.json --predictions p.csv --by label --by desk"
+    by = json.loads(output(capsys, f"{command} --json"))["by"]
+    assert "f1_macro" not in by["label"]["refuted"]
+    assert by["label"]["supported"]["accuracy"] == 0.5
+    sizes = {value: part["claims"] for value, part in by["desk"].items()}
+    assert sizes == {"a": 2, "b": 2, "c, d": 1, "(none)": 1}
+    assert "A slice of one class has no macro F1." in output(capsys, command)
 
 
 def test_options_name_columns_and_labels(capsys):

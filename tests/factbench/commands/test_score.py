@@ -36,7 +36,8 @@ def test_it_writes_the_consensus_and_the_agents(score):
     claims, agents = score(table())
     assert (
         ",".join(claims[0])
-        == "claim,rating_count,truthiness,truthiness_low,truthiness_high,p_true,status"
+        == "claim,rating_count,truthiness,truthiness_low,truthiness_high,p_true,status,"
+        "verdict,confidence"
     )
     assert ",".join(agents[0]) == "agent,rating_count,skill,skill_low,skill_high,bias"
     assert [claims[0]["status"], claims[5]["status"]] == ["false", "true"]
@@ -94,7 +95,7 @@ def test_repeats_are_averaged_and_unverifiable_is_left_out(score, capsys):
     notes = capsys.readouterr().err
     assert claims == score(table() + "\nx,a1,0.5\ny,a1,unproven")[0]
     assert (claims[-1]["rating_count"], claims[-1]["status"]) == ("0", "not_yet_evaluated")
-    assert "unverifiable: 1" in notes
+    assert "no truthiness: 1" in notes
     assert "Averaged" in notes
 
 

@@ -44,11 +44,12 @@ def score(tmp_path):
 def test_with_every_claim_judged_accuracy_is_the_share_got_right(score, capsys):
     out = score(references())
     best = out["agents"][0]
-    assert [best[name] for name in ("accuracy", "accuracy_low", "overall")] == ["0.916667"] * 3
+    assert (best["accuracy"], best["overall"]) == ("0.916667", best["f1_macro"])
+    assert float(best["accuracy_low"]) < 0.85 < 0.95 < float(best["accuracy_high"])
     assert (best["judged"], best["provisional"]) == ("60", "false")
     assert [float(row["reference"]) for row in out["consensus"]] == list(TRUTH.values())
     assert [row["status"] for row in out["consensus"][:3]] == ["true", "true", "false"]
-    assert "best, with 92% (92% to 92%). Always saying false gets 60%" in capsys.readouterr().out
+    assert "best, clearly. best scores 91% (8" in capsys.readouterr().out
 
 
 def test_a_sample_turns_the_points_towards_the_better_agent(score):
@@ -65,7 +66,7 @@ def test_a_sample_turns_the_points_towards_the_better_agent(score):
     assert out["consensus"] == score(references(29))["consensus"]
 
 
-@pytest.mark.parametrize("content", ["claim,value\n", "claim,value\nc00,\nc01,unverifiable"])
+@pytest.mark.parametrize("content", ["claim,value\n", "claim,value\nc00,\nc01,"])
 def test_with_no_judged_claim_there_is_no_figure(score, content):
     best = score(content, timed=True)["agents"][0]
     assert {best[name] for name in ("accuracy", "accuracy_high", "overall", "points")} == {""}
@@ -85,10 +86,10 @@ def test_every_spelling_gives_the_clean_files_result(score, content):
     assert score(content) == score(references(30))
 
 
-def test_referees_are_averaged_and_unverifiable_takes_a_claim_out(score):
-    out = score(references() + "\nc00,false\nc01,not enough info")
-    assert [row["reference"] for row in out["consensus"][:2]] == ["0.500000", "unverifiable"]
-    assert float(out["agents"][0]["accuracy"]) == pytest.approx(54.5 / 59)
+def test_the_referees_commonest_class_stands_and_unverifiable_is_one(score):
+    out = score(references() + "\nc00,false\nc00,0.2\nc01,not enough info\nc01,unproven")
+    assert [row["reference"] for row in out["consensus"][:2]] == ["0.100000", "unverifiable"]
+    assert float(out["agents"][0]["accuracy"]) == pytest.approx(54 / 60)
 
 
 @pytest.mark.parametrize(
@@ -118,14 +119,15 @@ def test_a_plan_is_a_shuffled_sample_that_a_rerun_repeats_and_extends(score):
     ten = plan(10)
     assert plan(20, rows=RATINGS[::-1])[:10] == ten != sorted(ten)
     assert plan(10, rows=RATINGS[1:]) != ten
-    assert sorted(plan(100, references(45))) == list(TRUTH)[45:]
+    grown = plan(100, references(45))
+    assert grown[:45] + sorted(grown[45:]) == list(TRUTH)
 
 
 def test_a_filled_plan_is_read_back_and_never_written_over(score, tmp_path, capsys):
     rows, path = ["=1+1,a,1", "-x,a,0"], tmp_path / "out/sample.csv"
     score(None, "--plan", "2", rows=rows)
     path.write_text(filled := path.read_text().replace(",\n", ",true\n"))
-    assert "'=1+1,true" in filled
+    assert "'=1+1," in filled
     assert score(filled, rows=rows)["agents"][0]["accuracy"] == "0.500000"
     assert score(None, "--plan", "2", rows=rows) is None
     assert "may hold verdicts" in capsys.readouterr().err

@@ -48,17 +48,17 @@ def test_the_readmes_agent_practises_unchanged(tmp_path, capsys):
     out = capsys.readouterr().out
     assert "Truth: -" in out  # knowing nothing does not pay
     assert " of 15." in out  # the simulated copier answers after the window
-    assert "Accuracy: " in out
+    assert "by Macro F1." in out
     assert "Costliest calls" in out
 
 
-def test_a_right_agent_leads_on_accuracy_and_its_one_mistake_is_its_costliest_call(on_parity):
+def test_a_right_agent_has_its_scorecard_and_its_one_mistake_is_its_costliest_call(on_parity):
     report = on_parity("number % 2 == 0 or number == 7")
     truth = report["boards"]["truth"]
-    assert (report["left_out"], truth["answered"], truth["rank"]) == (2, 60, 2)
+    assert (report["left_out"], truth["answered"], truth["rank"]) == (1, 61, 2)
     accuracy = truth["accuracy"]
-    assert [accuracy[key] for key in ("accuracy", "accuracy_low", "overall")] == [0.9833] * 3
-    assert (accuracy["judged"], accuracy["rank"], accuracy["constant_accuracy"]) == (60, 1, 0.5)
+    assert accuracy["accuracy"] == 59 / 61  # it calls the unproven claim false
+    assert (accuracy["judged"], accuracy["false_pass"]) == (61, 1 / 30)
     worst = truth["costliest"][0]
     assert (worst["text"], worst["rating"], worst["label"]) == ("7 is an even number.", 1, 0)
     assert report == on_parity("number % 2 == 0 or number == 7")
@@ -67,7 +67,8 @@ def test_a_right_agent_leads_on_accuracy_and_its_one_mistake_is_its_costliest_ca
 
 def test_silence_doubt_and_errors_are_counted_apart(on_parity):
     truth = on_parity("[None, 'unverifiable', True][number % 4]")["boards"]["truth"]
-    assert [truth[key] for key in ("skipped", "unverifiable", "answered", "failed")] == [15] * 4
+    counts = [truth[key] for key in ("skipped", "unverifiable", "answered", "failed")]
+    assert counts == [15, 16, 15, 15]
     error = "agent.py, line 7: IndexError: list index out of range"
     assert truth["errors"] == [{"error": error, "claims": 15}]
     assert on_parity("None")["boards"]["truth"]["rank"] is None
@@ -80,7 +81,7 @@ def test_a_limit_holds_the_rivals_to_the_same_claims(on_parity):
 
 def test_a_stopped_practice_resumes_and_a_finished_one_starts_afresh(on_parity):
     asked = [on_parity("True", "--budget", "calls=25", "--concurrency", 4) for _ in range(4)]
-    assert [report["boards"]["truth"]["answered"] for report in asked] == [25, 50, 60, 25]
+    assert [report["boards"]["truth"]["answered"] for report in asked] == [25, 50, 61, 25]
     assert on_parity("False", "--budget", "calls=5")["boards"]["truth"]["answered"] == 5
 
 
