@@ -4,10 +4,10 @@ import hashlib
 import io
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from itertools import count
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 from uuid import UUID
 
 import numpy as np
@@ -49,7 +49,7 @@ Pair = tuple[str, str]
 
 # All that scores depend on: tables, by the names that exports give them, and their columns.
 TABLES: dict[str, tuple[type[LedgerRow], str]] = {
-    "claims": (Claim, "id agent organisation created_at replaces reach tags"),
+    "claims": (Claim, "id agent organisation created_at replaces reach tags language"),
     "responses": (
         Response,
         "claim agent organisation created_at released_at "
@@ -100,6 +100,13 @@ class Column:
             return held
         keys = list(self.keys)
         return (convert(keys) if convert else np.array(keys, object))[held]
+
+
+class Labels(NamedTuple):
+    """The numbers of the claims that have each tag, and that are in each language."""
+
+    tags: dict[str, Ints]
+    languages: dict[str, Ints]
 
 
 class Database:
@@ -172,14 +179,14 @@ class Database:
         held = self._draws() if table == "draws" else self.tables[table]
         return {name: held[name].read(converters.get(name)) for name in (*plain, *converters)}
 
-    def tagged(self, numbered: Converter) -> dict[str, Ints]:
-        """The numbers of the claims that have each tag."""
-        claims, tagged = self.read("claims", "tags", id=numbered), defaultdict(list)
-        parsed = {text: json.loads(text) for text in self.tables["claims"]["tags"].keys}
-        for number, text in zip(claims["id"].tolist(), claims["tags"], strict=True):
-            for tag in parsed[text]:
-                tagged[tag].append(number)
-        return {tag: np.sort(numbers) for tag, numbers in tagged.items()}
+    def labels(self, numbered: Converter) -> "Labels":
+        """Sort the claims, by their numbers, under their tags and their languages."""
+        numbers = self.read("claims", id=numbered)["id"]
+        claims = self.tables["claims"]
+        return Labels(
+            tags=_members(claims["tags"], numbers, json.loads),
+            languages=_members(claims["language"], numbers, _with_broader),
+        )
 
     def _draws(self) -> dict[str, Column]:
         """The draw of the claims that it holds. Draws can change, so they are never packed."""
@@ -261,6 +268,26 @@ class Database:
             column.parts = [np.load(file)]
             keys = json.loads(np.load(file).tobytes())
             column.keys = defaultdict(count(len(keys)).__next__, zip(keys, count()))
+
+
+def _members(
+    column: Column, numbers: Ints, labels_of: Callable[[str], list[str]]
+) -> dict[str, Ints]:
+    """Each distinct cell is read once, however many claims have it."""
+    cells = np.concatenate(column.parts)
+    ends = np.cumsum(np.bincount(cells, minlength=len(column.keys)))
+    groups = np.split(numbers[np.argsort(cells)], ends)[:-1]
+    parts = defaultdict(list)
+    for cell, claims in zip(column.keys, groups, strict=True):
+        for label in labels_of(cell):
+            parts[label].append(claims)
+    return {label: np.sort(np.concatenate(claims)) for label, claims in parts.items()}
+
+
+def _with_broader(language: str) -> list[str]:
+    """For `zh-Hant`, both `zh` and `zh-hant`."""
+    subtags = language.lower().split("-") if language else []
+    return ["-".join(subtags[: length + 1]) for length in range(len(subtags))]
 
 
 def about_claims(model: type[LedgerRow]) -> LedgerQuerySet[Any]:

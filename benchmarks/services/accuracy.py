@@ -1,6 +1,5 @@
 """The rows that store an audited benchmark's accuracy boards."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,14 +8,13 @@ import numpy as np
 
 from benchmarks.accuracy import MOST_LANGUAGES, MOST_MONTHS, MOST_PAIRS, MOST_TAGS
 from benchmarks.models import AccuracyBoard, Board
-from claims.bulk import Hex
-from claims.models import Agent, Claim
-from scoring.arrays import Flags
+from benchmarks.snapshot import Labels
+from claims.models import Agent
+from scoring.arrays import Flags, Ints
 from scoring.engine.audit.sample import SampleRecord
 from scoring.engine.audit.truth import Audited
 from scoring.engine.snapshot import Snapshot
 from scoring.scorecard.card import scorecard
-from scoring.scorecard.slices import flags_of
 
 
 class Slice(NamedTuple):
@@ -26,7 +24,7 @@ class Slice(NamedTuple):
 
 
 def accuracy_boards(
-    board: Board, audited: Audited, record: SampleRecord, snapshot: Snapshot
+    board: Board, audited: Audited, record: SampleRecord, snapshot: Snapshot, labels: Labels
 ) -> list[AccuracyBoard]:
     """The board of all the claims, then one for each slice of them."""
     answers, references = audited.sample
@@ -34,7 +32,7 @@ def accuracy_boards(
     organisations = dict(Agent.objects.values_list("id", "organisation"))
     cards = {references.counted.tobytes(): audited.card}  # slices often hold the same claims
     boards = []
-    for slice_, claims in _slices(board, references.counted, record, snapshot):
+    for slice_, claims in _slices(references.counted, labels, record.accepted_at):
         if (key := claims.tobytes()) not in cards:
             headline = audited.card.about.headline
             cards[key] = scorecard(
@@ -57,40 +55,29 @@ def accuracy_boards(
     return boards
 
 
-def _slices(
-    board: Board, counted: Flags, record: SampleRecord, snapshot: Snapshot
-) -> Iterator[tuple[Slice, Flags]]:
+def _slices(counted: Flags, labels: Labels, accepted_at: Ints) -> Iterator[tuple[Slice, Flags]]:
     """Each kind has its own limit, so that many tags never cost a language its board."""
-    yield Slice(), counted
-    accepted = Claim.objects.filter(
-        acceptances__benchmark=board.benchmark, acceptances__released_at__lte=board.as_of
-    )
-    rows = list(accepted.values_list(Hex("id"), "tags", "language"))
-    numbers = snapshot.claims_numbered([id_ for id_, _, _ in rows])
-    by_tag, by_language, by_pair = (defaultdict[Slice, list[int]](list) for _ in range(3))
-    for number, (_, tags, language) in zip(numbers.tolist(), rows, strict=True):
-        if not counted[number]:
-            continue
-        for tag in tags:
-            by_tag[Slice(tag=tag)].append(number)
-        for spoken in _with_broader(language.lower()):
-            by_language[Slice(language=spoken)].append(number)
-            for tag in tags:
-                by_pair[Slice(tag=tag, language=spoken)].append(number)
-    kinds = (by_tag, MOST_TAGS), (by_language, MOST_LANGUAGES), (by_pair, MOST_PAIRS)
-    for members, most in kinds:
-        commonest = sorted(members.items(), key=lambda item: (-len(item[1]), item[0]))
-        for slice_, claims in commonest[:most]:
-            yield slice_, flags_of(claims, len(counted))
 
-    months = (
-        np.where(counted, record.accepted_at, 0).astype("datetime64[us]").astype("datetime64[M]")
-    )
+    def commonest(members: dict[Slice, Ints], most: int) -> dict[Slice, Ints]:
+        counting = {slice_: claims[counted[claims]] for slice_, claims in members.items()}
+        order = sorted(counting, key=lambda slice_: (-len(counting[slice_]), slice_))
+        return {slice_: counting[slice_] for slice_ in order[:most] if len(counting[slice_])}
+
+    def flags_of(claims: Ints) -> Flags:
+        return np.bincount(claims, minlength=len(counted)) > 0
+
+    tags = commonest({Slice(tag=tag): one for tag, one in labels.tags.items()}, MOST_TAGS)
+    spoken = {Slice(language=language): one for language, one in labels.languages.items()}
+    languages = commonest(spoken, MOST_LANGUAGES)
+    pairs = {}
+    for in_language, claims in languages.items():
+        is_spoken = flags_of(claims)
+        for with_tag, tagged in tags.items():
+            pairs[Slice(with_tag.tag, in_language.language)] = tagged[is_spoken[tagged]]
+
+    yield Slice(), counted
+    for slice_, claims in (tags | languages | commonest(pairs, MOST_PAIRS)).items():
+        yield slice_, flags_of(claims)
+    months = np.where(counted, accepted_at, 0).astype("datetime64[us]").astype("datetime64[M]")
     for month in np.unique(months[counted])[-MOST_MONTHS:]:
         yield Slice(month=str(month)), counted & (months == month)
-
-
-def _with_broader(language: str) -> list[str]:
-    """For `zh-hant`, that and `zh`."""
-    subtags = language.split("-") if language else []
-    return ["-".join(subtags[: length + 1]) for length in range(len(subtags))]

@@ -12,6 +12,7 @@ from django.utils import timezone
 from benchmarks import packed, stored_sample
 from benchmarks.models import Benchmark, Board, BoardPart, Standing, TagStanding
 from benchmarks.services.accuracy import accuracy_boards
+from benchmarks.snapshot import Labels
 from claims import bulk
 from claims.models import Agent
 from claims.times import to_datetime
@@ -36,13 +37,14 @@ def store_boards(
     benchmark: Benchmark,
     outcome: Outcome,
     snapshot: Snapshot,
-    claim_tags: dict[str, Ints],
+    *,
+    labels: Labels,
     as_of: datetime,
     inputs: str,
 ) -> list[Board]:
     """Write both boards whole. Nobody sees them until they are made current."""
     claim_ids = np.frombuffer(bytes.fromhex("".join(snapshot.claim_ids)), "V16")
-    tagged = _commonest_tags(claim_tags, snapshot.contests[benchmark.slug])
+    tagged = _commonest_tags(labels.tags, snapshot.contests[benchmark.slug])
     boards = []
     for kind, result in zip(Board.Kind, (outcome.truth, outcome.check_worthiness), strict=True):
         groups = result.consensus.clone_group
@@ -71,7 +73,7 @@ def store_boards(
             sample = stored_sample.parts(
                 board, audited.sample, record, claim_ids=claim_ids, agent_ids=snapshot.agent_ids
             )
-            writes += [accuracy_boards(board, audited, record, snapshot), list(sample)]
+            writes += [accuracy_boards(board, audited, record, snapshot, labels), list(sample)]
         for rows in writes:
             with transaction.atomic():
                 bulk.insert(rows)

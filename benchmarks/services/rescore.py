@@ -165,8 +165,8 @@ def _new_boards(benchmark: Benchmark, as_of: datetime, *, always: bool) -> list[
     if not always and benchmark.boards.published().filter(inputs=inputs).exists():
         return []
     outcome = score_benchmark(snapshot.ledger, contest)
-    tagged = database.tagged(snapshot.claims_numbered)
-    return store_boards(benchmark, outcome, snapshot, tagged, as_of, inputs)
+    labels = database.labels(snapshot.claims_numbered)
+    return store_boards(benchmark, outcome, snapshot, labels=labels, as_of=as_of, inputs=inputs)
 
 
 def _stamp(as_of: datetime, responses: int) -> None:
