@@ -21,6 +21,7 @@ from benchmarks.models import (
     Acceptance,
     AnswerScore,
     Benchmark,
+    Board,
     Draw,
     Nomination,
     PackedLedger,
@@ -162,6 +163,14 @@ class Database:
         if database._size() - packed_rows >= max(PACK_FROM, packed_rows / 20):
             packing = {"as_of": as_of, "layout": database._layout(), "data": database._pack()}
             PackedLedger(benchmark=benchmark, **packing).save()
+        database._load_linked(set(), [])
+        return database
+
+    @classmethod
+    def of_board(cls, board: Board) -> Self:
+        """What a published board was computed from. The packed copy may be later."""
+        database = cls(board.as_of, [board.benchmark])
+        database._load(board.benchmark.nominations.public(board.as_of).values("claim"))
         database._load_linked(set(), [])
         return database
 

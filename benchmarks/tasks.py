@@ -2,6 +2,7 @@
 
 from celery import shared_task
 
+from benchmarks import decisions
 from benchmarks.services import acceptance, answer_scores
 from benchmarks.services import rescore as scoring
 from benchmarks.testsets import grading
@@ -20,6 +21,11 @@ def rescore() -> None:
 @shared_task
 def score_answers() -> None:
     answer_scores.score_answers()
+
+
+@shared_task
+def renew_reports() -> None:
+    decisions.renew_reports()
 
 
 @shared_task

@@ -24,6 +24,7 @@ SCHEDULE = [
     ("benchmarks.tasks.rescore", 0.5, "scoring"),
     ("benchmarks.tasks.score_runs", 2, "slow"),
     ("benchmarks.tasks.score_answers", 10, "slow"),
+    ("benchmarks.tasks.renew_reports", 10, "slow"),
     ("factbench.desk.tasks.poll_feeds", 30, "slow"),
     ("factbench.desk.tasks.tend_leads", 10, "slow"),
     ("factbench.opendata.services.keep_exports", 10, "slow"),

@@ -139,6 +139,21 @@ class AccuracyBoard(models.Model):
         return asdict(self.card.about) | {"drawn": self.drawn, "judged_blind": self.judged_blind}
 
 
+class DecisionReport(models.Model):
+    """The findings behind an audited benchmark's decision report. The slow worker renews them."""
+
+    benchmark = models.OneToOneField(
+        Benchmark, models.CASCADE, primary_key=True, related_name="decision_report"
+    )
+    inputs = models.CharField(max_length=64)  # those of the truth board that they agree with
+    as_of = models.DateTimeField()
+    rests_until = models.DateTimeField()  # it is not renewed before this, unless the board is final
+    findings = models.JSONField(null=True)  # see `scoring.trial.findings`; null until one is ranked
+
+    def __str__(self) -> str:
+        return f"The decision report of {self.benchmark}"
+
+
 class BoardPart(models.Model):
     """Packed records (see `benchmarks.packed`): a refit moves every point, so no row for each."""
 

@@ -32,7 +32,7 @@ def accuracy_boards(
     organisations = dict(Agent.objects.values_list("id", "organisation"))
     cards = {references.counted.tobytes(): audited.card}  # slices often hold the same claims
     boards = []
-    for slice_, claims in _slices(references.counted, labels, record.accepted_at):
+    for slice_, claims in _slices(references.counted, labels, record):
         if (key := claims.tobytes()) not in cards:
             headline = audited.card.about.headline
             cards[key] = scorecard(
@@ -55,7 +55,7 @@ def accuracy_boards(
     return boards
 
 
-def _slices(counted: Flags, labels: Labels, accepted_at: Ints) -> Iterator[tuple[Slice, Flags]]:
+def _slices(counted: Flags, labels: Labels, record: SampleRecord) -> Iterator[tuple[Slice, Flags]]:
     """Each kind has its own limit, so that many tags never cost a language its board."""
 
     def commonest(members: dict[Slice, Ints], most: int) -> dict[Slice, Ints]:
@@ -78,6 +78,6 @@ def _slices(counted: Flags, labels: Labels, accepted_at: Ints) -> Iterator[tuple
     yield Slice(), counted
     for slice_, claims in (tags | languages | commonest(pairs, MOST_PAIRS)).items():
         yield slice_, flags_of(claims)
-    months = np.where(counted, accepted_at, 0).astype("datetime64[us]").astype("datetime64[M]")
+    months = record.months(counted)
     for month in np.unique(months[counted])[-MOST_MONTHS:]:
         yield Slice(month=str(month)), counted & (months == month)

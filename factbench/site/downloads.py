@@ -1,14 +1,17 @@
-"""Boards as files, and a live benchmark's boards by organisation."""
+"""Boards and decision reports as files, and a live benchmark's boards by organisation."""
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
+from benchmarks.decisions import example_texts
 from benchmarks.downloads import FORMATS, Table
 from benchmarks.models import Benchmark
+from benchmarks.models.boards import DecisionReport
 from benchmarks.tables import KINDS, board_table, by_organisation
 from factbench.runtime.paging import paged
 from factbench.site import charts
+from scoring.reports.decision import decision_page
 
 
 def benchmark_file(request: HttpRequest, slug: str, kind: str, suffix: str) -> HttpResponse:
@@ -35,6 +38,18 @@ def organisations_page(request: HttpRequest, slug: str, kind: str) -> HttpRespon
         "scale": charts.Scale.around(*ends),
     }
     return render(request, "site/organisations.html", context)
+
+
+def decision_report(request: HttpRequest, slug: str) -> HttpResponse:
+    """One file that loads nothing else, so that it can be sent to whoever decides."""
+    reports = DecisionReport.objects.filter(findings__isnull=False).select_related("benchmark")
+    report = get_object_or_404(reports, benchmark__slug=slug)
+    page = decision_page(
+        report.findings,
+        title=f"{report.benchmark.title}, at {report.as_of:%Y-%m-%d %H:%M} UTC",
+        texts=example_texts(report.findings),
+    )
+    return attachment(page, f"{slug}-report.html", "text/html; charset=utf-8")
 
 
 def _published(benchmark: Benchmark, kind: str) -> Table:

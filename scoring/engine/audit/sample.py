@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.audit.own_scores import with_own_scores
@@ -28,6 +29,11 @@ class SampleRecord:
     judged_at: Ints  # when the latest reference in its standing class was made
     drawn: Flags
     blind: Flags  # it was judged before any rating of it was public
+
+    def months(self, counted: Flags) -> NDArray[np.datetime64]:
+        """The month, in UTC, in which each of the claims that count was accepted."""
+        accepted_at = np.where(counted, self.accepted_at, 0).astype("datetime64[us]")
+        return accepted_at.astype("datetime64[M]")
 
     def counts(self, claims: Flags) -> dict[str, int]:
         """What is published about the draw of these claims."""

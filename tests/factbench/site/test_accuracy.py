@@ -6,6 +6,8 @@ import re
 import pytest
 from django.utils.html import strip_tags
 
+from benchmarks.decisions import renew_reports
+from claims.services.moderation import redact
 from tests.benchmarks.audited import SEED, Audit
 from tests.world import join, open_benchmark, sweep
 
@@ -119,3 +121,22 @@ def test_a_claim_has_the_word_that_the_scorecard_counts_it_as(clock, read):
     page = read(f"/claims/{audit.claims[0]}/")
     assert "Referee's verdict False False 0.17 By" in page
     assert "Partially true" not in page
+
+
+def test_the_decision_report_follows_the_board_and_drops_redacted_words(clock, client, read):
+    audit, report = Audit(24), "/benchmarks/winter/report.html"
+    audit.answer(join("better"), wrong=[1])
+    audit.answer(join("worse"), wrong=range(8, 20))
+    renew_reports()
+    assert client.get(report).status_code == 404
+    assert "decision report" not in read("/benchmarks/winter/")
+
+    audit.judge()
+    clock.advance(hours=25)
+    score = audit.board()[1]["better"]["overall"]
+    renew_reports()
+    assert "Download the decision report" in read("/benchmarks/winter/")
+    assert f"better scores {score:.0%}" in read(report)
+    assert "Made-up winter claim 1." in read(report)
+    redact(target=audit.claims[1], reason="Privacy.")
+    assert "Made-up winter claim 1." not in read(report)
