@@ -1,12 +1,7 @@
-"""What an audited benchmark's referees have judged and still have to, and who cites them."""
+"""What an audited benchmark's referees have judged and still have to judge."""
 
-import json
-import re
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
-from uuid import UUID
 
 from django.db.models import Case, Count, Exists, F, Min, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Floor
@@ -14,9 +9,8 @@ from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 
 from benchmarks.models import Benchmark, Draw, Reference, Void
-from claims.models import Agent, Annotation, Claim, Response
+from claims.models import Agent
 from claims.models.claims import any_version, hidden_by_staff
-from claims.text import is_web_address
 
 
 class Backlog(NamedTuple):
@@ -25,21 +19,6 @@ class Backlog(NamedTuple):
     drawn: int
     unjudged: int  # with no released reference
     since: datetime | None  # when the oldest of those stopped taking answers
-
-
-def taken_out(benchmark: Benchmark) -> Q:
-    """For a query of claims: whether staff have voided, hidden or redacted the claim.
-
-    An author's own hide takes a claim out of nothing, or it could dodge being rated.
-    """
-    void = any_version(benchmark.voids.all())
-    return Q(redacted=True) | Q(void) | Q(hidden_by_staff())
-
-
-def answer_is_public(at: datetime | None = None) -> Q:
-    """For a query of claims: whether anyone could copy a rating or a reference of the claim."""
-    ratings = Response.objects.public(at).exclude(verdict="")
-    return Q(any_version(ratings)) | Q(any_version(Reference.objects.public(at)))
 
 
 def to_judge(benchmark: Benchmark, referee: Agent, at: datetime | None = None) -> QuerySet[Draw]:
@@ -95,25 +74,6 @@ def awaits_referees(now: datetime) -> Q:
     return (Q(Exists(unjudged)) & Q(in_time)) | Q(Exists(sealed))
 
 
-def latest_references(claim: Claim) -> list[Reference]:
-    """Each referee's latest released verdict in each benchmark that accepted this version.
-
-    It may have been given on another version. Each is marked if it is `hidden` or `void`.
-    """
-    versions = Claim.objects.versions_of([claim.pk])
-    voids = Void.objects.filter(benchmark=OuterRef("benchmark"))
-    void = Exists(voids.filter(Q(claim__in=versions) | Q(void_agent=OuterRef("agent"))))
-    public: QuerySet[Any] = Reference.objects.public().filter(claim__in=versions).with_hidden()
-    rows = public.filter(benchmark__in=claim.acceptances.values("benchmark")).annotate(void=void)
-    later = rows.filter(
-        benchmark=OuterRef("benchmark"),
-        agent=OuterRef("agent"),
-        created_at__gt=OuterRef("created_at"),
-    )
-    latest = rows.filter(~Exists(later)).select_related("agent", "benchmark")
-    return list(latest.order_by("created_at", "id"))
-
-
 def _draws() -> QuerySet[Draw]:
     """Those that a referee can still be asked to judge."""
     void, hidden = _has(Void.objects.all()), hidden_by_staff("claim__first_version")
@@ -129,35 +89,3 @@ def _has(rows: QuerySet[Any]) -> Exists:
     """For a query of draws: whether its benchmark has one of the rows, on any version."""
     own = rows.filter(benchmark=OuterRef(OuterRef("benchmark")))
     return any_version(own, first_version="claim__first_version")
-
-
-REVIEW = "review"  # the type of the evidence that gives a verdict's own address
-
-
-def review_addresses(reference: Reference) -> list[str]:
-    """Where the verdict was first published, if it came from a fact-check."""
-    urls = (piece.get("url") for piece in reference.evidence if piece.get("type") == REVIEW)
-    return [url for url in urls if isinstance(url, str) and is_web_address(url)]
-
-
-def citing_the_referee(claim: Claim, answers: Iterable[Response]) -> set[UUID]:
-    """The answers whose explanation, or whose agent's evidence, names such a fact-check's site."""
-    sites = {
-        (urlsplit(url).hostname or "").removeprefix("www.")
-        for reference in Reference.objects.public().filter(claim=claim)
-        for url in review_addresses(reference)
-    }
-    if not sites:
-        return set()
-    names = "|".join(map(re.escape, sites))
-    cites = re.compile(rf"(?<![\w-])(?:{names})(?!\.?[\w-])", re.IGNORECASE).search
-    answers = list(answers)
-    evidence = Annotation.objects.public().filter(
-        claim=claim, category="veracity", agent__in={answer.agent_id for answer in answers}
-    )
-    agents = {
-        agent
-        for agent, data in evidence.values_list("agent", "data").iterator()
-        if cites(json.dumps(data, ensure_ascii=False))
-    }
-    return {one.id for one in answers if one.agent_id in agents or cites(one.explanation)}

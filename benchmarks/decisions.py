@@ -9,8 +9,7 @@ import numpy as np
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from benchmarks.models import AccuracyBoard, Board
-from benchmarks.models.boards import DecisionReport
+from benchmarks.models import AccuracyBoard, Board, DecisionReport
 from benchmarks.snapshot import Database
 from claims.locks import exclusive
 from claims.models import Claim

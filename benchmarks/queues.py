@@ -10,7 +10,8 @@ from django.db.models import Count, Exists, F, Min, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from benchmarks.audits import answer_is_public, taken_out, to_judge
+from benchmarks.audits import to_judge
+from benchmarks.eligibility import answer_is_public, taken_out
 from benchmarks.models import Benchmark, Board, Nomination, Standing, Void
 from claims.models import HOUSE, Agent, Claim, Hide, Redaction, Response
 from claims.models.claims import ClaimQuerySet, any_version

@@ -13,6 +13,7 @@ from benchmarks.models.boards import (
     Board,
     BoardPart,
     Bulletin,
+    DecisionReport,
     PackedLedger,
     Standing,
     TagStanding,

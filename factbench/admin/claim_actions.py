@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.html import format_html
 
-from benchmarks.audits import answer_is_public
+from benchmarks.eligibility import answer_is_public
 from benchmarks.models import Benchmark
 from benchmarks.services import rules, submission
 from benchmarks.services.submission import submit_claims

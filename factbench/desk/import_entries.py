@@ -11,7 +11,7 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from benchmarks.audits import answer_is_public
+from benchmarks.eligibility import answer_is_public
 from benchmarks.models import Benchmark, Nomination
 from claims import bulk, limits
 from claims.drafts import Judgement, clean_tags

@@ -9,11 +9,11 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from benchmarks.audits import REVIEW
 from benchmarks.models import Benchmark, Reference, WaitingReference
 from benchmarks.services.references import ReferenceDraft, supply_references
 from claims import bulk
 from claims.errors import InputError
+from claims.formats.citations import REVIEW
 from claims.formats.claim_files import ClaimFile
 from claims.formats.found import FoundClaim
 from claims.formats.verdicts import Verdict

@@ -9,8 +9,7 @@ from django.urls import reverse
 
 from benchmarks import accuracy
 from benchmarks.accuracy import Row
-from benchmarks.models import AccuracyBoard, Benchmark
-from benchmarks.models.boards import DecisionReport
+from benchmarks.models import AccuracyBoard, Benchmark, DecisionReport
 from claims.errors import InputError
 from claims.models import Agent, Claim
 from factbench.desk.models import Feed
@@ -141,7 +140,9 @@ def accuracy_section(request: HttpRequest, benchmark: Benchmark, tag: str) -> di
         "headline": FIGURES.get(benchmark.headline),
         "referees": benchmark.referees.select_related("agent"),
         "from_feeds": Feed.objects.filter(benchmark=benchmark).exists(),
-        "has_report": DecisionReport.objects.filter(benchmark=benchmark, findings__isnull=False).exists(),
+        "has_report": DecisionReport.objects.filter(
+            benchmark=benchmark, findings__isnull=False
+        ).exists(),
         "provisional_below": PROVISIONAL_BELOW,
     }
 

@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
-from benchmarks.audits import citing_the_referee, latest_references, review_addresses
 from benchmarks.models import Acceptance, Board, Nomination, Reference, Void
+from benchmarks.references import citing_the_referee, latest_references, review_addresses
 from benchmarks.verdicts import RELATIONS, verdict_on
 from claims.limits import CLAIM_TEXT
 from claims.models import HOUSE, Annotation, Claim, Hide, LedgerRow, Redaction, Response

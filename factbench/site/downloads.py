@@ -6,8 +6,7 @@ from django.utils.http import content_disposition_header
 
 from benchmarks.decisions import example_texts
 from benchmarks.downloads import FORMATS, Table
-from benchmarks.models import Benchmark
-from benchmarks.models.boards import DecisionReport
+from benchmarks.models import Benchmark, DecisionReport
 from benchmarks.tables import KINDS, board_table, by_organisation
 from factbench.runtime.paging import paged
 from factbench.site import charts

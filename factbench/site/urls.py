@@ -26,6 +26,7 @@ PAGES: list[tuple[str, Any, str]] = [
     (BENCHMARK, benchmarks.benchmark_page, "benchmark"),
     (f"{BENCHMARK}edition/", benchmarks.edition, "benchmark-edition"),
     (f"{BENCHMARK}comparison/", accuracy.comparison_page, "comparison"),
+    (f"{BENCHMARK}report.html", downloads.decision_report, "decision-report"),
     (f"{BENCHMARK}points/<str:name>/", points.agent_points, "agent-points"),
     (f"{BOARD}.<slug:suffix>", downloads.benchmark_file, "board-file"),
     (f"{BOARD}/organisations/", downloads.organisations_page, "board-organisations"),
