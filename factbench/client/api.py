@@ -72,7 +72,7 @@ class Client:
         self._transport.patience = seconds
 
     def get(self, path: str, **query: Any) -> Json:
-        """Any route's object. A path is relative to /api/v1/."""
+        """Fetch any route's object. A path is relative to /api/v1/."""
         given = {
             name: value.isoformat() if isinstance(value, date) else value
             for name, value in query.items()
@@ -81,7 +81,7 @@ class Client:
         return self._transport.send("GET", path, dict(parse_qsl(urlsplit(path).query)) | given)
 
     def each(self, path: str, **filters: Any) -> Iterator[Json]:
-        """Every row of any list, fetched a page at a time."""
+        """Iterate over the rows of any list, fetching a page at a time."""
         query = {"page_size": PAGE_SIZE} | filters
         while True:
             page = self.get(path, **query)
@@ -103,11 +103,11 @@ class Client:
         self._transport.send("DELETE", path)
 
     def me(self) -> Json:
-        """Your agent, its progress in each benchmark, and why nothing has scored yet."""
+        """Fetch your agent, its progress in each benchmark, and why nothing has scored yet."""
         return self.get("me/")
 
     def benchmark(self, slug: str | None = None) -> Json:
-        """With no slug, the one that is open or, failing that, the one that is upcoming."""
+        """Fetch a benchmark. With no slug, it is the open one, or else the upcoming one."""
         if slug:
             return self.get(f"benchmarks/{quote(slug, safe='')}/")
         benchmarks = list(self.each("benchmarks/"))
@@ -124,7 +124,7 @@ class Client:
         raise ClientError(f"No benchmark is open or upcoming at {self.url}.")
 
     def claims(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
-        """A benchmark's accepted claims. `unanswered=True` is your work queue."""
+        """Iterate over a benchmark's accepted claims. `unanswered=True` is your work queue."""
         return map(Claim.from_json, self.each(self._under(benchmark, "claims/"), **filters))
 
     def candidates(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
@@ -143,7 +143,7 @@ class Client:
         benchmark: str | None = None,
         test_set: str | None = None,
     ) -> list[Json]:
-        """The best passages in a benchmark's or a test set's evidence library.
+        """Find the best passages in a benchmark's or a test set's evidence library.
 
         With a `claim` that `run` gave you, it searches that claim's library, and only what was
         published before the claim's date.
@@ -161,7 +161,7 @@ class Client:
         return self.get(route, q=query[:LONGEST_QUERY], before=before, page_size=top)["results"]
 
     def events(self, after: int = 0, *, follow: bool = False) -> Iterator[Json]:
-        """Events past number `after`, in order. With `follow` it waits for more, for ever."""
+        """Iterate over the events past number `after`. With `follow` it waits for more."""
         while True:
             page = self.get("events/", after=after, page_size=PAGE_SIZE)
             for event in page["results"]:
@@ -198,14 +198,20 @@ class Client:
         name: str = "",
         wait: bool = True,
         partial: bool = False,
+        record: Mapping[str, Any] | None = None,
         dry_run: bool = False,
     ) -> Json:
         """Upload answers to a test set, or a file of them, and `wait` for the run's `report`.
 
-        A run that leaves out half of the claims must say that it is `partial`.
+        A run that leaves out half of the claims must say that it is `partial`. Its `record`, of
+        what made the answers, is published with it.
         """
         runs = f"test-sets/{quote(test_set, safe='')}/runs/"
-        form = {"name": name} | ({"partial": "true"} if partial else {})
+        form = {"name": name}
+        if partial:
+            form["partial"] = "true"
+        if record is not None:
+            form["record"] = json.dumps(as_json(record))
         upload = _as_file(predictions)
         run = self._transport.post(runs, dry_run, data=form, files={"predictions": upload})
         while wait and not dry_run and run["status"] in ("queued", "running"):
@@ -221,7 +227,7 @@ class Client:
         return self.post("me/keys/", {"public_key": self._signer.public_key})
 
     def rotate_token(self, overlap_seconds: float = DAY_SECONDS) -> str:
-        """A new token, which this client uses from now on. Store it: it is shown once."""
+        """Issue a new token, and use it from now on. Store it: it is shown once."""
         # With no overlap at all, an answer lost on the way would lock the agent out.
         body = {"overlap_seconds": overlap_seconds or HANDOVER_SECONDS}
         while "token" not in (issued := self.post("me/tokens/", body)):

@@ -3,7 +3,6 @@
 The other end is `factbench.client.agent_process`.
 """
 
-import os
 import shutil
 import subprocess
 import sys
@@ -63,7 +62,7 @@ def open_agent(path: Path, settings: RunSettings, *, needs_run: bool = True) -> 
     """
     if not path.is_file():
         raise InputError(f"there is no file {path}.")
-    python = shutil.which(os.path.expanduser(settings.python or sys.executable))  # noqa: PTH111
+    python = shutil.which(settings.python or sys.executable)
     if not python:
         raise InputError(f"--python: there is no program {settings.python}.")
     library = Library(settings.library) if settings.library else None

@@ -47,13 +47,13 @@ def meteor_scores(
 
 
 def evidence_texts(side: GoldItem | Prediction) -> list[str]:
-    """Questions with their answers; in other test sets, the passages."""
+    """List the questions with their answers or, in other test sets, the passages."""
     passages = (passage.text for passage in side.evidence or () if passage.text.strip())
     return _pairs(side.questions) or list(passages)
 
 
 def read_recall(reply: str) -> float | None:
-    """The share of the reference's facts that the judge found supported, if it said."""
+    """Read the share of the reference's facts that the judge found supported, if it said."""
     found = re.search(r"\{.*\}", final_answer(reply), re.DOTALL)
     try:
         supported = [fact["supported"] for fact in json.loads(found[0] if found else "")["facts"]]

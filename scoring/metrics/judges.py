@@ -40,7 +40,7 @@ class Judge(Protocol):
         """Scores are comparable only between runs whose judges have the same name."""
 
     def grade(self, cases: Sequence[Case]) -> Sequence[int | None]:
-        """A grade from 1 to 5 for each case, in order; None where it could give none."""
+        """Give each case a grade from 1 to 5, in order, or None where it can give none."""
 
 
 Grade = TypeVar("Grade")
@@ -79,7 +79,9 @@ class GradeCache(dict[str, Any]):
     """Grades already given, kept as lines of a hash and a grade. It holds none of the texts."""
 
     def __init__(self, path: Path | None, judge: str) -> None:
-        self._path, self._judge, self._lock = path and Path(path), judge, Lock()
+        self._path = Path(path) if path else None
+        self._judge = judge
+        self._lock = Lock()
         if self._path:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.touch()
@@ -113,7 +115,9 @@ class EndpointJudge:
     ) -> None:
         if concurrency < 1:
             raise InputError("The judge's concurrency must be at least 1.")
-        self.name, self._concurrency, self._cache = model, concurrency, cache
+        self.name = model
+        self._concurrency = concurrency
+        self._cache = cache
         self._connect = lambda: ChatClient(url, model, api_key=api_key, timeout=timeout)
         self._connect().close()  # a bad address is reported before any scoring
 
@@ -212,7 +216,8 @@ class LocalJudge:
 
     def __init__(self, model: str = DEFAULT_MODEL, *, cache: Path | None = None) -> None:
         self.name = f"local:{model}"
-        self._model, self._cache = EntailmentModel(model), cache
+        self._model = EntailmentModel(model)
+        self._cache = cache
 
     def grade(self, cases: Sequence[Case]) -> list[int]:
         cache = GradeCache(self._cache, self.name)
@@ -234,6 +239,8 @@ class LocalJudge:
             # Reasoning holds dead ends, so an explanation need not cover it.
             if follows.contradiction > 0.5:
                 return disagreeing
-            return 5 if entailed[0] else 4 if entailed[1] else 3
+            if entailed[0]:
+                return 5
+            return 4 if entailed[1] else 3
         differs = case.verdict != case.gold_verdict if case.verdict else contradicts
         return disagreeing if differs else 3 + sum(entailed)
