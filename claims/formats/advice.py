@@ -19,7 +19,7 @@ def without_options(message: str) -> str:
 
 def choices_in(message: str) -> dict[str, list[str]]:
     """Return the lines that would settle a refusal, under "Columns" and "Labels"."""
-    choices = defaultdict(list)
+    choices: dict[str, list[str]] = defaultdict(list)
     for option in OPTION.finditer(message):
         if option["value"] == "COLUMN" or " could each be " in message:
             shown = SHOWN_COLUMN.findall(message)

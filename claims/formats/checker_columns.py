@@ -77,9 +77,8 @@ def find_checkers(table: Table, scale: Scale) -> list[Checker]:
     if "checkers" in table.lists:
         columns = table.lists["checkers"]
     else:
-        candidates = {
-            column: table.cells(column) for column in table.unused() if _may_be_a_checker(column)
-        }
+        unused = {column: table.cells(column) for column in table.unused()}
+        candidates = {c: cells for c, cells in unused.items() if _may_be_a_checker(c, cells, scale)}
         columns = _holding_verdicts(candidates, scale)
     by_owner = defaultdict(list)
     for column in columns:
@@ -98,10 +97,12 @@ def find_checkers(table: Table, scale: Scale) -> list[Checker]:
     return checkers
 
 
-def _may_be_a_checker(column: str) -> bool:
+def _may_be_a_checker(column: str, cells: Cells, scale: Scale) -> bool:
     is_stated = any(names.intersection(words_of(column)) for names in STATED_WORDS.values())
+    if is_stated and not _is_worded(cells, scale):  # "Price Check" may be a checker's name
+        return False
     is_another_thing = GOLD.fullmatch(column) or ABOUT_THE_CLAIM.fullmatch(column)
-    return bool(owner_of(column)) and not (is_stated or is_another_thing or UNNAMED.match(column))
+    return bool(owner_of(column)) and not (is_another_thing or UNNAMED.match(column))
 
 
 def _holding_verdicts(candidates: Mapping[str, Cells], scale: Scale) -> list[str]:

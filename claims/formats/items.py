@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from rapidfuzz import fuzz
 
+CHECKED_ROWS = 20  # of a run, in which every cell is searched for the claim that it quotes
 _GRADE = re.compile(
     r"[\s*`\"'\[]*(?:(?:grade|score|评分|得分)[\s*:]*)?([1-5])(?:[.,]0+)?"
     r"(?: ?/ ?5| ?分)?[\s*`\"'\].。]*",
@@ -90,7 +91,8 @@ class Prediction:
     tokens: float | None = None
     cost: float | None = None
     seconds: float | None = None
-    columns: Mapping[str, str] = field(default_factory=dict, compare=False)  # may hold its id
+    # Its short cells, which may hold its id; and in the first `CHECKED_ROWS`, all its texts.
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
     prompt: str = field(default="", compare=False)  # which should quote its claim
     where: str = ""  # its place in the file, for error messages
 

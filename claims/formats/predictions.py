@@ -33,7 +33,7 @@ from claims.formats.free_text import (
     thinking_of,
 )
 from claims.formats.gold import GOLD_LABELS, ID, OTHER_ID, as_packaged
-from claims.formats.items import Prediction, read_grade
+from claims.formats.items import CHECKED_ROWS, Prediction, read_grade
 from claims.formats.known import Format
 from claims.formats.model_logs import LOGS, message_text
 from claims.formats.problems import Problem, Problems, naming, quoted
@@ -126,9 +126,12 @@ def read_predictions(
         _refuse_a_copy(table, gold_columns)
         _choose_identity(table)
         prompts, stops = _prompt_columns(table), _stop_columns(table)
-        predictions, cut_off = [], Problems()
+        predictions: list[Prediction] = []
+        cut_off = Problems()
         for record in table.records():
             prediction = _prediction(record, table, meanings, title, prompts)
+            if prediction.columns and len(predictions) < CHECKED_ROWS:
+                prediction = replace(prediction, columns=_texts(record) | dict(prediction.columns))
             reasons = CUT_OFF.intersection(str(dig(record.fields, path)).lower() for path in stops)
             # A model that is allowed one word is always cut off, and has still answered.
             if reasons and not _is_bare(prediction.verdict):
@@ -157,6 +160,12 @@ def _prompt_columns(table: Table) -> list[str]:
             if holds_words(texts) and len(set(texts)) > len(texts) / 2:
                 prompts.append(column)
     return prompts
+
+
+def _texts(record: Record) -> dict[str, str]:
+    """Return every text of a record, however long or deep, since any may quote its claim."""
+    found = {p: dig(record.fields, p) for cell in record.fields.items() for p in paths(*cell)}
+    return {path: cell for path, cell in found.items() if isinstance(cell, str)}
 
 
 def _stop_columns(table: Table) -> set[str]:

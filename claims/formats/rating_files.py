@@ -36,6 +36,7 @@ from claims.formats.columns import STATUS, Cells, Field, Table, log, open_table
 from claims.formats.dates import read_date, read_time
 from claims.formats.files import Source
 from claims.formats.free_text import is_rival_verdict
+from claims.formats.items import letters_of
 from claims.formats.known import Format
 from claims.formats.problems import Problems, quoted, summarise
 from claims.formats.rating_sheets import Scale, Sheet, read_name
@@ -357,6 +358,11 @@ def _read_claim_rows(table: Table, problems: Problems) -> Sheet:
     claims = sheet.cells("claim")
     if len(set(claims)) < (1 - MOST_REPEATS) * len(claims):
         table.lacks("agent", "Its claims repeat, so it seems to have a row for each rating.")
+    firsts: dict[str, tuple[str, str]] = {}
+    for place, claim, text in zip(sheet.places, claims, sheet.cells("claim_text"), strict=True):
+        first_place, first_text = firsts.setdefault(claim, (place, text))
+        if text != first_text and letters_of(text) != letters_of(first_text):
+            problems.report(place, f"{quoted(claim)} is also another claim's id, at {first_place}")
     return sheet
 
 

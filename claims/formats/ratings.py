@@ -19,6 +19,7 @@ from claims.formats.checker_columns import ANSWER_WORDS, GOLD, STATED_WORDS, wor
 from claims.formats.claim_fields import holds_reviews, holds_sentences
 from claims.formats.columns import UNNAMED, log
 from claims.formats.files import Source, file_name
+from claims.formats.free_text import read_free_verdict
 from claims.formats.items import is_same_claim, letters_of
 from claims.formats.problems import naming, quoted
 from claims.formats.rating_files import RATING_COLUMNS, VALUES, RatingFile, read_rating_file
@@ -38,6 +39,8 @@ TELLING_WORDS |= {"explanation", "justification", "rationale", "reason", "reason
 BACKGROUND = re.compile(
     r"(?i)context|quote|speaker|claimant|author|source|venue|topics?|tags|place"
 )
+FEWEST_TO_COMPARE = 20  # claims
+CLOSELY = 0.6  # a correlation
 
 
 @dataclass(frozen=True)
@@ -165,17 +168,19 @@ def _joined(files: Sequence[RatingFile]) -> RatingTable:
             texts[number] = text
         days |= _by_claim(numbers, file.days)
     details = _details(numbered, len(claims))
+    claim = np.concatenate([ids[part.rows] for file, ids in numbered for part in file.answers])
+    value = np.concatenate([part.value for part in parts])
     return RatingTable(
         agents=agents,
         claims=claims,
         texts=texts,
         claimed_on=[days.get(number) for number in range(len(claims))],
         details=details,
-        context=[name for name, cells in details.items() if _is_context(name, cells)],
-        claim=np.concatenate([ids[part.rows] for file, ids in numbered for part in file.answers]),
+        context=_context(details, claim, value),
+        claim=claim,
         agent=agent,
         organisation=np.unique(voices, return_inverse=True)[1],
-        value=np.concatenate([part.value for part in parts]),
+        value=value,
         created_at=np.concatenate(times) if len(times) == len(parts) else None,
         stated={
             kind: np.concatenate([p.stated.get(kind, np.full(len(p.rows), np.nan)) for p in parts])
@@ -215,14 +220,50 @@ def _one_for_each(pairs: Iterable[tuple[int, str]], count: int) -> list[str] | N
     return cells
 
 
-def _is_context(name: str, cells: Sequence[str]) -> bool:
-    """Whether a referee may see a column. Prose or a score of unknown kind may be a checker's."""
-    if GOLD.fullmatch(name) or TELLING_WORDS.intersection(words_of(name)) or holds_reviews(cells):
+def _context(details: Mapping[str, list[str]], claim: Ints, value: Floats) -> list[str]:
+    """Choose what a referee may see, and warn of any column that may be a checker's, unread."""
+    context, is_rated = [], ~np.isnan(value)
+    for name, cells in details.items():
+        if GOLD.fullmatch(name) or TELLING_WORDS.intersection(words_of(name)):
+            continue
+        if holds_verdicts(cells) or holds_reviews(cells):
+            continue
+        if _answers_in_prose(cells) or _follows(cells, claim[is_rated], value[is_rated]):
+            log.warning(
+                "%s seems to answer the claims, but not with verdicts, so it is neither scored nor "
+                "shown to referees. If it is a checker, list them all with --column "
+                "checkers=A,B,C, and give its meanings with --label.",
+                quoted(name),
+            )
+        elif _is_background(name, cells):
+            context.append(name)
+    return context
+
+
+def _answers_in_prose(cells: Sequence[str]) -> bool:
+    first = cells[:50]
+    return holds_sentences(first) and sum(map(bool, map(read_free_verdict, first))) > len(first) / 2
+
+
+def _follows(cells: Sequence[str], claim: Ints, value: Floats) -> bool:
+    """Whether a column of a few words, or of numbers, goes closely with the claims' ratings."""
+    if len(cells) < FEWEST_TO_COMPARE or not len(value):
         return False
-    if BACKGROUND.fullmatch(name):
-        return True
+    mean = np.bincount(claim, value, len(cells)) / np.bincount(claim, None, len(cells)).clip(1)
+    words, word = _numbered(list(cells), str)
+    if len(words) <= FEWEST_TO_COMPARE / 4:
+        guess = (np.bincount(word, mean) / np.bincount(word))[word]
+    elif all(map(NUMBER.fullmatch, filter(None, words))):
+        guess = np.array([float(cell or 0) for cell in cells])
+    else:
+        return False
+    return bool(guess.std() and mean.std() and abs(np.corrcoef(guess, mean)[0, 1]) > CLOSELY)
+
+
+def _is_background(name: str, cells: Sequence[str]) -> bool:
+    """Prose or a score under an unknown name may be a checker's."""
     is_score = all(NUMBER.fullmatch(cell) and 0 <= float(cell) <= 1 for cell in cells if cell)
-    return not (is_score or holds_verdicts(cells) or holds_sentences(cells))
+    return bool(BACKGROUND.fullmatch(name)) or not (is_score or holds_sentences(cells))
 
 
 def _numbered(names: list[str], identity: Callable[[str], str]) -> tuple[list[str], Ints]:

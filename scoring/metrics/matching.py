@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 
 from claims.errors import InputError
 from claims.formats.free_text import read_free_verdict
-from claims.formats.items import GoldItem, Prediction, is_same_claim, letters_of, text_key
+from claims.formats.items import (
+    CHECKED_ROWS,
+    GoldItem,
+    Prediction,
+    is_same_claim,
+    letters_of,
+    text_key,
+)
 from claims.formats.verdicts import CLASSES, folded_class
 
 _ANOTHER_SET = "Are these predictions for another test set?"
@@ -147,7 +154,7 @@ def _refuse_other_claims(
     gold: Sequence[GoldItem], places: Sequence[int], predictions: Sequence[Prediction]
 ) -> None:
     """Refuse a run if a column's first cells quote claims other than the ones matched to them."""
-    first = list(zip(predictions[:20], places, strict=False))
+    first = list(zip(predictions[:CHECKED_ROWS], places, strict=False))
     for column in predictions[0].columns:
         cells = [(one.columns.get(column, ""), gold[place].claim) for one, place in first]
         strays = [cell for cell, claim in cells if claim not in cell]

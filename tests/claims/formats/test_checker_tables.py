@@ -79,6 +79,25 @@ def test_what_describes_a_claim_is_no_checker_and_what_answers_it_is_no_context(
     assert "'gold' names no checker" in caplog.text
 
 
+def test_a_checker_that_cannot_be_read_is_named_and_kept_from_referees(caplog):
+    rows = ["id,party,Price Check,b,grader,percent,talker"]
+    for number in range(24):
+        word, grade = ("true", "Pass") if number % 2 else ("false", "Fail")
+        party, percent = ("Red", "Blue")[number // 12], number + 60 * (number % 2) + 2
+        rows.append(f"c{number},{party},{word},{word},{grade},{percent},The claim is {word}.")
+    table = read_ratings("\n".join(rows).encode())
+    assert (table.agents, table.context) == (["Price Check", "b"], ["party"])
+    assert all(
+        f"'{name}' seems to answer" in caplog.text for name in ("grader", "percent", "talker")
+    )
+
+
+def test_two_claims_with_one_id_are_refused():
+    rows = "".join(f"{number},Town {number} is big.,true,true\n" for number in range(12))
+    with pytest.raises(InputError, match="line 14: '3' is also another claim's id, at line 5"):
+        read_ratings(f"id,claim,a,b\n{rows}3,{FERRY},true,false".encode())
+
+
 def test_the_checkers_can_be_listed_and_an_unknown_word_is_named():
     content = f"claim,a,b,c\n{FERRY},true,Pass,true\n{LANE},false,Fail,false".encode()
     with pytest.raises(InputError, match="line 2: b 'Pass' is not a number or a verdict word"):

@@ -69,6 +69,10 @@ def test_ids_are_checked_against_a_claim_under_any_name():
     with pytest.raises(InputError, match="prompt='asked'"):
         report(run)
     assert report(run, prompt="asked")["accuracy"] == 2 / 3
+    nested = [{"id": 1, "request": {"body": LANE + " Think it over." * 20}, "pred": "refuted"}]
+    with pytest.raises(InputError, match=r"prompt='request\.body'"):
+        report(nested)
+    assert report(nested, prompt="request.body")["accuracy"] == 1 / 3
 
 
 def test_inspects_letters_stand_for_each_samples_own_choices():
