@@ -74,4 +74,4 @@ def offer_choices(form: forms.BaseForm, message: str) -> str:
             field.widget.offered = choices_in(message).get(str(field.label), [])
             if field.widget.offered:  # which also unfolds the field
                 form.add_error(name, "Pick one, or type your own, and send the form again.")
-    return without_options(message)
+    return without_options(message).replace("\n  ", "\n• ")  # since some pages join the lines
