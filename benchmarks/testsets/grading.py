@@ -20,6 +20,7 @@ from benchmarks.testsets.runs import (
     stored_upload,
 )
 from claims.errors import InputError
+from claims.formats.advice import without_options
 from claims.locks import exclusive
 from scoring.metrics.chat import ChatError
 from scoring.metrics.evaluation import Evaluation, evaluate
@@ -77,7 +78,7 @@ def _score(run: Run) -> None:
         # It may name a claim, and which claim stumps a judge can depend on the gold.
         _fail(run, f"The judge failed, and staff can score the run again. {_unquoted(error)}")
     except InputError as error:
-        _fail(run, _unquoted(error))
+        _fail(run, without_options(_unquoted(error)))
     except Exception as error:
         frames = "".join(traceback.format_tb(error.__traceback__))  # the message may hold gold
         logger.error("Run %s raised %s:\n%s", run.pk, type(error).__name__, frames)
@@ -88,7 +89,9 @@ def _score(run: Run) -> None:
 
 def _evaluate(run: Run) -> Evaluation:
     test_set = run.test_set
-    answers, checks = read_answers(test_set, stored_upload(run), run.suffix, partial=run.partial)
+    answers, checks = read_answers(
+        test_set, stored_upload(run), run.suffix, run.choices, partial=run.partial
+    )
     Run.objects.filter(pk=run.pk).update(checks=checks)
     report, results = evaluate(
         test_set.gold(),

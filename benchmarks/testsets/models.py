@@ -243,6 +243,7 @@ class Run(models.Model):
     withdrawn = models.BooleanField(default=False)
     checks = models.JSONField(null=True)  # what the file holds; none of it depends on the gold
     suffix = models.CharField(max_length=10, blank=True)  # of the uploaded file's name
+    choices = models.JSONField(default=dict, blank=True)  # the team's, of columns and labels
     status = models.CharField(max_length=8, choices=Status, default=Status.QUEUED, db_index=True)
     reason = models.TextField(blank=True)
     attempts = models.IntegerField(default=0)

@@ -138,7 +138,7 @@ def _files(test_set: TestSet) -> Iterator[tuple[str, str]]:
     yield "gold.jsonl", _lines(item.to_json() for item in test_set.gold())
     board = [row for row in standings.leaderboard(test_set) if not row.section]
     for run in (row.run for row in board):
-        answers, _ = matched_answers(test_set, stored_upload(run), run.suffix)
+        answers, _ = matched_answers(test_set, stored_upload(run), run.suffix, run.choices)
         yield f"runs/{run.number}.jsonl", _lines(_without(asdict(one), "where") for one in answers)
         results = (_without(result, "claim") for result in stored_results(run))
         yield f"results/{run.number}.jsonl", _lines(results)

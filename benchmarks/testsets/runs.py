@@ -4,14 +4,12 @@ Nothing here sees the gold.
 """
 
 import hashlib
-import io
 import json
 import math
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import IO, Any
 
@@ -37,6 +35,7 @@ CHECKED_AT_ONCE = 10 * 2**20  # bytes; reading a larger upload is left to the wo
 _PART = 2**20
 
 Checks = dict[str, Any]
+Choices = dict[str, Any]  # how to read a file: any `columns` and `labels` of `read_predictions`
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ class Upload:
     size: int
     digest: str
     suffix: str
+    choices: Choices = field(default_factory=dict)
 
     def content(self) -> bytes:
         return b"".join(map(zlib.decompress, self.parts))
@@ -59,27 +59,6 @@ def pack_upload(file: IO[bytes], name: str = "") -> Upload:
         parts.append(zlib.compress(chunk, 1))
     suffix = re.search(r"\.[a-z]{1,9}\Z", name.lower())
     return Upload(parts, size, digest.hexdigest(), suffix[0] if suffix else "")
-
-
-def with_choices(upload: Upload, columns: Mapping[str, str], labels: Mapping[str, str]) -> Upload:
-    """Return the answers that a team's choices give, in a file that needs no choices to read."""
-    if upload.size > CHECKED_AT_ONCE:
-        message = "Columns and labels are for files of up to 10 MiB. Change them in the file."
-        raise InputError(message, field="predictions")
-    with _about_the_file():
-        name = f"upload{upload.suffix}"
-        answers = read_predictions(upload.content(), name=name, columns=columns, labels=labels)
-    lines = "".join(json.dumps(asdict(answer)) + "\n" for answer in answers)
-    return pack_upload(io.BytesIO(lines.encode()), ".jsonl")
-
-
-@contextmanager
-def _about_the_file() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        message = re.sub(r"\Aupload(?:\.\w+)?: ", "", str(error))
-        raise InputError(storable(message), field="predictions") from None
 
 
 def stored_upload(run: Run) -> bytes:
@@ -101,18 +80,23 @@ def check_upload(test_set: TestSet, upload: Upload, *, partial: bool) -> Checks 
     """Refuse a file that is malformed, nearly empty, or for another test set."""
     if upload.size > CHECKED_AT_ONCE:
         return None
-    with _about_the_file():
-        answers, checks = read_answers(test_set, upload.content(), upload.suffix, partial=partial)
+    try:
+        answers, checks = read_answers(
+            test_set, upload.content(), upload.suffix, upload.choices, partial=partial
+        )
         written = [answer.verdict for answer in answers if answer.verdict]
         check_classes(written, _verdicts(test_set, written), set(map(class_name, test_set.labels)))
+    except InputError as error:
+        message = str(error).removeprefix(f"upload{upload.suffix}: ")
+        raise InputError(storable(message), field="predictions") from None
     return checks
 
 
 def read_answers(
-    test_set: TestSet, content: bytes, suffix: str, *, partial: bool
+    test_set: TestSet, content: bytes, suffix: str, choices: Choices, *, partial: bool
 ) -> tuple[list[Prediction], Checks]:
     """The file's answers and counts of what they hold. A file with too few is refused."""
-    answers, method = matched_answers(test_set, content, suffix)
+    answers, method = matched_answers(test_set, content, suffix, choices)
     verdicts = [verdict for one in answers if (verdict := (one.verdict or "").strip())]
     unreadable = _verdicts(test_set, verdicts).count(None)
     answered, asked = sum(map(is_answer, answers)), test_set.item_count
@@ -136,14 +120,16 @@ def read_answers(
     }
 
 
-def matched_answers(test_set: TestSet, content: bytes, suffix: str) -> tuple[list[Prediction], str]:
+def matched_answers(
+    test_set: TestSet, content: bytes, suffix: str, choices: Choices
+) -> tuple[list[Prediction], str]:
     """The file's answers, each under its item's id, and how they were matched to the items."""
-    predictions = read_predictions(content, name=f"upload{suffix}")
+    predictions = read_predictions(content, name=f"upload{suffix}", **choices)
     items = test_set.items.with_words().defer("gold", "reach", "context")
     asked = [GoldItem(id=item.key, claim=item.claim, label="") for item in items]
     matched, method = match(asked, _without_row_numbers(predictions, asked))
     pairs = zip(asked, matched, strict=True)
-    answers = [replace(one, id=item.id, prompt="") for item, one in pairs if one]
+    answers = [replace(one, id=item.id, prompt="", columns={}) for item, one in pairs if one]
     return answers, method
 
 
@@ -219,7 +205,8 @@ def submit_run(
 ) -> Run:
     """`checks` come from `check_upload`, and `about` holds any of `ABOUT`."""
     run = Run(test_set=test_set, agent=agent, organisation=agent.organisation)
-    run.suffix, run.checks, run.partial = upload.suffix, checks, partial
+    run.suffix, run.choices = upload.suffix, upload.choices
+    run.checks, run.partial = checks, partial
     _describe(run, about)
     with transaction.atomic():
         take_turn_on(test_set)
@@ -331,11 +318,11 @@ def _team(run: Run) -> int | str:
 
 
 def _describe(run: Run, about: dict[str, str]) -> None:
-    for field, text in about.items():
-        limits.check_text(text, field, ABOUT[field])
-        if field.endswith("_url") and text.strip() and not is_web_address(text.strip()):
-            raise InputError("This must be an http or https address.", field=field)
-        setattr(run, field, text.strip())
+    for name, text in about.items():
+        limits.check_text(text, name, ABOUT[name])
+        if name.endswith("_url") and text.strip() and not is_web_address(text.strip()):
+            raise InputError("This must be an http or https address.", field=name)
+        setattr(run, name, text.strip())
     run.name = run.name or run.agent.name
 
 

@@ -184,8 +184,7 @@ def _packaged(record: Record, meanings: Meanings, title: str) -> Prediction:
     """The task's board ignored the grades that came with a run, and so does this."""
     answer = as_packaged(record, Prediction.from_json)
     verdict = answer.verdict and meanings.of(answer.verdict)
-    where = answer.where or f"{title}: {record.where}"
-    return replace(answer, verdict=verdict, grade=None, where=where)
+    return replace(answer, verdict=verdict, grade=None, where=f"{title}: {record.where}")
 
 
 def _choose_unnamed(table: Table, meanings: Meanings) -> None:

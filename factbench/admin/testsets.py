@@ -18,6 +18,7 @@ from benchmarks.testsets import loading, package, runs
 from benchmarks.testsets.disclosure import staff_report
 from benchmarks.testsets.models import Package, Run, TestSet
 from claims.errors import InputError
+from claims.formats.advice import without_options
 from claims.formats.gold import GOLD_COLUMNS, read_gold
 from claims.formats.items import GoldItem
 from factbench.admin.closing import ConfirmsPastClose
@@ -25,6 +26,7 @@ from factbench.admin.pages import Action, Screen
 from factbench.branding.models import Branding
 from factbench.forms import stale
 from factbench.forms.fields import reported
+from factbench.forms.reading import columns_field, labels_field
 from scoring.metrics.catalogue import TITLES
 from scoring.metrics.meteor import Meteor
 from scoring.scorecard.figures import headlines
@@ -33,21 +35,6 @@ ABOUT = ["title", "slug", "description", "organisers", "licence", "development_s
 DATES = ["draft", "opens_at", "closes_at", "close_now", "hold_scores"]
 ENTRY = ["by_invitation", "invited", "daily_runs", "rank_every_run"]
 SCORING = ["headline", "averitec", "judge", "ev2r", "bertscore", "evidence_library"]
-
-
-class Pairs(forms.CharField):
-    """Lines of NAME=VALUE, as `factbench evaluate` takes them."""
-
-    widget = forms.Textarea(attrs={"rows": 2})
-
-    def clean(self, value: Any) -> dict[str, str]:
-        pairs = {}
-        for line in filter(str.strip, super().clean(value).splitlines()):
-            name, _, meaning = map(str.strip, line.partition("="))
-            if not name or not meaning:
-                raise forms.ValidationError(f"“{line[:60]}” is not of the form NAME=VALUE.")
-            pairs[name] = meaning
-        return pairs
 
 
 class TestSetForm(ConfirmsPastClose):
@@ -83,11 +70,8 @@ class NewTestSetForm(TestSetForm):
         label="Or a final benchmark",
         help_text="Its own consensus becomes the gold, for each claim that it settled.",
     )
-    columns = Pairs(
-        required=False,
-        help_text=f"One a line, as in label=ruling. The fields: {', '.join(GOLD_COLUMNS)}.",
-    )
-    meanings = Pairs(required=False, label="Labels", help_text="One a line, as in 1=supported.")
+    columns = columns_field(GOLD_COLUMNS, "label=ruling")
+    meanings = labels_field()
 
     gold: list[GoldItem]
     warnings: list[str]
@@ -254,7 +238,7 @@ class TestSetAdmin(DeletesBriefly):
             return
         loading.create_test_set(obj, form.gold)
         for warning in form.warnings:
-            messages.warning(request, warning)
+            messages.warning(request, without_options(warning))
         if obj.hidden_gold:
             messages.info(request, "The claims have new ids and a new order, which tell nothing.")
             for note in loading.giveaways_in(form.gold).notes():

@@ -1,5 +1,6 @@
 """A team's pages: sending a run to a test set, and looking after its runs."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -100,9 +101,8 @@ def send(request: HttpRequest, agent: Agent, slug: str) -> HttpResponse:
 
 
 def _submit(test_set: TestSet, agent: Agent, given: dict[str, Any]) -> Run:
-    upload, columns, labels = given.pop("predictions"), given.pop("columns"), given.pop("labels")
-    if columns or labels:
-        upload = runs.with_choices(upload, columns, labels)
+    choices = {name: given.pop(name) for name in ("columns", "labels")}
+    upload = replace(given.pop("predictions"), choices=choices)
     checks = runs.check_upload(test_set, upload, partial=given["partial"])
     size = sum(map(len, upload.parts))
     quota.check(agent.organisation, size)

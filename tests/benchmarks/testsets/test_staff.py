@@ -53,7 +53,7 @@ def test_a_published_file_loads_as_it_is(staff, visitor):
     [
         (b"claim,label\nA.,true\nB.,\n", {}, "line 3: it has no label"),
         (b"id,label\n1,true\n", {}, "Record 1 has no claim"),
-        (b"claim,label\nA.,true\n", {"columns": "label"}, "NAME=VALUE"),
+        (b"claim,label\nA.,true\n", {"columns": "label"}, "FIELD=COLUMN"),
         (b"claim,label\nA.,true\n", {"daily_runs": 0}, "greater than or equal to 1"),
         (b"%PDF-1.7", {}, "PDF"),
     ],

@@ -59,3 +59,17 @@ def test_a_team_chooses_its_runs_column(db, client):
     assert send(columns_offered="verdict=mine").status_code == 302
     score_runs()
     assert Run.objects.get().full_report["accuracy"] == 0.5
+
+
+def test_a_new_test_set_offers_the_choice(db):
+    operator = staff("opera", "operators")
+    table = f"claim,gold_label,true_label\n{FERRY},true,false\n{LANE},false,false".encode()
+
+    def add(**fields):
+        form = {"title": "Quiz", "slug": "quiz", "daily_runs": 5, **fields}
+        form["gold_file"] = SimpleUploadedFile("gold.csv", table)
+        return operator.post("/admin/testsets/testset/add/", form)
+
+    refused = add().text
+    assert 'value="label=gold_label"' in refused and "--gold-column" not in refused
+    assert add(columns_offered="label=gold_label").status_code == 302
