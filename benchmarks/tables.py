@@ -21,9 +21,9 @@ def board_table(benchmark: Benchmark, kind: str) -> Table | None:
     """One of a benchmark's boards for download, or None if no such board is published."""
     if kind == ACCURACY:
         audited = accuracy.published(benchmark)
-        return audited and _accuracy_table(audited)
+        return _accuracy_table(audited) if audited else None
     board = Board.objects.published().filter(benchmark=benchmark, kind=kind).first()
-    return board and _points_table(board)
+    return _points_table(board) if board else None
 
 
 def _accuracy_table(audited: AccuracyBoard) -> Table:

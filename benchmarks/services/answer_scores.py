@@ -177,7 +177,7 @@ def _judged_answers(board: Board, now: datetime) -> list[Answer]:
 def _unscored(benchmark: Benchmark, answers: Sequence[Answer], judge: str) -> list[Answer]:
     """Skipped claims come last, since a board takes up a claim's scores with that row."""
     rows = benchmark.answer_scores.filter(judge=judge).order_by("created_at")
-    standing = {
+    standing: dict[tuple[UUID, int | None], tuple[object, ...]] = {
         (claim, agent): tuple(version)
         for claim, agent, *version in rows.values_list(
             "claim", "answered_by", "reference", "response", "evidence_count"

@@ -34,6 +34,7 @@ from claims.services.agents import LIVE_TOKENS, create_agent, issue_token
 from claims.services.responses import annotate, respond
 from claims.text import fingerprint
 from factbench.practice.simulated import Actor, SeedClaim, actors, seed_claims
+from scoring.scorecard.classes import class_of
 
 Move = Callable[[datetime | None], object]
 
@@ -117,7 +118,7 @@ PAST = 10 * DAY
 FUTURE = 20 * DAY
 PAST_CLAIMS = 160
 # The past's claims are mostly false, as a fact-checker's are.
-PAST_SHARES = {"false": 0.66, "true": 0.17, "partial": 0.1, "junk": 0.07}
+PAST_SHARES = {"false": 0.66, "true": 0.17, "partial": 0.1, "unverifiable": 0.07}
 AT_ONCE = 4  # claims that share a round of acceptance, the dearest step in playing the past
 SETTLING = timedelta(minutes=20)  # by when the quick voters have voted
 NEW_CLAIM_EVERY = timedelta(seconds=12)
@@ -183,7 +184,7 @@ def _mostly_false() -> list[SeedClaim]:
     seen: Counter[str] = Counter()
 
     def turn(claim: SeedClaim) -> float:
-        kind = {None: "junk", 0: "false", 1: "true"}.get(claim.truthiness, "partial")
+        kind = class_of(claim.truthiness)
         seen[kind] += 1
         return seen[kind] / PAST_SHARES[kind]
 

@@ -74,3 +74,10 @@ def test_its_export_opens_and_under_the_same_model_verifies(release, tmp_path):
         answers["benchmarks/finished/leaderboards/truth/"]["model_version"] == MODEL_VERSION
     )
     assert main(["verify", str(tmp_path)]) == (0 if same_model else 3)
+
+
+def test_the_scores_that_a_new_model_leaves_alone_still_verify(capsys):
+    assert main(["verify", str(Path(__file__).parent / "1.1.0/export.zip")]) == 3
+    said = capsys.readouterr()
+    assert "Scores: 0 rows" not in said.out
+    assert said.err.count("was not checked") == said.err.count("The outcome of audited") == 1

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -122,38 +123,56 @@ COUNTS = ("rating_count", "organisation_count")
 
 
 def check_scores(package: Package) -> tuple[int, list[str]]:
-    """The number of rows compared, and advice on each part that needs another model."""
+    """The number of rows compared, and advice on each part that needs another model.
+
+    A part that an earlier model computed is verified if this model agrees with it, since a new
+    model leaves most scores as they were.
+    """
     snapshot, about = read_snapshot(Files(package)), package.about
     package.arrays(tables.SOURCES, claim=snapshot.claims_numbered)  # refuses a source of no claim
     boards = _read_boards(package)
-    compared, advice = 0, []
-
+    published = {table: Published(package, table, snapshot) for table in tables.OUTCOME}
+    parts = []
     if about.benchmark:
         blank = {name: np.full(len(snapshot.agents), np.nan) for name in ("rating_count", *SKILL)}
         agents = {"name": np.arange(len(snapshot.agents))} | blank
         Published(package, tables.AGENTS, snapshot).compare(agents)
-    elif about.model_version != MODEL_VERSION:
-        advice.append(_advice("The general consensus", about.model_version, about.release))
     else:
-        for table, expected in _general(snapshot, to_microseconds(about.as_of)).items():
-            compared += Published(package, table, snapshot).compare(expected)
+        check = partial(_check_general, package, snapshot)
+        parts.append(("The general consensus", about.model_version, about.release, check))
+    for slug, board in boards.items():
+        check = partial(_check_outcome, published, snapshot, slug, board)
+        parts.append((f"The outcome of {slug}", board["model_version"], board["release"], check))
 
-    published = {table: Published(package, table, snapshot) for table in tables.OUTCOME}
-    for number, (slug, contest) in enumerate(snapshot.contests.items()):
-        board = boards[slug]
-        if (model := board["model_version"]) != MODEL_VERSION:
-            advice.append(_advice(f"The outcome of {slug}", model, board["release"]))
-            continue
-        as_of = to_microseconds(datetime.fromisoformat(board["as_of"]))
-        ledger = snapshot.until(as_of).ledger
-        outcome = score_benchmark(ledger, contest)
-        for kind, result in enumerate((outcome.truth, outcome.check_worthiness)):
-            for table, expected in _board(result, None if kind else outcome.audit).items():
-                compared += published[table].compare(expected, benchmark=number, board=kind)
-        audit = _audit(outcome, published)
-        for table, expected in audit.items():
-            compared += published[table].compare(expected, benchmark=number)
+    compared, advice = 0, []
+    for what, model_version, release, check in parts:
+        try:
+            compared += check()
+        except InputError:
+            if model_version == MODEL_VERSION:
+                raise
+            advice.append(_advice(what, model_version, release))
     return compared, advice
+
+
+def _check_general(package: Package, snapshot: Snapshot) -> int:
+    general = _general(snapshot, to_microseconds(package.about.as_of))
+    return sum(Published(package, table, snapshot).compare(rows) for table, rows in general.items())
+
+
+def _check_outcome(
+    published: dict[Table, Published], snapshot: Snapshot, slug: str, board: Row
+) -> int:
+    number = list(snapshot.contests).index(slug)
+    as_of = to_microseconds(datetime.fromisoformat(board["as_of"]))
+    outcome = score_benchmark(snapshot.until(as_of).ledger, snapshot.contests[slug])
+    compared = 0
+    for kind, result in enumerate((outcome.truth, outcome.check_worthiness)):
+        for table, expected in _board(result, None if kind else outcome.audit).items():
+            compared += published[table].compare(expected, benchmark=number, board=kind)
+    for table, expected in _audit(outcome, published).items():
+        compared += published[table].compare(expected, benchmark=number)
+    return compared
 
 
 def _advice(what: str, model_version: str, release: str | None) -> str:

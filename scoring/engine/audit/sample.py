@@ -85,7 +85,8 @@ def select(ledger: Ledger, contest: Contest) -> tuple[Ratings, Sample, SampleRec
 
 def _last_answers(ratings: Ratings, details: Details | None) -> tuple[Answers, Ints]:
     """Each agent's last word on each claim, which may be `unverifiable`, and when it was given."""
-    last, scores = latest(ratings), {}
+    last = latest(ratings)
+    scores: dict[str, Floats] = {}
     if details and len(details.answers):
         last, scores = _with_details(last, details)
     answers = Answers.of(

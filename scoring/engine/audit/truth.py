@@ -42,10 +42,11 @@ def audited_consensus(consensus: Consensus, references: References) -> Consensus
         references: The sample, with its forecast.
     """
     rated, status = ~np.isnan(references.rating), consensus.status
-    if references.forecast and rated.any():
+    bounds = references.forecast.bounds if references.forecast else None
+    if bounds is not None and rated.any():
         posterior = _with_references(references)
         truthiness = np.where(rated, references.rating, posterior @ GRID)
-        low, high = references.forecast.bounds.T
+        low, high = bounds.T
         p_true = posterior @ TRUE_SIDE
         # A split between true and false has a middling mean, and is not partly true.
         is_likely_partial = rated | (posterior @ _is_partial(GRID) > 0.5)
