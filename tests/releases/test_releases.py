@@ -80,4 +80,5 @@ def test_the_scores_that_a_new_model_leaves_alone_still_verify(capsys):
     assert main(["verify", str(Path(__file__).parent / "1.1.0/export.zip")]) == 3
     said = capsys.readouterr()
     assert "Scores: 0 rows" not in said.out
-    assert said.err.count("was not checked") == said.err.count("The outcome of audited") == 1
+    assert "The general consensus" not in said.err
+    assert "The outcome of audited was not checked" in said.err

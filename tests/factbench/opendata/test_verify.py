@@ -185,6 +185,9 @@ def test_a_board_from_another_model_names_the_release(story, export, verify, mon
     for module in (boards, rescore, scores, cut, checks):
         monkeypatch.setattr(module, "MODEL_VERSION", "99")
     folder = export()
+    verify(folder)  # the new model reproduces the old one's board
+    with forging(folder, "leaderboards") as rows:
+        rows[0]["points"] = "9"
     said = verify(folder, status=3)
     assert f"from model {old_model}" in said and "Install factbench==1.0.7" in said
 
