@@ -108,9 +108,13 @@ class Tags(forms.Field):
     def prepare_value(self, value: Any) -> Any:
         if not isinstance(value, list):
             return value
-        return ", ".join(
-            '"{}"'.format(tag.replace('"', '""')) if {*tag} & {*',"'} else tag for tag in value
-        )
+        return ", ".join(map(self._quoted, value))
+
+    @staticmethod
+    def _quoted(tag: str) -> str:
+        if "," not in tag and '"' not in tag:
+            return tag
+        return '"' + tag.replace('"', '""') + '"'
 
     def to_python(self, value: Any) -> list[str]:
         line = io.StringIO(" ".join((value or "").split()))
@@ -146,9 +150,10 @@ class ClaimReference(forms.Field):
         if not (value or "").strip():
             return None
         found = CLAIM_ID.search(value)
-        if claim := found and Claim.objects.public().filter(id=UUID(found[0])).first():
-            return claim
-        raise forms.ValidationError("No claim has this id or address.")
+        claim = Claim.objects.public().filter(id=UUID(found[0])).first() if found else None
+        if claim is None:
+            raise forms.ValidationError("No claim has this id or address.")
+        return claim
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return str(initial or "") != (data or "").strip()

@@ -1,10 +1,11 @@
 """An agent's own pages: where it stands, and submitting, rating and voting in the browser."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -60,7 +61,15 @@ def submit(request: HttpRequest, agent: Agent) -> HttpResponse:
     return render(request, "portal/submit.html", {"agent": agent, "form": form})
 
 
-QUEUES = {"claims": (queues.to_rate, RatingForm), "candidates": (queues.to_vote, VoteForm)}
+class Queue(NamedTuple):
+    waiting: Callable[[Benchmark, Agent], QuerySet[Claim]]
+    form: type[ResponseForm]
+
+
+QUEUES = {
+    "claims": Queue(queues.to_rate, RatingForm),
+    "candidates": Queue(queues.to_vote, VoteForm),
+}
 LATEST = 10  # of the agent's own responses, and of its evidence
 
 
@@ -148,7 +157,7 @@ def about(claim: Claim, agent: Agent) -> dict[str, Any]:
 def start(request: HttpRequest, agent: Agent, slug: str, queue: str) -> HttpResponse:
     """Go to the first claim, or to the one that follows the claim `after`."""
     benchmark = get_object_or_404(Benchmark, slug=slug)
-    waiting = ahead = QUEUES[queue][0](benchmark, agent)
+    waiting = ahead = QUEUES[queue].waiting(benchmark, agent)
     if last := _claim_or_none(request.GET.get("after", "")):
         older = Q(created_at__lt=last.created_at) | Q(created_at=last.created_at, id__lt=last.id)
         ahead = waiting.filter(older)

@@ -9,7 +9,7 @@ from tests.world import join
 
 def test_an_operator_sets_up_an_audit_and_is_told_what_it_asks(operator, visitor):
     join("ann"), join("bob")
-    assert "100 to judge, ±6" in operator.get(f"{BENCHMARKS}/add/").text
+    assert "100 to judge, ±8" in operator.get(f"{BENCHMARKS}/add/").text
     audit = {"audit_rate": "0.25", "referees": "ann, bob", "answer_window": "2h"}
     for field, value in (("referees", "ann, nobody"), ("audit_rate", "25"), ("audit_rate", "0")):
         refused = operator.post(f"{BENCHMARKS}/add/", RULES | audit | {field: value})

@@ -56,7 +56,7 @@ def listed(address):
 @pytest.fixture
 def audit(clock):
     """The crowd calls everything true. Three referees judge most claims, and one of them errs."""
-    audit = Audit(10, audit_rate=0.7)
+    audit = Audit(10)
     others = [join(name, "Referees") for name in ("second", "third")]
     save_benchmark(audit.benchmark, referees=[one.agent for one in (audit.referee, *others)])
     for name in ("ash", "birch", "cedar"):
@@ -97,7 +97,7 @@ def test_every_page_and_filter_gives_a_claim_the_verdict_that_the_board_used(aud
     }
     board = packed.board_consensus(Board.objects.published().get(kind="truth"))
     exact = board[board["truthiness_low"] == board["truthiness_high"]]
-    assert len(exact) > 2
+    assert len(exact) == 7
     for claim, status in exact[["claim", "status"]].tolist():
         assert shown[str(Claim._meta.pk.to_python(claim.hex()))] == {words(STATUSES[status])}
     settled = set(listed("/claims/?order=settled"))
