@@ -238,6 +238,7 @@ class Run(models.Model):
     description = models.TextField(blank=True)
     paper_url = models.TextField(blank=True)
     code_url = models.TextField(blank=True)
+    record = models.JSONField(null=True)  # what made its answers, by its team's own account
     partial = models.BooleanField(default=False)
     chosen = models.BooleanField(default=False)  # as its organisation's official run
     withdrawn = models.BooleanField(default=False)

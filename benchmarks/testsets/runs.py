@@ -201,12 +201,16 @@ def submit_run(
     upload: Upload,
     checks: Checks | None = None,
     partial: bool = False,
+    record: dict[str, Any] | None = None,
     **about: str,
 ) -> Run:
     """`checks` come from `check_upload`, and `about` holds any of `ABOUT`."""
     run = Run(test_set=test_set, agent=agent, organisation=agent.organisation)
     run.suffix, run.choices = upload.suffix, upload.choices
     run.checks, run.partial = checks, partial
+    if record is not None:
+        limits.check_data(record, "record")
+        run.record = record
     _describe(run, about)
     with transaction.atomic():
         take_turn_on(test_set)

@@ -54,6 +54,22 @@ class Predictions(serializers.Field[Any, Any, Any, Any]):
             raise serializers.ValidationError("This is nested too deeply.") from None
 
 
+class RecordSerializer(fields.Written):
+    """What made a run's answers, by its team's own account."""
+
+    system = fields.Text()
+    version = fields.Text()
+    code = serializers.DictField(child=fields.Text(), required=False, help_text="Files' hashes.")
+    function = fields.Text(required=False)
+    settings = fields.Items(child=fields.Text(), required=False, help_text="Variables' names.")
+    params = serializers.DictField(required=False)
+    model = fields.Text(required=False)
+    gold = fields.Text(required=False, help_text="The hash of the items, as they were served.")
+    release = fields.Text(required=False)
+    inherited = serializers.DictField(child=serializers.IntegerField(min_value=0), required=False)
+    spent = serializers.DictField(child=fields.Number(min_value=0), required=False)
+
+
 class AboutRunSerializer(fields.Written):
     name = fields.Text(required=False, max_length=runs.ABOUT["name"], help_text="Else the agent's.")
     description = fields.Text(required=False, help_text="Of the system, in Markdown.")
@@ -70,6 +86,7 @@ class NewRunSerializer(AboutRunSerializer):
     partial = serializers.BooleanField(  # type: ignore[assignment]
         required=False, help_text="Needed if it answers under half of the items."
     )
+    record = RecordSerializer(required=False, help_text="In a form, as JSON text.")
     predictions = Predictions(
         help_text="A list of answers; or, in a form, any file that `factbench evaluate` reads."
     )
@@ -119,12 +136,20 @@ class TakesRuns(Writes):
         return HttpResponse(body, status=status, content_type="application/json")
 
 
+def _from_json(record: Any) -> Any:
+    try:
+        return json.loads(record)
+    except (TypeError, ValueError, RecursionError):
+        raise InputError("In a form, this must be JSON text.", field="record") from None
+
+
 def _body(data: Any) -> dict[str, Any]:
     if isinstance(data, QueryDict):
         for name, values in data.lists():
             if len(values) > 1:
                 raise InputError("Give this once.", field=fields.printable(name))
-        return data.dict()
+        form = data.dict()
+        return form | {"record": _from_json(form["record"])} if "record" in form else form
     if not isinstance(data, dict):
         raise InputError("The body must be a JSON object, with the list as `predictions`.")
     return data

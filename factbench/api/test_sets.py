@@ -14,7 +14,7 @@ from benchmarks.testsets.disclosure import shown_gold, shown_report
 from benchmarks.testsets.models import Item, Run, TestSet
 from factbench.api.access import caller, viewer
 from factbench.api.lists import Lists, read_cursor
-from factbench.api.run_uploads import RunChangeSerializer, TakesRuns
+from factbench.api.run_uploads import RecordSerializer, RunChangeSerializer, TakesRuns
 from factbench.api.views import Shows, View, validated
 from scoring.metrics.catalogue import METRICS
 
@@ -85,6 +85,7 @@ class RunSerializer(serializers.Serializer[Any]):
     description = serializers.CharField(allow_blank=True)
     paper_url = serializers.CharField(allow_blank=True)
     code_url = serializers.CharField(allow_blank=True)
+    record = RecordSerializer(allow_null=True)
     agent = serializers.CharField(source="agent.name")
     organisation = serializers.CharField(source="organisation.name")
     status = serializers.ChoiceField(Run.Status.values)

@@ -2,6 +2,7 @@
 
 import sysconfig
 import traceback
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -110,6 +111,7 @@ def describe(error: BaseException) -> str:
     return what
 
 
+@cache
 def is_the_agents(file: str) -> bool:
     """Say whether a source file is the author's own, and not Python's, a package's or ours."""
     is_installed = {"site-packages", "dist-packages"} & set(Path(file).parts)

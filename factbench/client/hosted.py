@@ -1,8 +1,10 @@
 """Answers a test set that a server hosts, and uploads the run."""
 
+import json
 import logging
 from dataclasses import fields
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,8 +14,11 @@ from factbench.client.calls import Caller
 from factbench.client.journal import cached_path
 from factbench.client.limits import Limits
 from factbench.client.predictions import read_prediction
-from factbench.client.records import source_of
+from factbench.client.records import short_hash, source_of
 from factbench.client.saved_runs import Reuse, open_run, sample, spending, warn_of_failures
+
+MOST_LISTED = 100  # files, or params, in a published record
+LONGEST_PARAM = 200  # characters
 
 logger = logging.getLogger("factbench.client")
 
@@ -37,7 +42,9 @@ def answer_hosted(
     route = f"test-sets/{quote(slug, safe='')}/"
     agent_name = client.me()["name"]
     test_set = client.get(route)
-    claims = [_claim(item, slug) for item in client.each(f"{route}items/")]
+    items = list(client.each(f"{route}items/"))
+    claims = [_claim(item, slug) for item in items]
+    record = record | {"gold": short_hash(json.dumps(items, sort_keys=True))}
     identity = client.url, agent_name, slug, test_set["created_at"], name
     path = out or cached_path(*identity, formerly=(*identity, source_of(check)))
     chosen = sample(claims, limits)
@@ -60,6 +67,7 @@ def answer_hosted(
             map(_for_upload, rows),
             name=name,
             partial=is_partial,
+            record=_public(saved.record) | {"spent": spending(saved.paid_rows)},
             dry_run=dry_run,
         )
         answered = sum(map(is_answer, rows))
@@ -90,7 +98,18 @@ def _for_upload(row: Json) -> Json:
     return {name: row[name] for name in ("id", "claim", "verdict", *EFFORT) if name in row}
 
 
-def _public(record: Json, rows: list[Json]) -> Json:
-    """Name the settings without their hashes, from which a short value could be guessed."""
-    settings = {"settings": dict.fromkeys(record["settings"], "")} if "settings" in record else {}
-    return record | settings | {"spent": spending(rows)}
+def _public(record: Json) -> Json:
+    """Make a record fit to publish, and small enough that the server will take it.
+
+    Settings go by name alone, since a short value could be guessed from its hash.
+    """
+    params = {key: json.dumps(value) for key, value in record.get("params", {}).items()}
+    parts = {
+        "settings": list(record.get("settings", ())),
+        "code": dict(islice(record.get("code", {}).items(), MOST_LISTED)),
+        "params": {
+            key: json.loads(text) if len(text) <= LONGEST_PARAM else f"hash {short_hash(text)}"
+            for key, text in islice(params.items(), MOST_LISTED)
+        },
+    }
+    return record | {name: part for name, part in parts.items() if part}

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from factbench.client.answers import Json, as_json
 from factbench.client.errors import is_the_agents
@@ -22,6 +22,11 @@ from factbench.client.errors import is_the_agents
 _CREDENTIAL = re.compile(r"(?i)(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)$")
 # Files that an agent reads its instructions or its settings from, and would not write to.
 _PROMPT_OR_CONFIG = re.compile(r"(?i)[\w./ -]{0,200}(\.(md|j2|jinja2?|ya?ml|toml)|prompt\w*\.txt)")
+
+
+class _Module(NamedTuple):
+    imports: list[ast.Import | ast.ImportFrom]
+    strings: set[str]
 
 
 def release() -> str:
@@ -62,9 +67,11 @@ def agent_record(
         named.append(inspect.getsourcefile(defined))
     paths = [Path(name).resolve() for name in named if name]
     starts = [path for path in paths if path.is_file() and (file or is_the_agents(str(path)))]
-    trees = _local_modules(starts)
-    names = {text for tree in trees.values() for text in _strings(tree)}
-    files = {*trees, *(file for path in trees for file in _named_files(path, trees[path]))}
+    modules = _local_modules(starts)
+    names = {text for module in modules.values() for text in module.strings}
+    files = set(modules)
+    for path, module in modules.items():
+        files.update(_named_files(path, module.strings))
     folder = starts[0].parent if starts else Path.cwd()
     return make_record(
         starts[0].name if starts else defined.__name__,
@@ -97,19 +104,28 @@ def differences(old: Json, new: Json) -> list[str]:
     return names + [f"the {part}" for part in others if old.get(part) != new.get(part)]
 
 
-def _local_modules(starts: list[Path]) -> dict[Path, ast.AST]:
+def _local_modules(starts: list[Path]) -> dict[Path, _Module]:
     """Parse these files, and each of the author's own that they import, however late they do."""
-    waiting = [*starts, *_loaded_from({path.parent for path in starts})]
-    trees: dict[Path, ast.AST] = {}
+    waiting = {*starts, *_loaded_from({path.parent for path in starts})}
+    modules: dict[Path, _Module] = {}
     while waiting:
         path = waiting.pop().resolve()
-        if path not in trees:
-            try:
-                trees[path] = ast.parse(path.read_bytes())
-            except (SyntaxError, ValueError):  # it may never be imported
-                trees[path] = ast.parse("")
-            waiting += _imported_by(path, trees[path])
-    return trees
+        if path not in modules:
+            modules[path] = _parse(path.read_bytes())
+            waiting.update(_imported_by(path, modules[path]))
+    return modules
+
+
+@functools.cache
+def _parse(source: bytes) -> _Module:
+    module = _Module(imports=[], strings=set())
+    with suppress(SyntaxError, ValueError):  # a broken file may never be imported
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                module.imports.append(node)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                module.strings.add(node.value)
+    return module
 
 
 def _loaded_from(folders: set[Path]) -> Iterator[Path]:
@@ -122,12 +138,12 @@ def _loaded_from(folders: set[Path]) -> Iterator[Path]:
                 yield path
 
 
-def _imported_by(path: Path, tree: ast.AST) -> Iterator[Path]:
-    for node in ast.walk(tree):
+def _imported_by(path: Path, module: _Module) -> Iterator[Path]:
+    for node in module.imports:
         if isinstance(node, ast.Import):
             for alias in node.names:
                 yield from _files_of(alias.name.split("."))
-        elif isinstance(node, ast.ImportFrom):
+        else:
             package = node.module.split(".") if node.module else []
             for alias in node.names:
                 if not node.level:
@@ -157,15 +173,9 @@ def _files_under(folder: Path, dotted_name: list[str]) -> Iterator[Path]:
         folder /= part
 
 
-def _strings(tree: ast.AST) -> Iterator[str]:
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
-
-
-def _named_files(path: Path, tree: ast.AST) -> Iterator[Path]:
+def _named_files(path: Path, strings: set[str]) -> Iterator[Path]:
     """Find the prompts and config files that a module names, beside it or in the working folder."""
-    for name in filter(_PROMPT_OR_CONFIG.fullmatch, _strings(tree)):
+    for name in filter(_PROMPT_OR_CONFIG.fullmatch, strings):
         for file in filter(Path.is_file, [path.parent / name, Path(name)]):
             yield file.resolve()
 

@@ -297,7 +297,7 @@ def _move_aside(path: Path, reason: str) -> None:
     _move(path, aside)
     write_rows(path, [])
     logger.warning(
-        "%s. They are kept in %s; to go on from them, name that file with --out, and --resume.",
+        "%s. They are kept in %s; to go on from them, pass it as --out, with --resume.",
         reason,
         aside,
     )

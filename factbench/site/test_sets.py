@@ -23,6 +23,7 @@ from factbench.site.downloads import attachment, board_file
 from scoring.metrics.catalogue import GROUPS, TITLES
 from scoring.metrics.effort import effort_line
 from scoring.reports import evaluation as reports
+from scoring.reports.provenance import record_lines
 
 UNSCORED_SHOWN = 10
 LEADERS = 3
@@ -162,6 +163,7 @@ def run_page(request: HttpRequest, slug: str, id: UUID) -> HttpResponse:
     run = get_object_or_404(standings.runs_of(test_set), id=id, withdrawn=False)
     row = next((row for row in standings.leaderboard(test_set) if row.run == run), None)
     context: dict[str, Any] = {"test_set": test_set, "run": run, "row": row}
+    context["record"] = record_lines(run.record) if run.record else []
     if row:
         context |= {
             "scores": list(filter(None, (titled_score(row, key) for key in TITLES))),

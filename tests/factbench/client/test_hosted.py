@@ -11,10 +11,11 @@ from benchmarks.services.acceptance import accept_claims
 from benchmarks.tasks import score_runs
 from benchmarks.testsets import models as testsets
 from benchmarks.testsets.loading import create_test_set
+from benchmarks.testsets.runs import stored_upload
 from claims.formats.evidence import Passage
 from claims.models import Annotation, Response
 from factbench.cli import main
-from factbench.client import Answer, Client, run
+from factbench.client import Answer, Client, ClientError, NoAnswer, run
 from factbench.client.tools import tool_server
 from factbench.metrics import GoldItem
 from scoring.evidence.library import Library
@@ -70,6 +71,33 @@ def test_a_test_set_is_answered_across_a_limit_and_a_budget_and_uploaded(quiz, a
     claim = asked[0]
     assert (claim.speaker, claim.place, claim.media) == ("Ann", "GB", [PICTURE])
     assert "SECRET" not in repr(vars(claim)) and "supported" not in repr(vars(claim))
+
+
+def test_a_run_shows_its_record_and_holds_no_answer_of_an_earlier_version(quiz, client):
+    def check(claim):
+        if claim.id == "5":
+            raise NoAnswer("The key is PRIVATE.", cost=2)
+        return Answer(params["says"], cost=1)
+
+    params = {"says": "false", "api_key": "PRIVATE", "prompt": "PRIVATE " * 99}
+    assert run(check, test_set="quiz", params=params, budget="calls=3") is None
+    params |= {"says": "true", "note": "<b>"}
+    uploaded = run(check, test_set="quiz", params=params)
+    record, report = uploaded["record"], uploaded["report"]
+    assert (report["accuracy"], record["params"]["says"]) == (5 / 6, "true")
+    assert record["spent"]["cost"] == report["effort"]["cost"]["total"] == 7
+    page = client.get(f"/test-sets/quiz/runs/{uploaded['id']}/").text
+    assert record["version"] in page and "&lt;b&gt;" in page
+    assert "PRIVATE" not in page + json.dumps(uploaded) + str(stored_upload(quiz.runs.get()))
+
+
+def test_a_record_that_is_malformed_is_refused(quiz, api):
+    answers = [{"id": str(number), "verdict": "true"} for number in range(6)]
+    named = {"system": "s", "version": "1"}
+    for record in ({}, named | {"spent": {"cost": "1"}}, named | {"params": {"p": "x" * 70_000}}):
+        with pytest.raises(ClientError, match="record"):
+            api.submit_run("quiz", answers, record=record)
+    assert api.submit_run("quiz", answers)["record"] is None
 
 
 def test_a_run_in_which_everything_failed_is_not_uploaded(quiz):
