@@ -261,7 +261,8 @@ class Table:
         return ", ".join(map(quoted, columns[:15])) + (" and more" if columns[15:] else "")
 
     def shown(self, column: str) -> str:
-        cells = dict.fromkeys(str(dig(record.fields, column)) for record in self.sample[:200])
+        values = (only_item(dig(record.fields, column)) for record in self.sample[:200])
+        cells = dict.fromkeys(map(str, values))
         return f"{column[:60]}: {', '.join(map(quoted, list(cells)[:3]))}"
 
     def summary(self) -> str:

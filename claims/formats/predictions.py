@@ -36,7 +36,7 @@ from claims.formats.gold import GOLD_LABELS, ID, OTHER_ID, as_packaged
 from claims.formats.items import CHECKED_ROWS, Prediction, read_grade
 from claims.formats.known import Format
 from claims.formats.model_logs import LOGS, message_text
-from claims.formats.problems import Problem, Problems, naming, quoted
+from claims.formats.problems import naming, quoted
 from claims.formats.tables import SAMPLE_ROWS, Record, dig, paths
 from claims.formats.verdicts import LONGEST_LABEL, Meanings, holds_verdicts, read_verdict
 
@@ -108,9 +108,14 @@ def read_predictions(
     labels: Mapping[str, str] | None = None,
     gold_columns: Collection[str] = (),
 ) -> list[Prediction]:
-    """Read a run from a path or bytes. `columns` and `labels` are as for `read_gold`.
+    """Read a run, or raise an InputError that names what is wrong or unclear in it.
 
-    `gold_columns` are the test set's own names, under which a run may hold a copy of it.
+    Args:
+        source: A path, or the file's bytes.
+        name: What to call the file in messages.
+        columns: The column for any of `PREDICTION_COLUMNS`, as in `{"verdict": "mine"}`.
+        labels: What the file's labels mean, as in `{"1": "supported"}`.
+        gold_columns: The test set's own names, under which a run may hold a copy of it.
     """
     title, meanings = file_name(source, name, "the predictions"), Meanings(labels)
     fields = PREDICTION_COLUMNS | {"verdict": Field(f"{VERDICT.names} verdict label")}
@@ -125,24 +130,26 @@ def read_predictions(
         _choose_shared(table)
         _refuse_a_copy(table, gold_columns)
         _choose_identity(table)
-        prompts, stops = _prompt_columns(table), _stop_columns(table)
-        predictions: list[Prediction] = []
-        cut_off = Problems()
-        for record in table.records():
-            prediction = _prediction(record, table, meanings, title, prompts)
-            if prediction.columns and len(predictions) < CHECKED_ROWS:
-                prediction = replace(prediction, columns=_texts(record) | dict(prediction.columns))
-            reasons = CUT_OFF.intersection(str(dig(record.fields, path)).lower() for path in stops)
-            # A model that is allowed one word is always cut off, and has still answered.
-            if reasons and not _is_bare(prediction.verdict):
-                cut_off.append(Problem(record.where, min(reasons)))
-                prediction = replace(prediction, verdict="", explanation="")
-            predictions.append(prediction)
+        return _predictions(table, meanings, title)
+
+
+def _predictions(table: Table, meanings: Meanings, title: str) -> list[Prediction]:
+    prompts, stops = _prompt_columns(table), _stop_columns(table)
+    predictions: list[Prediction] = []
+    cut_off = []
+    for record in table.records():
+        prediction = _prediction(record, table, meanings, title, prompts)
+        if prediction.columns and len(predictions) < CHECKED_ROWS:
+            prediction = replace(prediction, columns=_texts(record) | dict(prediction.columns))
+        reasons = CUT_OFF.intersection(str(dig(record.fields, path)).lower() for path in stops)
+        # A model that is allowed one word is always cut off, and has still answered.
+        if reasons and not _is_bare(prediction.verdict):
+            cut_off.append(f"{record.where} ({min(reasons)})")
+            prediction = replace(prediction, verdict="", explanation="")
+        predictions.append(prediction)
     if cut_off:
-        log.warning(
-            "%s: replies that were cut off count as missing: %s, such as at %s.",
-            *(title, f"{len(cut_off):,}", cut_off[0]),
-        )
+        message = "%s: replies that were cut off count as missing: %d, such as at %s."
+        log.warning(message, title, len(cut_off), cut_off[0])
     replies = [one.explanation for one in predictions if one.explanation]
     if "explanation" not in table.columns and all(map(_is_bare, replies)):  # they explain nothing
         return [replace(one, explanation="") for one in predictions]

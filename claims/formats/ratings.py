@@ -1,6 +1,5 @@
 """The ratings that `factbench score` reads, from one file or several, as one table."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -14,17 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.errors import InputError
-from claims.formats.cells import NUMBER, read_filled
-from claims.formats.checker_columns import ANSWER_WORDS, GOLD, STATED_WORDS, words_of
-from claims.formats.claim_fields import holds_reviews, holds_sentences
+from claims.formats.cells import read_filled
+from claims.formats.checker_columns import STATED_WORDS
 from claims.formats.columns import UNNAMED, log
 from claims.formats.files import Source, file_name
-from claims.formats.free_text import read_free_verdict
 from claims.formats.items import is_same_claim, letters_of
 from claims.formats.problems import naming, quoted
-from claims.formats.rating_files import RATING_COLUMNS, VALUES, RatingFile, read_rating_file
+from claims.formats.rating_files import RATING_COLUMNS, RatingFile, read_rating_file
 from claims.formats.rating_sheets import Scale, untypeset
-from claims.formats.verdicts import holds_verdicts
+from claims.formats.referee_context import choose_context
 from claims.text import fold
 
 __all__ = ["RATING_COLUMNS", "RatingTable", "read_ratings"]
@@ -32,15 +29,6 @@ __all__ = ["RATING_COLUMNS", "RatingTable", "read_ratings"]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Cell = TypeVar("Cell", str, date)
-
-# A column with one of these words in its name may give an answer away.
-TELLING_WORDS = ANSWER_WORDS.union(VALUES.split(), *STATED_WORDS.values())
-TELLING_WORDS |= {"explanation", "justification", "rationale", "reason", "reasoning", "evidence"}
-BACKGROUND = re.compile(
-    r"(?i)context|quote|speaker|claimant|author|source|venue|topics?|tags|place"
-)
-FEWEST_TO_COMPARE = 20  # claims
-CLOSELY = 0.6  # a correlation
 
 
 @dataclass(frozen=True)
@@ -78,9 +66,9 @@ def read_ratings(
         columns: The column for any of `RATING_COLUMNS`, in each file that has that column.
         labels: What the files' labels mean, as in `{"pass": "true"}`.
     """
-    is_several = len(sources) > 1
+    is_several, titles = len(sources) > 1, _titles(sources)
     files = []
-    for source, title in zip(sources, _titles(sources), strict=True):
+    for source, title in zip(sources, titles, strict=True):
         with naming(file_name(source, "", title)) if is_several else nullcontext():
             files.append(
                 read_rating_file(
@@ -92,9 +80,11 @@ def read_ratings(
                 )
             )
     if len(columns or ()) > len(set().union(*(file.chosen for file in files))):
-        raise InputError(f"one of these columns is in none of the files: {dict(columns or {})}")
+        named = ", ".join(map(quoted, (columns or {}).values()))
+        raise InputError(f"a column that was named is in none of the files: {named}")
     if is_several:
-        _name_claims_alike(files, _titles(sources))
+        _name_claims_alike(files, titles)
+        _refuse_a_stranger(files, titles)
     return _joined(files)
 
 
@@ -117,7 +107,8 @@ def _name_claims_alike(files: Sequence[RatingFile], titles: Sequence[str]) -> No
     """Give a claim one name in every file. Where ids and texts disagree, the texts decide."""
     text_of: dict[str, str] = {}
     name_of: dict[str, str] = {}
-    ids_first = sorted(zip(files, titles, strict=True), key=lambda x: x[0].names == x[0].texts)
+    titled = zip(files, titles, strict=True)
+    ids_first = sorted(titled, key=lambda pair: pair[0].names == pair[0].texts)
     for file, title in ids_first:
         renamed = {}
         for name, text in dict.fromkeys(zip(file.names, file.texts, strict=True)):
@@ -136,7 +127,11 @@ def _name_claims_alike(files: Sequence[RatingFile], titles: Sequence[str]) -> No
             if text:
                 text_of.setdefault(name, text)
                 name_of.setdefault(letters_of(text), name)
-    for file, title in ids_first:
+
+
+def _refuse_a_stranger(files: Sequence[RatingFile], titles: Sequence[str]) -> None:
+    """A checker that shares no claim with the others has probably named its claims otherwise."""
+    for file, title in zip(files, titles, strict=True):
         others = set().union(*(other.names for other in files if other is not file))
         agents = set().union(*(answers.agents for answers in file.answers))
         if len(agents) == 1 and others.isdisjoint(file.names):
@@ -176,7 +171,7 @@ def _joined(files: Sequence[RatingFile]) -> RatingTable:
         texts=texts,
         claimed_on=[days.get(number) for number in range(len(claims))],
         details=details,
-        context=_context(details, claim, value),
+        context=choose_context(details, claim, value),
         claim=claim,
         agent=agent,
         organisation=np.unique(voices, return_inverse=True)[1],
@@ -218,52 +213,6 @@ def _one_for_each(pairs: Iterable[tuple[int, str]], count: int) -> list[str] | N
             return None
         cells[number] = cells[number] or cell
     return cells
-
-
-def _context(details: Mapping[str, list[str]], claim: Ints, value: Floats) -> list[str]:
-    """Choose what a referee may see, and warn of any column that may be a checker's, unread."""
-    context, is_rated = [], ~np.isnan(value)
-    for name, cells in details.items():
-        if GOLD.fullmatch(name) or TELLING_WORDS.intersection(words_of(name)):
-            continue
-        if holds_verdicts(cells) or holds_reviews(cells):
-            continue
-        if _answers_in_prose(cells) or _follows(cells, claim[is_rated], value[is_rated]):
-            log.warning(
-                "%s seems to answer the claims, but not with verdicts, so it is neither scored nor "
-                "shown to referees. If it is a checker, list them all with --column "
-                "checkers=A,B,C, and give its meanings with --label.",
-                quoted(name),
-            )
-        elif _is_background(name, cells):
-            context.append(name)
-    return context
-
-
-def _answers_in_prose(cells: Sequence[str]) -> bool:
-    first = cells[:50]
-    return holds_sentences(first) and sum(map(bool, map(read_free_verdict, first))) > len(first) / 2
-
-
-def _follows(cells: Sequence[str], claim: Ints, value: Floats) -> bool:
-    """Whether a column of a few words, or of numbers, goes closely with the claims' ratings."""
-    if len(cells) < FEWEST_TO_COMPARE or not len(value):
-        return False
-    mean = np.bincount(claim, value, len(cells)) / np.bincount(claim, None, len(cells)).clip(1)
-    words, word = _numbered(list(cells), str)
-    if len(words) <= FEWEST_TO_COMPARE / 4:
-        guess = (np.bincount(word, mean) / np.bincount(word))[word]
-    elif all(map(NUMBER.fullmatch, filter(None, words))):
-        guess = np.array([float(cell or 0) for cell in cells])
-    else:
-        return False
-    return bool(guess.std() and mean.std() and abs(np.corrcoef(guess, mean)[0, 1]) > CLOSELY)
-
-
-def _is_background(name: str, cells: Sequence[str]) -> bool:
-    """Prose or a score under an unknown name may be a checker's."""
-    is_score = all(NUMBER.fullmatch(cell) and 0 <= float(cell) <= 1 for cell in cells if cell)
-    return bool(BACKGROUND.fullmatch(name)) or not (is_score or holds_sentences(cells))
 
 
 def _numbered(names: list[str], identity: Callable[[str], str]) -> tuple[list[str], Ints]:
