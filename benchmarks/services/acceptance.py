@@ -12,7 +12,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from benchmarks import queues
 from benchmarks.models import Acceptance, Benchmark, Heartbeat
 from benchmarks.services.references import start_audit
-from benchmarks.services.submission import locked
+from benchmarks.services.submission import FACT_CHECKED, locked
 from claims import bulk
 from claims.locks import exclusive, watermark, writing
 from claims.models import Agent, Claim, DuplicateRuling, Response
@@ -75,11 +75,14 @@ def _touched(benchmark: Benchmark, since: datetime | None, at: datetime | None) 
 
 def _worthy(benchmark: Benchmark, claims: list[UUID], skills: Skills) -> list[UUID]:
     votes = _votes(benchmark, claims)
+    house = Agent.objects.house().pk
+    choices = {vote.claim: vote.choice for vote in votes if vote.agent == house}
+    approved = [claim for claim in claims if choices.get(claim) == "yes"]
     if benchmark.curated:
-        house = Agent.objects.house().pk
-        choices = {vote.claim: vote.choice for vote in votes if vote.agent == house}
-        return [claim for claim in claims if choices.get(claim) == "yes"]
+        return approved
 
+    from_feeds = any_version(benchmark.nominations.filter(reason=FACT_CHECKED))
+    worthy = set(Claim.objects.filter(from_feeds, id__in=approved).values_list("id", flat=True))
     claim_numbers = {claim: number for number, claim in enumerate(claims)}
     agents, agent = np.unique([vote.agent for vote in votes], return_inverse=True)
     made_at = np.array([to_microseconds(vote.made_at) for vote in votes], np.int64)
@@ -97,7 +100,8 @@ def _worthy(benchmark: Benchmark, claims: list[UUID], skills: Skills) -> list[UU
         skill=np.array([skills.get(id_) for id_ in agents.tolist()], float),
     )
     passed = (estimate >= benchmark.threshold) & (organisations >= benchmark.votes)
-    return [claims[number] for number in np.flatnonzero(passed)]
+    worthy.update(claims[number] for number in np.flatnonzero(passed))
+    return [claim for claim in claims if claim in worthy]
 
 
 def _votes(benchmark: Benchmark, claims: list[UUID]) -> list[Vote]:

@@ -19,6 +19,8 @@ from claims.times import midnight_before
 
 # The reason on the nomination of a claim that was submitted for one benchmark and no other.
 ONLY_HERE = "Submitted for this benchmark only."
+# The same for one from a fact-checker's feed, which is accepted without votes.
+FACT_CHECKED = "A fact-checker has found this worth checking. Submitted for this benchmark only."
 
 
 def locked(benchmark: Benchmark) -> Benchmark:
@@ -85,7 +87,7 @@ def nominate_earlier_claims(benchmark: Benchmark, now: datetime) -> None:
     """For a benchmark whose window began before its rules were saved."""
     claims = Claim.objects.current().filter(
         ~any_version(benchmark.nominations.all()),
-        ~any_version(Nomination.objects.filter(reason=ONLY_HERE)),
+        ~any_version(Nomination.objects.filter(reason__in=(ONLY_HERE, FACT_CHECKED))),
         first_version__created_at__gte=benchmark.opens_at,
         first_version__created_at__lt=benchmark.closes_at,
     )
@@ -121,14 +123,16 @@ def submit_prepared(
     agent: Agent,
     claims: Sequence[Claim],
     only_for: Benchmark | None = None,
+    fact_checked: bool = False,
     as_corrected: bool = False,
     entered_by: User | None = None,
     at: datetime | None = None,
 ) -> list[Submission]:
     """The same, for a caller that has prepared its claims before opening a transaction.
 
-    With `only_for`, the claims are nominated in that benchmark and enter no other. With
-    `as_corrected`, the text of a claim that has been replaced stands for its correction.
+    With `only_for`, the claims are nominated in that benchmark and enter no other, and new
+    ones that are `fact_checked` need no votes there. With `as_corrected`, the text of a claim that
+    has been replaced stands for its correction.
     """
     with writing(at) as now:
         submissions = append_claims(
@@ -140,7 +144,7 @@ def submit_prepared(
         new = [claim for claim, created in submissions if created and not claim.replaces_id]
         if only_for:
             known = [claim for claim, created in submissions if not created]
-            for some, reason in ((new, ONLY_HERE), (known, "")):
+            for some, reason in ((new, FACT_CHECKED if fact_checked else ONLY_HERE), (known, "")):
                 nominate(
                     benchmark=only_for, claims=some, reason=reason, entered_by=entered_by, at=now
                 )

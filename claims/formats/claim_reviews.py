@@ -9,7 +9,7 @@ from typing import Any
 from claims import limits
 from claims.drafts import LANGUAGE_TAG, MEDIA_TYPES, WEB_ADDRESS
 from claims.formats.cells import as_list, lenient
-from claims.formats.dates import read_date
+from claims.formats.dates import published_time, read_date
 from claims.formats.found import FoundClaim, sources_of
 from claims.formats.markup import one_line, web_address
 
@@ -69,6 +69,7 @@ def _from_schema(review: Node, where: str) -> FoundClaim:
         verdict=_words(rating.get("alternateName") or rating.get("name")),
         review_url=review_url,
         reviewer=_words(review.get("author")),
+        reviewed_at=published_time(text_of(review.get("datePublished"))),
     )
 
 
@@ -108,6 +109,7 @@ def _from_google(claim: Node, where: str) -> FoundClaim:
         verdict=_words(review.get("textualRating")),
         review_url=web_address(text_of(review.get("url"))),
         reviewer=_words(publisher.get("name") or publisher.get("site")),
+        reviewed_at=published_time(text_of(review.get("reviewDate"))),
     )
 
 

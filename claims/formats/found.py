@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -30,6 +30,7 @@ class FoundClaim:
     check_worthy: bool | None = None
     review_url: str = ""
     reviewer: str = ""
+    reviewed_at: datetime | None = None  # when a followed fact-check was published
     dropped: tuple[tuple[str, str], ...] = ()  # in a preview: each column and cell that is not kept
 
     @property

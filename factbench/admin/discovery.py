@@ -16,7 +16,7 @@ from django.utils.text import capfirst
 
 from benchmarks.models import Benchmark
 from claims import limits
-from claims.drafts import Source, clean_tags
+from claims.drafts import LANGUAGE_TAG, Source, clean_tags
 from claims.errors import InputError
 from claims.formats.sentences import split_sentences
 from claims.text import is_web_address
@@ -103,6 +103,20 @@ def add_leads(request: HttpRequest) -> HttpResponse:
 class FeedForm(forms.ModelForm):
     tags = Tags(required=False, help_text="Given to each of its leads. Separated by commas.")
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "age_limit" in self.fields:
+            self.fields["age_limit"].required = False
+
+    def clean_age_limit(self) -> int:
+        given = self.cleaned_data["age_limit"]
+        return Feed().age_limit if given is None else given
+
+    def clean_language(self) -> str:
+        if (tag := self.cleaned_data["language"]) and not LANGUAGE_TAG.fullmatch(tag):
+            raise forms.ValidationError("This must be a language tag such as en or zh-Hant.")
+        return tag
+
     @refusals_as_invalid()
     def clean_url(self) -> str:
         if "url" in self.changed_data:
@@ -123,7 +137,7 @@ class FeedForm(forms.ModelForm):
 @admin.register(Feed)
 class FeedAdmin(Screen):
     form = FeedForm
-    fields = ["url", "title", "tags", "benchmark", "active"]
+    fields = ["url", "title", "tags", "benchmark", "age_limit", "language", "licence", "active"]
     list_display = ["__str__", "health", "waiting", "benchmark", "polled_at"]
     list_select_related = ["benchmark"]
     ordering = ["-failures", "title", "id"]
@@ -136,7 +150,9 @@ class FeedAdmin(Screen):
 
     def save_model(self, request: HttpRequest, feed: Feed, form: Any, change: bool) -> None:
         feed.due_at = timezone.now()
-        changed = "url" in form.changed_data or "benchmark" in form.changed_data
+        if "url" in form.changed_data:
+            feed.asked_to_wait_until = None
+        changed = {"url", "benchmark", "age_limit"} & set(form.changed_data)
         if changed:
             feed.etag = feed.last_modified = feed.error = ""
             feed.failures = 0
@@ -150,6 +166,8 @@ class FeedAdmin(Screen):
             return "Switched off"
         if feed.error:
             return format_html('<span class="mark is-void">Failing</span> {}', capfirst(feed.error))
+        if feed.benchmark and feed.benchmark.closes_at <= timezone.now():
+            return "Idle, as its benchmark has closed"
         return "Working" if feed.polled_at else "To be polled within a minute"
 
     @admin.display(description="leads waiting", ordering="waiting")
@@ -162,15 +180,18 @@ class FeedAdmin(Screen):
 
 
 def _poll(request: HttpRequest, feeds: list[Feed]) -> None:
-    Feed.objects.filter(pk__in=[feed.pk for feed in feeds]).update(due_at=timezone.now())
-    first = feeds[:AT_ONCE]
-    added = poll(first)
+    """Poll some feeds while the user waits, and leave the others, and large ones, to the worker."""
+    now = timezone.now()
+    chosen = Feed.objects.filter(pk__in=[feed.pk for feed in feeds])
+    chosen.update(due_at=now)
+    added = poll(list(chosen.willing()[:AT_ONCE]))
     ranking.mark_spikes()
-    failing = Feed.objects.filter(pk__in=[feed.pk for feed in first]).exclude(error="")
-    for feed in failing:
+    for feed in chosen.exclude(error="").filter(
+        Q(polled_at__gte=now) | Q(asked_to_wait_until__gt=now)
+    ):
         messages.warning(request, f"Could not read {feed}: {feed.error}")
-    what = "claims and leads" if any(feed.benchmark for feed in first) else "leads"
-    if len(failing) < len(first):
+    what = "claims and leads" if any(feed.benchmark for feed in feeds) else "leads"
+    if chosen.filter(polled_at__gte=now, error="").exists():
         messages.success(request, f"New {what}: {added}.")
-    if len(first) < len(feeds):
-        messages.info(request, "The other feeds follow shortly.")
+    if left := chosen.willing().exclude(polled_at__gte=now).count():
+        messages.info(request, f"Feeds left to the worker, which reads them shortly: {left}.")

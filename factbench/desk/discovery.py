@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, timedelta
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from django.db import transaction
+from django.utils import timezone
 
 from claims import bulk, limits
 from claims.drafts import Source, clean_tags
@@ -26,6 +27,7 @@ from claims.formats.pages import read_page
 from claims.formats.sentences import split_sentences
 from claims.locks import take_turn
 from claims.text import fold, is_web_address
+from claims.times import retry_after
 from factbench.desk import ranking
 from factbench.desk.models import NAME, Lead
 from factbench.runtime import outbound
@@ -149,6 +151,7 @@ PROSE_SUFFIXES = ("", ".txt", ".text", ".md")
 # A first line that is JSON, has tabs, or names a column of claims. Commas alone may be a greeting.
 RECORDS = re.compile(rb"[\t{\[]|(?:^\W*|[,;|]\W*)(?:claim|statement|text)\w*\W*(?:[,;|]|$)", re.I)
 UNKNOWN = Source()
+LONGEST_WAIT = timedelta(days=30)  # that a server can ask for
 
 Columns = Mapping[str, str] | None
 
@@ -175,11 +178,30 @@ def leads_at(
     )
 
 
-def fetch_document(url: str, conditions: dict[str, str] | None = None) -> outbound.Reply:
-    reply = outbound.fetch(url, headers=conditions, max_bytes=LARGEST_MARKUP)
-    if reply.status != 200 and not (conditions and reply.status == 304):
-        raise InputError(f"The server answered with HTTP status {reply.status}.")
-    return reply
+class AskedToWait(InputError):
+    """A server's refusal that came with Retry-After."""
+
+    def __init__(self, status: int, until: datetime) -> None:
+        asked = f"and asks us to wait until {until:%Y-%m-%d %H:%M} UTC"
+        super().__init__(f"The server answered with HTTP status {status}, {asked}.")
+        self.until = until
+
+
+def fetch_document(
+    url: str,
+    conditions: dict[str, str] | None = None,
+    *,
+    max_bytes: int = LARGEST_MARKUP,
+    seconds: float = 20,
+) -> outbound.Reply:
+    reply = outbound.fetch(url, headers=conditions, max_bytes=max_bytes, seconds=seconds)
+    if reply.status == 200 or (conditions and reply.status == 304):
+        return reply
+    now = timezone.now()
+    if wait := retry_after(reply.headers.get("Retry-After", ""), now.timestamp()):
+        until = now + timedelta(seconds=min(wait, LONGEST_WAIT.total_seconds()))
+        raise AskedToWait(reply.status, until)
+    raise InputError(f"The server answered with HTTP status {reply.status}.")
 
 
 def leads_in(

@@ -1,6 +1,7 @@
 """Polling feeds. Each is fetched on a thread of its own, so a slow one holds up no other."""
 
 import logging
+import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -13,13 +14,14 @@ from django.utils import timezone
 
 from claims import limits
 from claims.errors import InputError
-from claims.formats.claim_files import CLAIM_REVIEW, ClaimFile, read_claims
+from claims.formats.claim_files import CLAIM_REVIEW, ClaimFile
 from claims.formats.feeds import read_feed
 from claims.formats.found import FoundClaim
 from claims.formats.markup import one_line
+from claims.formats.review_feeds import recent, reviews_in_feed, reviews_on_page
 from claims.models import Agent
 from factbench.desk import discovery
-from factbench.desk.discovery import add_leads, fetch_document
+from factbench.desk.discovery import AskedToWait, add_leads, fetch_document
 from factbench.desk.importing import Options, import_claims
 from factbench.desk.models import NAME, Feed, Lead
 from factbench.runtime.outbound import Reply
@@ -27,15 +29,34 @@ from factbench.runtime.outbound import Reply
 EVERY = timedelta(minutes=15)
 MOST_DOUBLINGS = 4  # a failing feed waits twice as long each time, up to four hours
 AT_ONCE = 16
+# For a feed that has outgrown the usual limit. Such feeds are fetched one at a time.
+LARGEST_FEED = 400 * 2**20
+SECONDS_FOR_A_LARGE_FEED = 300
+JSON_START = re.compile(rb"(?:%s)?\s*[{\[]" % BOM_UTF8)
 
 logger = logging.getLogger(__name__)
 
 
-def poll(feeds: Sequence[Feed]) -> int:
-    """Record how each feed fared, and say how many leads or claims they added."""
+def poll(feeds: Sequence[Feed], *, patiently: bool = False) -> int:
+    """Record how each feed fared, and say how many leads or claims they added.
+
+    A very large feed takes minutes, so it is read only `patiently`, and otherwise stays due.
+    """
+    added, large = 0, []
     with ThreadPoolExecutor(AT_ONCE) as pool:
         asked = {pool.submit(fetch_document, feed.url, _conditions(feed)): feed for feed in feeds}
-        return sum(_settle(asked[reply], reply) for reply in as_completed(asked))
+        for reply in as_completed(asked):
+            if getattr(reply.exception(), "code", "") == "too_large":
+                large.append(asked[reply])
+            else:
+                added += _settle(asked[reply], reply)
+        for feed in large if patiently else ():
+            added += _settle(feed, pool.submit(_fetch_large, feed))
+    return added
+
+
+def _fetch_large(feed: Feed) -> Reply:
+    return fetch_document(feed.url, max_bytes=LARGEST_FEED, seconds=SECONDS_FOR_A_LARGE_FEED)
 
 
 def _conditions(feed: Feed) -> dict[str, str]:
@@ -48,6 +69,8 @@ def _settle(feed: Feed, reply: Future[Reply]) -> int:
     added, error = 0, ""
     try:
         added, learnt = _take(feed, reply.result())
+    except AskedToWait as refusal:
+        error, learnt = str(refusal), {"asked_to_wait_until": refusal.until}
     except InputError as refusal:
         error = one_line(str(refusal))
     except OperationalError:
@@ -56,7 +79,8 @@ def _settle(feed: Feed, reply: Future[Reply]) -> int:
         logger.exception("Feed %s could not be read", feed.pk)
         error = f"The feed could not be read ({type(fault).__name__})."
     now = timezone.now()
-    Feed.objects.filter(pk=feed.pk, url=feed.url).update(
+    # One that was changed meanwhile, or handed to a new season, stays due.
+    Feed.objects.filter(pk=feed.pk, url=feed.url, benchmark=feed.benchmark_id).update(
         **learnt,
         error=error,
         failures=feed.failures + 1 if error else 0,
@@ -67,37 +91,38 @@ def _settle(feed: Feed, reply: Future[Reply]) -> int:
 
 
 def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
+    """Take what is new in a reply. Give how much that was, and the feed's fields to store."""
     if reply.status == 304:
-        return _follow_items([], feed, feed.title) if feed.benchmark else 0, {}
-    if not reply.content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
-        read = read_feed(reply.content, url=reply.url, charset=reply.charset)
-        title = feed.title or read.title[:NAME] or discovery.host_of(feed.url)[:NAME]
-        leads, reviews = discovery.from_feed(read, title, feed.url), None
-    else:
-        reviews = read_claims(reply.content)
-        title = feed.title or discovery.host_of(feed.url)[:NAME]
-        if reviews.format != CLAIM_REVIEW:
-            raise InputError("This is JSON, but holds no ClaimReview.")
-        leads = [discovery.from_found(review, title, reviewed=True) for review in reviews.claims]
-    for lead in discovery.tagged(leads, feed.tags):
-        lead.feed = feed
+        return _follow_items(feed, []) if feed.benchmark else 0, {}
     learnt = {
-        "title": title,
         "etag": one_line(reply.headers.get("ETag", "")),
         "last_modified": one_line(reply.headers.get("Last-Modified", "")),
     }
+    host = discovery.host_of(feed.url)[:NAME]
+    if JSON_START.match(reply.content):
+        feed.title = learnt["title"] = feed.title or host
+        reviews = reviews_in_feed(reply.content, since=feed.takes_since)
+        return _take_reviews(feed, reviews), learnt
+
+    read = read_feed(reply.content, url=reply.url, charset=reply.charset)
+    feed.title = learnt["title"] = feed.title or read.title[:NAME] or host
+    since = feed.takes_since
+    items = [item for item in read.items if not item.published_at or item.published_at >= since]
+    leads = discovery.from_feed(replace(read, items=items), feed.title, feed.url)
+    for lead in discovery.tagged(leads, feed.tags):
+        lead.feed = feed
+        lead.language = lead.language or feed.language
+        lead.credit = {"origin": feed.title, "licence": feed.rights}
     if not feed.benchmark:
         return add_leads(leads).added, learnt
 
-    if reviews:
-        return _import(reviews, feed, title), learnt
     leads = discovery.unseen(leads)
     if len(leads) > AT_ONCE:  # so that the next poll is not told that nothing has changed
         learnt |= {"etag": "", "last_modified": ""}
-    return _follow_items(leads[:AT_ONCE], feed, title), learnt
+    return _follow_items(feed, leads[:AT_ONCE]), learnt
 
 
-def _follow_items(new: list[Lead], feed: Feed, title: str) -> int:
+def _follow_items(feed: Feed, new: list[Lead]) -> int:
     """A fact-checker's RSS or Atom feed has headlines, and each item's page has the ClaimReview.
 
     An item without one goes to the inbox, like any other feed's. So does one whose page cannot be
@@ -108,35 +133,60 @@ def _follow_items(new: list[Lead], feed: Feed, title: str) -> int:
     if not (leads := new + again):
         return 0
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        pages = list(pool.map(_reviews_at, [lead.source.url for lead in leads]))
-    for lead, reviews in zip(leads, pages, strict=True):
-        lead.retry_at = now + (now - lead.created_at) / 2 if reviews is None else None
-        if reviews:
+        pages = [pool.submit(_reviews_of, lead) for lead in leads]
+    reviews = []
+    for lead, page in zip(leads, pages, strict=True):
+        try:
+            found = page.result()
+        except InputError as refusal:
+            lead.retry_at = now + (now - lead.created_at) / 2
+            if isinstance(refusal, AskedToWait):
+                lead.retry_at = max(lead.retry_at, refusal.until)
+            continue
+        lead.retry_at = None
+        if found:
             lead.state = Lead.State.DISMISSED  # the headline; it is kept to mark the page as read
-    file = ClaimFile(CLAIM_REVIEW, [review for page in pages for review in page or ()], [])
-    added = _import(file, feed, title) + sum(lead.state == Lead.State.WAITING for lead in new)
+        reviews += found
+    added = _take_reviews(feed, recent(reviews, feed.takes_since))
     add_leads(new)
     for lead in again:
         feed.leads.waiting().filter(pk=lead.pk).update(state=lead.state, retry_at=lead.retry_at)
-    return added
+    return added + sum(lead.state == Lead.State.WAITING for lead in new)
 
 
-def _reviews_at(url: str) -> list[FoundClaim] | None:
-    """None if the page could not be fetched."""
+def _reviews_of(item: Lead) -> list[FoundClaim]:
+    """Read the fact-checks on an item's page. Raises InputError if it cannot be fetched."""
+    reply = fetch_document(item.source.url)
     try:
-        reply = fetch_document(url)
-    except InputError:
-        return None
-    try:
-        reviews = read_claims(reply.content, name="page.html")
+        reviews = reviews_on_page(reply.content, url=reply.url)
     except InputError:
         return []
-    found = reviews.claims if reviews.format == CLAIM_REVIEW else []
-    return [replace(review, review_url=review.review_url or reply.url) for review in found]
+    return [
+        replace(
+            review,
+            language=review.language or item.language,
+            reviewed_at=review.reviewed_at or item.published_at,
+        )
+        for review in reviews
+    ]
 
 
-def _import(file: ClaimFile, feed: Feed, title: str) -> int:
-    """One bad fact-check does not hold up the rest."""
-    options = Options(Agent.objects.house(), feed.benchmark, references=True, only_news=True)
-    tagged = [replace(one, tags=(*feed.tags, *one.tags)[: limits.TAGS]) for one in file.claims]
-    return import_claims(replace(file, claims=tagged, problems=[]), title, options).created
+def _take_reviews(feed: Feed, reviews: Sequence[FoundClaim]) -> int:
+    """Make claims and references of a feed's fact-checks or, if it serves no benchmark, leads."""
+    credited = [
+        replace(
+            review,
+            tags=(*feed.tags, *review.tags)[: limits.TAGS],
+            language=review.language or feed.language,
+            origin=(review.reviewer or review.publisher or feed.title)[: limits.CREDIT],
+            licence=review.licence or feed.rights,
+        )
+        for review in reviews
+    ]
+    if feed.benchmark:
+        options = Options(Agent.objects.house(), feed.benchmark, references=True, from_feed=True)
+        return import_claims(ClaimFile(CLAIM_REVIEW, credited, []), feed.title, options).created
+    leads = [discovery.from_found(review, feed.title, reviewed=True) for review in credited]
+    for lead in leads:
+        lead.feed = feed
+    return add_leads(leads).added

@@ -52,7 +52,9 @@ class Options:
     per_day: int | None = None
     ratings_as: str = ""
     references: bool = False  # the file's verdicts become the house agent's
-    only_news: bool = False  # pass over claims that the ledger has and the benchmark has not
+    # A feed's new claims need no votes. It passes over any that the ledger has and the benchmark
+    # has not.
+    from_feed: bool = False
 
     def check(self) -> None:
         if not self.agent.active:
@@ -154,7 +156,7 @@ class Job:
         if has_answers(self.file) or (options.benchmark and options.benchmark.is_audited):
             # Files are often sorted by verdict, and ids and queues follow the order of entry.
             secrets.SystemRandom().shuffle(entries)
-        if options.benchmark and options.only_news:
+        if options.benchmark and options.from_feed:
             candidates = nominated(entries, [options.benchmark])
             entries = [one for one in entries if not one.existing or one.existing in candidates]
         entries = self._without_held_back(entries)
@@ -194,7 +196,7 @@ class Job:
 
     def _read_references(self, entries: list[Entry], benchmark: Benchmark) -> None:
         found = references.read_verdicts(self.file, self.name, entries, benchmark)
-        if entries and not found and not self.options.only_news:
+        if entries and not found and not self.options.from_feed:
             raise InputError("The file has no verdicts to keep as references.")
         if unlabelled := len(entries) - len(found):
             self.outcome.notes.append(
@@ -240,6 +242,7 @@ class Job:
                     agent=options.agent,
                     claims=[claim for _, claim in batch],
                     only_for=options.benchmark,
+                    fact_checked=options.from_feed,
                     as_corrected=True,
                     entered_by=user,
                 )

@@ -1,9 +1,10 @@
 """The desk's working papers. They are private to staff, and none is part of the ledger."""
 
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.contrib.auth.models import User
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
@@ -14,11 +15,16 @@ from claims.drafts import ClaimDraft, Media, Source
 from claims.models import Agent, Claim
 
 NAME = 200
+PUBLISHERS_RIGHTS = "All rights reserved by its publisher"
 
 
 class FeedQuerySet(models.QuerySet["Feed"]):
     def failing(self) -> Self:
         return self.filter(active=True).exclude(error="")
+
+    def willing(self) -> Self:
+        """Leave out those whose server has asked us to wait."""
+        return self.exclude(asked_to_wait_until__gt=timezone.now())
 
 
 class Feed(models.Model):
@@ -38,9 +44,24 @@ class Feed(models.Model):
         "benchmark, with the verdict sealed as its reference. Agents can look a published "
         "verdict up.",
     )
+    age_limit = models.PositiveIntegerField(
+        default=30,
+        validators=[MinValueValidator(1), MaxValueValidator(36_500)],
+        help_text="In days. Items that were published longer ago are passed over.",
+    )
+    language = models.CharField(
+        max_length=35, blank=True, help_text="Such as en or pt-BR, for items that state none."
+    )
+    licence = models.CharField(
+        max_length=limits.CREDIT,
+        blank=True,
+        help_text="What the publisher allows, such as CC-BY-4.0, for items that state no licence. "
+        "Left blank, its rights are marked as reserved.",
+    )
     active = models.BooleanField(default=True, help_text="Only active feeds are polled.")
     polled_at = models.DateTimeField("last polled", null=True, editable=False)
     due_at = models.DateTimeField(default=timezone.now, editable=False)
+    asked_to_wait_until = models.DateTimeField(null=True, editable=False)  # by Retry-After
     etag = models.TextField(blank=True, editable=False)
     last_modified = models.TextField(blank=True, editable=False)
     error = models.TextField(blank=True, editable=False)
@@ -53,6 +74,15 @@ class Feed(models.Model):
 
     def __str__(self) -> str:
         return self.title or self.url
+
+    @property
+    def takes_since(self) -> datetime:
+        return timezone.now() - timedelta(days=self.age_limit)
+
+    @property
+    def rights(self) -> str:
+        """The licence of an item that states none, which is never the site's own."""
+        return self.licence or PUBLISHERS_RIGHTS
 
 
 class Schedule(models.Model):

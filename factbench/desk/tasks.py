@@ -13,8 +13,8 @@ UPLOAD_KEPT = timedelta(days=1)
 @shared_task
 def poll_feeds() -> None:
     with exclusive("feeds"):
-        due = Feed.objects.filter(active=True, due_at__lte=timezone.now())
-        feeds.poll(list(due.order_by("due_at")[: feeds.AT_ONCE]))
+        due = Feed.objects.willing().filter(active=True, due_at__lte=timezone.now())
+        feeds.poll(list(due.order_by("due_at")[: feeds.AT_ONCE]), patiently=True)
 
 
 @shared_task

@@ -138,7 +138,7 @@ def test_each_new_fact_check_becomes_a_claim_that_gives_nothing_away(follow):
     assert (Reference.objects.count(), Response.objects.count(), Lead.objects.count()) == (2, 0, 0)
     claims = Caller().all("claims/")
     assert [claim["tags"] for claim in claims] == [["town"]] * 2
-    assert not any(word in json.dumps(claims) for word in ("checker.example", "Fake", "Correct"))
+    assert not any(word in json.dumps(claims) for word in (first["url"], "Fake", "Correct"))
     assert Reference.objects.earliest("created_at").evidence[0]["url"] == first["url"]
 
 
