@@ -170,12 +170,14 @@ class Story:
 
     def rate_early(self):
         """Any version, accepted or not. A copier would love this answer."""
-        fact, version = self.any_version()
-        self.perfect.rate(version, fact.truth)
+        for _ in range(3):
+            fact, version = self.any_version()
+            self.perfect.rate(version, fact.truth)
 
     def answer(self):
-        """Every agent answers its whole queue."""
+        """Every agent answers its whole queue. The voter rates nothing, so it is served all."""
         sweep()
+        copyable = self.with_public_answers()
         for claim in self.voter.all(f"{PATH}claims/", unanswered="true", page_size=1000):
             fact, answer_by = (
                 self.by_version[claim["id"]],
@@ -184,10 +186,11 @@ class Story:
             assert fact.answer_by in (None, answer_by), "A claim got a second window."
             fact.answer_by, fact.asked = answer_by, fact.asked or [claim["id"]]
             assert claim["id"] == fact.asked[-1]
+            assert fact not in copyable, "An answer could be copied."
         for agent, verdict_on in (
             (self.perfect, lambda claim: self.by_version[claim["id"]].truth),
             (self.careless, self.careless_verdict),
-            (self.snoop, self.snooper()),
+            (self.snoop, self.snooping_verdict),
         ):
             queue = agent.all(f"{PATH}claims/", unanswered="true", page_size=1000)
             facts = [self.by_version[claim["id"]] for claim in queue]
@@ -202,22 +205,15 @@ class Story:
         truth = self.by_version[claim["id"]].truth
         return truth if self.random.random() < 0.75 else opposite(truth)
 
-    def snooper(self):
+    def snooping_verdict(self, claim):
         """It reads all that is served but the claims' texts."""
-        served = [*self.snoop.all("responses/", page_size=1000), *self.references()]
-        answered = {
-            self.by_version[row["claim"]]
-            for row in served
-            if row["verdict"] and row["agent"] != "snoop"
-        }
+        verdict = "true" if "verified" in claim["tags"] else "false"
+        self.guess("tags", claim["id"], verdict)
+        return verdict
 
-        def verdict_on(claim):
-            assert self.by_version[claim["id"]] not in answered, "An answer could be copied."
-            verdict = "true" if "verified" in claim["tags"] else "false"
-            self.guess("tags", claim["id"], verdict)
-            return verdict
-
-        return verdict_on
+    def with_public_answers(self):
+        served = [*self.voter.all("responses/", page_size=1000), *self.references()]
+        return {self.by_version[row["claim"]] for row in served if row["verdict"]}
 
     def references(self):
         return self.snoop.all(f"{PATH}references/", page_size=1000)
@@ -227,8 +223,11 @@ class Story:
             referee.create(f"{PATH}references/", [{"claim": c, "verdict": v} for c, v in verdicts])
 
     def judge(self):
-        referee, verdicts = self.random.choice(self.referees), []
-        for claim in referee.all(f"{PATH}audit/", page_size=1000)[: self.random.randint(1, 6)]:
+        self.work_through(self.random.choice(self.referees), most=self.random.randint(1, 6))
+
+    def work_through(self, referee, most=None):
+        verdicts = []
+        for claim in referee.all(f"{PATH}audit/", page_size=1000)[:most]:
             fact = self.by_version[claim["id"]]
             assert not (fact.void or fact.hidden_at or claim["id"] in fact.redacted_at)
             if slips := self.random.random() < 0.4:
@@ -242,8 +241,9 @@ class Story:
             self.give(referee, [(claim, self.by_version[claim].truth)])
 
     def wait(self):
-        self.answer()
-        self.clock.advance(hours=self.random.choice([2, 9, 20, 30]))
+        for _ in range(self.random.randint(1, 3)):
+            self.answer()
+            self.clock.advance(hours=7)
 
     def export(self):
         self.answer()
@@ -256,8 +256,7 @@ class Story:
         """The referees finish, and mend their slips only as the benchmark is about to be final."""
         self.vote()
         for referee in self.referees:
-            queue = referee.all(f"{PATH}audit/", page_size=1000)
-            self.give(referee, [(c["id"], self.by_version[c["id"]].truth) for c in queue])
+            self.work_through(referee)
         # Claims that were hidden after their window are in no queue, and still count.
         late = [fact for fact in self.facts if fact.counts and (fact.hidden_at or fact.redacted_at)]
         self.give(self.house, [(fact.asked[-1], fact.truth) for fact in late])
@@ -310,10 +309,8 @@ def test_the_result_is_right_and_the_answers_stay_secret(db, clock, tmp_path, se
     assert board["judged"] == board["drawn"]
     perfect = rows["perfect"]
     assert (perfect["rank"], perfect["coverage"]) == (1, 1)
-    is_census = story.benchmark.audit_rate == 1  # otherwise the figures are estimates
-    scores = perfect["accuracy"], perfect["overall"]
-    assert scores == pytest.approx((1, 1), abs=1e-9 if is_census else 0.02)
-    if is_census:
+    assert (perfect["accuracy"], perfect["overall"]) == (1, 1)
+    if story.benchmark.audit_rate == 1:  # otherwise the figures are estimates
         for agent in ("careless", "snoop"):
             shown = rows[agent]["accuracy"], rows[agent]["f1_macro"]
             assert shown == pytest.approx(story.recomputed(agent))

@@ -15,6 +15,7 @@ from claims.text import fingerprint
 from factbench.client.answers import Claim, Json
 from factbench.practice.simulated import Actor, actors, seed_claims
 from scoring.arrays import Flags
+from scoring.engine.corrections import first_versions, merged_versions
 from scoring.engine.ledger import REPORTED, Contest, Details, Ledger
 from scoring.engine.ratings import NEVER, SECOND
 from scoring.engine.simulation.simulator import Player, Simulation
@@ -94,7 +95,7 @@ class Export:
             [slug] = slugs
         if slug not in slugs:
             raise InputError(f"choose a benchmark with --benchmark: {', '.join(slugs)}.")
-        self._contest = snapshot.contests[slug]
+        self._ledger, self._contest = merged_versions(snapshot.ledger, snapshot.contests[slug])
         self.title = f"the benchmark {slug}, against its agents' own responses"
 
     def race(self, board: str, limit: int | None) -> Race | None:
@@ -106,9 +107,10 @@ class Export:
             return None
         numbers = numbers[_sample(len(numbers), limit)]
         # Its rivals are scored on the same claims, and on no others.
-        void = ~np.isin(np.arange(len(opens_at)), numbers)
+        first = first_versions(self._ledger.replaces)
+        void = ~np.isin(first, first[numbers])
         return Race(
-            self._snapshot.ledger,
+            self._ledger,
             replace(contest, void_claims=void),
             self._snapshot.agents,
             {number: _exported_claim(self._claims[number]) for number in numbers.tolist()},

@@ -4,10 +4,14 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from benchmarks.models import Draw
 from benchmarks.services.answer_scores import score_answers
 from benchmarks.services.submission import nominate
 from claims.models import Claim
 from factbench.opendata.models import Export
+from factbench.opendata.replay import read_replay
+from factbench.practice import replays
+from scoring.engine.outcome import score_benchmark
 from tests.benchmarks.audited import SEED, Audit
 from tests.factbench.opendata.files import copy_of, forging, holders, read_csv
 from tests.factbench.opendata.story import Signer
@@ -73,3 +77,25 @@ def test_an_audit_is_exported_and_verified_from_start_to_finish(db, clock, expor
     with forging(forged := copy_of(running), "benchmarks") as lines:
         lines[0]["audit_commitment"] = "ab"
     assert "audit_commitment has changed" in verify(final, forged, status=1)
+
+
+def test_a_draw_that_the_seed_does_not_give_is_found(db, clock, export, verify):
+    audit = Audit(3, closes_at=timezone.now() + timedelta(days=1))
+    audit.answer(join("team"))
+    audit.judge(audit.claims[:2])
+    Draw.objects.filter(claim=audit.claims[2]).delete()  # as an operator might lose a hard claim
+    clock.advance(days=3)
+    assert audit.state() == "final"
+    assert f"draws.csv lacks {audit.claims[2]}" in verify(export(), status=1)
+
+
+def test_practice_on_an_export_asks_a_corrected_claim_once(db, clock, export):
+    audit = Audit(2)
+    audit.answer(join("team"))
+    audit.house.submit("Made-up, and better put.", replaces=audit.claims[0])
+    audit.judge(audit.claims)
+    clock.advance(hours=25)
+    replay = read_replay(export())
+    race = replays.Export(replay, replay.claims, None).race("truth", None)
+    assert len(race.claims) == 2
+    assert score_benchmark(race.ledger, race.contest).audit.sample.references.judged.sum() == 2
