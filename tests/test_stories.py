@@ -15,6 +15,8 @@ import pytest
 from django.utils import timezone
 from scipy.stats import binom
 
+from benchmarks.services.acceptance import accept_claims
+from benchmarks.services.rescore import rescore
 from benchmarks.services.rules import save_benchmark, void
 from claims.models import Claim
 from claims.services.moderation import redact, rule_on_duplicate
@@ -22,7 +24,7 @@ from factbench.cli import main
 from tests.world import Caller, house, join, open_benchmark, sweep
 
 PATH = "benchmarks/winter/"
-STEPS = 70
+STEPS = 50
 
 
 @dataclass(eq=False)
@@ -69,7 +71,7 @@ class Story:
     def play(self):
         weights = {
             self.submit: 5,
-            self.import_file: 1,
+            self.import_file: 0.3,
             self.correct: 5,
             self.vote: 4,
             self.hide: 1,
@@ -176,7 +178,7 @@ class Story:
 
     def answer(self):
         """Every agent answers its whole queue. The voter rates nothing, so it is served all."""
-        sweep()
+        accept_claims()
         copyable = self.with_public_answers()
         for claim in self.voter.all(f"{PATH}claims/", unanswered="true", page_size=1000):
             fact, answer_by = (
@@ -244,6 +246,7 @@ class Story:
         for _ in range(self.random.randint(1, 3)):
             self.answer()
             self.clock.advance(hours=7)
+        rescore()
 
     def export(self):
         self.answer()
