@@ -130,10 +130,10 @@ def _start_demo(address: str) -> list[str]:
 
     from benchmarks.models import Benchmark
     from claims.times import format_span
-    from factbench.demo import benchmark, test_set
+    from factbench.demo import benchmark, testset
 
     benchmark.seed()
-    test_set.seed()
+    testset.seed()
     token = benchmark.newcomer_token()
     threading.Thread(target=benchmark.carry_on, daemon=True).start()
     labels = {benchmark.SLUG: "Leaderboards", benchmark.AUDITED_SLUG: "The same answers, audited"}

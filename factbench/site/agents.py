@@ -14,7 +14,7 @@ from factbench.runtime.paging import paged
 from factbench.site import charts
 from factbench.site.accuracy import agent_scorecard
 from factbench.site.points import calls_of
-from factbench.site.test_sets import entries_of
+from factbench.site.testsets import entries_of
 
 CALLS = 4
 TAGS = 10

@@ -15,7 +15,7 @@ from factbench.branding.models import Branding
 from factbench.site import charts
 from factbench.site.benchmarks import with_leads
 from factbench.site.claims import ORDERS, first_few
-from factbench.site.test_sets import tasks
+from factbench.site.testsets import tasks
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.points.standings import PROVISIONAL_BELOW
 from scoring.engine.points.states import KERNEL

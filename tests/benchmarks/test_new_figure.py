@@ -10,6 +10,7 @@ import pytest
 from factbench.cli import main
 from scoring.scorecard.figures import FIGURES, TableFigure
 from tests.benchmarks.audited import Audit
+from tests.benchmarks.testsets.world import answers, load, scored
 from tests.factbench.opendata.files import forging, read_csv
 from tests.stack import ROOT
 from tests.world import join
@@ -39,6 +40,13 @@ def test_the_last_figure_of_verdicts_is_everywhere(clock, client, visitor, tmp_p
         assert figure.title in client.get(f"/{page}").text, page
     download = client.get("/benchmarks/winter/leaderboards/accuracy.csv").text
     assert float(next(csv.DictReader(io.StringIO(download)))[name]) == row[name]
+
+    load()
+    first, second = (scored(join(team), answers())["id"] for team in ("cy", "di"))
+    assert visitor.all("test-sets/quiz/leaderboard/")[0]["report"][name] is not None
+    assert f"{name}_low" in client.get("/test-sets/quiz/leaderboard.csv").text
+    for page in ("", f"comparison/?first={first}&second={second}", f"runs/{first}/"):
+        assert figure.title in client.get(f"/test-sets/quiz/{page}").text, page
 
     assert main(["export", "--out", str(tmp_path / "export")]) == 0
     assert float(read_csv(tmp_path / "export", "accuracy")[0][name]) == row[name]

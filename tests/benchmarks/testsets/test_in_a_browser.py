@@ -91,7 +91,7 @@ def test_a_task_runs_from_draft_to_archive(page, clock, client, tmp_path, capsys
 
         page.goto(TASK)
         offline = evaluate(read_gold(gold), read_predictions(large), averitec=True).report
-        expect(page.locator("#leaderboard tbody tr")).to_contain_text(
+        expect(page.locator("#leaderboard .scorecard tbody tr")).to_contain_text(
             ["Official", "HerO #1", "No evidence #3", "Other", "HerO #2", "After", "Too late #4"]
         )
         assert page.locator("#leaderboard .rank").all_inner_texts() == ["1", "2", "–", "–"]

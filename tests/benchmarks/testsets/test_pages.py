@@ -5,8 +5,9 @@ from axe_playwright_python.sync_playwright import Axe
 
 from benchmarks.testsets.models import Run
 from claims.services.agents import create_agent
-from factbench.demo import test_set as demo
+from factbench.demo import testset as demo
 from factbench.practice.simulated import actors
+from scoring.scorecard.figures import FIGURES
 from tests.benchmarks.testsets.world import answers, load, scored
 from tests.world import join
 
@@ -27,7 +28,8 @@ def test_the_demo_is_seeded_once_and_says_what_it_is(db, visitor, client):
     page = client.get("/test-sets/demo/").text
     assert "made up" in page and "model-labelled" in page
     for key, (low, high) in board[0]["report"]["intervals"].items():
-        assert f"{board[0]['report'][key]:.3f}<small>{low:.3f}&nbsp;to&nbsp;{high:.3f}" in page
+        value, low, high = map(FIGURES[key].text, (board[0]["report"][key], low, high))
+        assert f'{value}<small class="range">{low} to {high}' in page
 
 
 def test_pages_take_odd_names_and_queries(db, client):
@@ -64,6 +66,6 @@ def test_a_visitor_ranks_and_compares_runs(page):
     page.get_by_role("region", name="Runs by ROUGE-L").wait_for()
     check()
     page.get_by_role("button", name="Compare").click()
-    for heading in ("Paired test", "Confusion matrix", "Accuracy by influence"):
+    for heading in ("Figure by figure", "Confusion tables", "Accuracy by influence"):
         page.get_by_role("heading", name=heading).wait_for()
     check()

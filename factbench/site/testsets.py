@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
 from uuid import UUID
 
@@ -20,14 +19,20 @@ from claims.errors import InputError
 from claims.models import Agent
 from factbench.runtime.paging import paged
 from factbench.site.downloads import attachment, board_file
-from scoring.metrics.catalogue import GROUPS, TITLES
+from factbench.site.scorecards import BoardView, Cell, Entry, Gap, Side
+from scoring.metrics.catalogue import TITLES
 from scoring.metrics.effort import effort_line
 from scoring.reports import evaluation as reports
 from scoring.reports.provenance import record_lines
+from scoring.scorecard.figures import FIGURES, Figure
+from scoring.scorecard.intervals import CONFIDENCE
 
 UNSCORED_SHOWN = 10
 LEADERS = 3
-SHADES = 4
+WITHHELD = (
+    "The gold is hidden, so there is no confusion table, and accuracy by influence needs "
+    f"{SMALLEST_BAND} claims in every band."
+)
 
 
 @dataclass(frozen=True)
@@ -103,24 +108,16 @@ def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
     board = standings.leaderboard(test_set, metric)
     page = paged(request, board)
     scored = [key for key in TITLES if any(row.report.get(key) is not None for row in board)]
-    groups = {name: [key for key in keys if key in scored] for name, keys in GROUPS.items()}
     runs = standings.runs_of(test_set).filter(withdrawn=False).defer("full_report")
-    sections = [
-        (standings.SECTIONS[section], [(row, titled_score(row, metric)) for row in rows])
-        for section, rows in groupby(page, lambda row: row.section)
-    ]
     context = {
         "test_set": test_set,
         "task": tasks(_visible(request).filter(family))[0],
         "api": request.build_absolute_uri(reverse("api:test-set", args=[slug])),
         "metric": metric,
-        "metric_title": TITLES.get(metric, metric),
         "headline_title": TITLES.get(test_set.headline, test_set.headline),
-        "floor": -2 if metric == "hcpi" else 0,
-        "choices": [(key, TITLES[key]) for key in sorted(scored, key=test_set.headline.__ne__)],
+        "choices": {key: TITLES[key] for key in (test_set.headline, *scored) if key in scored},
         "page": page,
-        "sections": sections,
-        "tables": [_table(name, keys, list(page)) for name, keys in groups.items() if keys],
+        "view": _board_view(test_set, page, metric),
         "notes": _notes([row.report for row in board], scored),
         "board": board,
         "unscored": runs.exclude(status=Run.Status.DONE)[:UNSCORED_SHOWN],
@@ -175,43 +172,79 @@ def run_page(request: HttpRequest, slug: str, id: UUID) -> HttpResponse:
 
 def comparison_page(request: HttpRequest, slug: str) -> HttpResponse:
     test_set = get_object_or_404(_visible(request), slug=slug)
-    context: dict[str, Any] = {"test_set": test_set, "board": standings.leaderboard(test_set)}
+    context: dict[str, Any] = {
+        "parent": test_set,
+        "parent_url": test_set.get_absolute_url(),
+        "noun": "runs",
+        "chooser": "site/scorecard/run_chooser.html",
+        "test_set": test_set,
+        "board": standings.leaderboard(test_set),
+    }
+    if not request.GET:
+        return render(request, "site/comparison.html", context)
     try:
-        first, second = (
-            standings.scored_run(test_set, request.GET.get(name, ""), name)
-            for name in ("first", "second")
-        )
+        first = standings.scored_run(test_set, request.GET.get("first", ""), "first")
+        second = standings.scored_run(test_set, request.GET.get("second", ""), "second")
         comparison = standings.comparison(first, second)
     except InputError:
-        status = 400 if request.GET else 200
-        return render(request, "site/test_set_comparison.html", context, status=status)
-    # The finding is about the first metric.
-    metrics = sorted(comparison["metrics"].items(), key=lambda pair: pair[0] != test_set.headline)
-    comparison = comparison | {"metrics": dict(metrics)}
-    tests = [{"title": TITLES[key], **row} for key, row in comparison["metrics"].items()]
-    widest = max((abs(end) for test in tests for end in test["interval"]), default=0) or 1
-    sides = [_side("A", first), _side("B", second)]
+        context["problem"] = "Choose two runs that have been scored on this test set."
+        return render(request, "site/comparison.html", context, status=400)
+    gaps = [_gap(name, test) for name, test in comparison["metrics"].items()]
     context |= {
         "first": first,
         "second": second,
-        "finding": reports.finding(comparison, "A", "B"),
-        "tests": tests,
-        "scale": {"low": -widest, "high": widest},
+        "gaps": sorted(gaps, key=lambda gap: gap.figure.name != test_set.headline),
+        "sides": [_side(first), _side(second)],
+        "confidence": CONFIDENCE,
         "notes": reports.skipped_notes(comparison["skipped"], "Not compared on"),
-        "sides": sides,
-        "has_matrix": any(side["matrix"] for side in sides),
-        "has_bands": any(side["bands"] for side in sides),
-        "smallest_band": SMALLEST_BAND,
+        "withheld": WITHHELD if test_set.hidden_gold else "",
     }
-    return render(request, "site/test_set_comparison.html", context)
+    if not gaps:
+        context["problem"] = "These two runs have no figure in common."
+    return render(request, "site/comparison.html", context)
 
 
-def _table(name: str, keys: list[str], rows: list[Standing]) -> dict[str, Any]:
-    return {
-        "name": name,
-        "titles": [TITLES[key] for key in keys],
-        "rows": [(row.run, [titled_score(row, key) for key in keys]) for row in rows],
-    }
+def _board_view(test_set: TestSet, rows: Iterable[Standing], metric: str) -> BoardView:
+    """A headline that is no longer a figure, such as a plug-in since removed, still ranks."""
+    ranked_by = FIGURES.get(metric) or Figure(metric, metric, group="")
+    return BoardView(
+        subject_title="Run",
+        subject_template="site/scorecard/run_name.html",
+        ranked_by=ranked_by,
+        entries=[_entry(test_set, row, [*FIGURES.values(), ranked_by]) for row in rows],
+        confidence=CONFIDENCE,
+    )
+
+
+def _entry(test_set: TestSet, row: Standing, figures: list[Figure]) -> Entry:
+    report = row.report
+    unanswered = report["missing"] + report["unreadable"]
+    is_only_section = test_set.rank_every_run and not row.section
+    return Entry(
+        subject=row,
+        cells={
+            figure.name: Cell(figure, report[figure.name], *report["intervals"][figure.name])
+            for figure in figures
+            if report.get(figure.name) is not None
+        },
+        rank=row.rank,
+        coverage=1 - unanswered / report["claims"],
+        section="" if is_only_section else standings.SECTIONS[row.section],
+        link=reverse("test-set-run", args=[test_set.slug, row.run.id]),
+    )
+
+
+def _gap(name: str, test: Report) -> Gap:
+    low, high = test["interval"]
+    return Gap(
+        figure=FIGURES[name],
+        first=test["first"],
+        second=test["second"],
+        value=test["difference"],
+        low=low,
+        high=high,
+        is_clear=test["significant"],
+    )
 
 
 def _notes(shown: list[Report], scored: list[str]) -> list[str]:
@@ -223,22 +256,11 @@ def _notes(shown: list[Report], scored: list[str]) -> list[str]:
     return reports.notes(report | {"skipped": absent})
 
 
-def _side(letter: str, run: Run) -> dict[str, Any]:
+def _side(run: Run) -> Side:
     report = shown_report(run) or {}
-    confusion = report["confusion"]
-    return {
-        "letter": letter,
-        "run": run,
-        "summary": reports.summary(report),
-        "verdicts": list(next(iter(confusion.values()), ())),
-        "matrix": [(gold, _shaded(gold, counts)) for gold, counts in confusion.items()],
-        "bands": report["by_influence"],
-    }
-
-
-def _shaded(gold: str, counts: dict[str, int]) -> list[dict[str, Any]]:
-    total = sum(counts.values())
-    return [
-        {"count": count, "right": called == gold, "shade": -(-SHADES * count // total)}
-        for called, count in counts.items()
-    ]
+    return Side(
+        name=str(run),
+        summary=reports.summary(report),
+        confusion=report["confusion"],
+        bands=report["by_influence"],
+    )
