@@ -15,6 +15,7 @@ from claims.times import to_datetime
 from scoring.scorecard import comparisons
 from scoring.scorecard.classes import NO_VERDICT, classify
 from scoring.scorecard.comparisons import Difference
+from scoring.scorecard.figures import HeadlineFigure
 from scoring.services import nullable
 
 # The most boards of each kind. The commonest are kept, and of months the latest.
@@ -143,7 +144,8 @@ def compare(
     headline = board.card.about.headline
     if board.is_by_closeness:
         return {headline: closeness_boards.compare(board, first, second)}
-    names = [figure.name for figure in board.card.figures] if every_figure else []
+    figures = board.card.figures if every_figure else []
+    names = [figure.name for figure in figures if not isinstance(figure, HeadlineFigure)]
     sample = stored_sample.read(board.board, [first["agent"].pk, second["agent"].pk])
     return {
         name: comparisons.compare(

@@ -1,18 +1,17 @@
 """The references that a claim's page shows, and the answers that cite their source."""
 
-import json
-import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from benchmarks.models import Reference, Void
-from claims.formats.citations import REVIEW
+from claims.formats.citations import citations_in, review_urls
+from claims.formats.items import Citation
 from claims.models import Annotation, Claim, Response
-from claims.text import is_web_address
+from scoring.metrics.lookups import lookup_scores
 
 
 def latest_references(claim: Claim) -> list[Reference]:
@@ -34,30 +33,25 @@ def latest_references(claim: Claim) -> list[Reference]:
     return list(latest.order_by("created_at", "id"))
 
 
-def review_addresses(reference: Reference) -> list[str]:
-    """Where the verdict was first published, if it came from a fact-check."""
-    urls = (piece.get("url") for piece in reference.evidence if piece.get("type") == REVIEW)
-    return [url for url in urls if isinstance(url, str) and is_web_address(url)]
-
-
-def citing_the_referee(claim: Claim, answers: Iterable[Response]) -> set[UUID]:
-    """The answers whose explanation, or whose agent's evidence, names such a fact-check's site."""
-    sites = {
-        (urlsplit(url).hostname or "").removeprefix("www.")
-        for reference in Reference.objects.public().filter(claim=claim)
-        for url in review_addresses(reference)
-    }
-    if not sites:
-        return set()
-    names = "|".join(map(re.escape, sites))
-    cites = re.compile(rf"(?<![\w-])(?:{names})(?!\.?[\w-])", re.IGNORECASE).search
+def citing_the_referee(claim: Claim, answers: Iterable[Response]) -> dict[UUID, str]:
+    """The mark for each answer whose explanation or evidence cites the verdict's fact-check."""
+    references = Reference.objects.public().filter(claim__in=Claim.objects.versions_of([claim.pk]))
+    urls = [url for reference in references for url in review_urls(reference.evidence)]
+    if not urls:
+        return {}
     answers = list(answers)
-    evidence = Annotation.objects.public().filter(
+    annotations = Annotation.objects.public().filter(
         claim=claim, category="veracity", agent__in={answer.agent_id for answer in answers}
     )
-    agents = {
-        agent
-        for agent, data in evidence.values_list("agent", "data").iterator()
-        if cites(json.dumps(data, ensure_ascii=False))
-    }
-    return {one.id for one in answers if one.agent_id in agents or cites(one.explanation)}
+    evidence = defaultdict[int, list[Citation]](list)
+    for agent, data in annotations.values_list("agent", "data").iterator():
+        evidence[agent] += citations_in(data)
+    marks = {}
+    for answer in answers:
+        citations = [*evidence[answer.agent_id], *citations_in(answer.explanation)]
+        scores = lookup_scores(citations, review_urls=urls, claimed_on=None)
+        if scores.get("looked_up"):
+            marks[answer.id] = "cites the fact-check"
+        elif scores.get("cites_publisher"):
+            marks[answer.id] = "cites the fact-checker's site"
+    return marks

@@ -23,7 +23,7 @@ from benchmarks.judges import judge_named
 from benchmarks.models import AnswerScore, Benchmark, Board, Reference, ScoringProgress
 from claims import bulk
 from claims.errors import InputError
-from claims.formats.citations import cited_evidence
+from claims.formats.citations import citations_in, cited_evidence, review_urls
 from claims.formats.items import Evidence
 from claims.formats.verdicts import class_name
 from claims.locks import exclusive, watermark, writing
@@ -33,6 +33,7 @@ from scoring.engine.audit.own_scores import GRADED
 from scoring.engine.ledger import REPORTED
 from scoring.engine.results import MODEL_VERSION
 from scoring.metrics.judges import Case
+from scoring.metrics.lookups import lookup_scores
 from scoring.metrics.overlap import Overlap, text_overlap
 from scoring.metrics.retrieval import retrieval_scores
 from scoring.scorecard.classes import class_of
@@ -118,7 +119,7 @@ def _catch_up(benchmark: Benchmark) -> None:
         answers = _judged_answers(board, now)
         waiting = _unscored(benchmark, answers, judge="")
         for some in bulk.batches(waiting, AT_ONCE):
-            _store(benchmark, some, _plain_scores(some), judge="")
+            _store(benchmark, some, _plain_scores(benchmark, some), judge="")
         ungraded = _unscored(benchmark, answers, benchmark.judge) if benchmark.judge else []
         if ungraded:
             _grade(benchmark, ungraded, progress)
@@ -177,6 +178,12 @@ def _judged_answers(board: Board, now: datetime) -> list[Answer]:
 def _unscored(benchmark: Benchmark, answers: Sequence[Answer], judge: str) -> list[Answer]:
     """Skipped claims come last, since a board takes up a claim's scores with that row."""
     rows = benchmark.answer_scores.filter(judge=judge).order_by("created_at")
+    if not judge:  # any referee's later evidence may name a fact-check that an answer cites
+        later = benchmark.references.public().filter(
+            claim__first_version=OuterRef("claim__first_version"),
+            released_at__gt=OuterRef("created_at"),
+        )
+        rows = rows.exclude(Exists(later.exclude(evidence=[])))
     standing: dict[tuple[UUID, int | None], tuple[object, ...]] = {
         (claim, agent): tuple(version)
         for claim, agent, *version in rows.values_list(
@@ -187,22 +194,39 @@ def _unscored(benchmark: Benchmark, answers: Sequence[Answer], judge: str) -> li
     return sorted(waiting, key=lambda answer: answer.agent is None)
 
 
-def _plain_scores(answers: Sequence[Answer]) -> list[Scores]:
+def _plain_scores(benchmark: Benchmark, answers: Sequence[Answer]) -> list[Scores]:
     """An answer has only the scores of what it gave. A skipped claim has all that apply, at 0."""
-    references = Reference.objects.in_bulk({answer.reference for answer in answers})
+    references = Reference.objects.select_related("claim").in_bulk(
+        {answer.reference for answer in answers}
+    )
+    reviews = _review_urls(benchmark, {answer.claim for answer in answers})
     explanations = _explanations(answers)
     annotations = Annotation.objects.in_bulk([id_ for one in answers for id_ in one.evidence])
     results = []
     for answer, explanation in zip(answers, explanations, strict=True):
         reference, is_skip = references[answer.reference], answer.response is None
-        cited = cited_evidence(annotations[id_].data for id_ in answer.evidence)
+        pieces = [annotations[id_].data for id_ in answer.evidence]
+        cited, citations = cited_evidence(pieces), citations_in([*pieces, explanation])
         scores: Scores = {}
         if cited or is_skip:
             scores |= retrieval_scores(cited_evidence(reference.evidence), cited)
         if reference.explanation.strip() and (explanation or is_skip):
             scores |= text_overlap(reference.explanation, explanation)._asdict()
+        if citations or is_skip:
+            claim = reference.claim
+            urls = reviews[claim.first_version_id]
+            scores |= lookup_scores(citations, review_urls=urls, claimed_on=claim.claimed_on)
         results.append(scores)
     return results
+
+
+def _review_urls(benchmark: Benchmark, claims: set[UUID]) -> defaultdict[UUID, list[str]]:
+    """The fact-checks that any of a claim's references name, by its first version."""
+    references = benchmark.references.public().filter(claim__in=Claim.objects.versions_of(claims))
+    urls = defaultdict[UUID, list[str]](list)
+    for claim, evidence in references.values_list("claim__first_version", "evidence"):
+        urls[claim] += review_urls(evidence)
+    return urls
 
 
 def _grade(benchmark: Benchmark, answers: Sequence[Answer], progress: ScoringProgress) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from benchmarks.testsets.models import Item, Run, TestSet
 from scoring.metrics.catalogue import METRICS
-from scoring.scorecard.figures import CALIBRATION, FIGURES
+from scoring.scorecard.figures import CALIBRATION, FIGURES, HeadlineFigure
 
 Report = dict[str, Any]
 
@@ -43,6 +43,7 @@ def staff_report(run: Run) -> Report | None:
             key: _rounded(ends) for key, ends in report["intervals"].items() if not _is_secret(key)
         },
         **{key: report[key] for key in _HARMLESS},
+        "headline": report.get("headline"),
         "effort": report.get("effort", {}),
         "calibration": None,
         "by": {},
@@ -62,8 +63,12 @@ def shown_comparison(test_set: TestSet, comparison: Report) -> Report:
 
 
 def _is_secret(metric: str) -> bool:
-    """A run chooses its own confidences, and could choose them to spell out its right answers."""
-    return metric in FIGURES and FIGURES[metric].group == CALIBRATION
+    """A run could choose its confidences to spell out its right answers.
+
+    It could also choose its citations so that `without_lookups` is about just a few claims.
+    """
+    figure = FIGURES.get(metric)
+    return bool(figure and (figure.group == CALIBRATION or isinstance(figure, HeadlineFigure)))
 
 
 def _rounded_test(row: Report) -> Report:

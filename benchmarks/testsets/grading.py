@@ -6,7 +6,9 @@ import traceback
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F
+from django.db.models import F, Q, TextField
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from benchmarks.judges import judge_named
@@ -52,12 +54,19 @@ def score_runs(*, wait: bool = False) -> None:
 
 
 def refresh_reports() -> None:
-    """Give runs that were scored before a figure existed that figure, from their stored results."""
+    """Bring reports up to date with a new figure or headline, from their stored results."""
     scored = Run.objects.filter(status=Run.Status.DONE)
-    for run in scored.exclude(full_report__has_keys=list(FIGURES)):
+    stale = ~Q(full_report__has_keys=[*FIGURES, "headline"])
+    stale |= Q(test_set__headline__in=list(FIGURES)) & ~Q(reported=F("test_set__headline"))
+    reports = scored.alias(reported=Cast(KT("full_report__headline"), TextField()))
+    for run in reports.filter(stale).select_related("test_set"):
         if results := stored_results(run):
             same = scored.filter(pk=run.pk, finished_at=run.finished_at)
-            fresh, stored = summarise(results), run.full_report or {}
+            fresh, stored = (
+                summarise(results, headline=run.test_set.headline),
+                run.full_report or {},
+            )
+            stored["intervals"].pop("without_lookups", None)
             fresh["intervals"] = stored["intervals"] | fresh["intervals"]
             same.update(full_report=stored | fresh)
 
@@ -101,6 +110,7 @@ def _evaluate(run: Run) -> Evaluation:
         bertscore=test_set.bertscore,
         averitec=test_set.averitec,
         ev2r=test_set.ev2r,
+        headline=test_set.headline,
     )
     return Evaluation(report | {"matched_by": checks["matched_by"]}, results)
 

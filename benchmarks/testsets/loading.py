@@ -26,7 +26,10 @@ from scoring.scorecard.figures import headlines
 
 # A claim on which the agents did not agree has no right answer, so it is left out.
 SETTLED = {"true": SUPPORTED, "false": REFUTED, "partially_true": "partially_true"}
-GOLD_FIELDS = ("label", "explanation", "evidence", "proofs", "numbered", "label_names", "questions")
+GOLD_FIELDS = (
+    *("label", "explanation", "evidence", "proofs"),
+    *("numbered", "label_names", "questions", "review_url"),
+)
 SCORING = ("judge", "bertscore", "averitec", "ev2r")
 
 

@@ -99,7 +99,8 @@ def _verify_phase(
             keys = stored.keys() - recorded - absent
             where = f"{slug}/results/{name}, line {line}"
             _agree({key: stored[key] for key in keys}, {key: again.get(key) for key in keys}, where)
-        summary, where = summarise(results), f"{slug}/board.json, run {entry['run']}"
+        summary = summarise(results, headline=report.get("headline", rules["headline"]))
+        where = f"{slug}/board.json, run {entry['run']}"
         for key in absent:
             summary[key] = fmean(result[key] for result in results if key in result)
         for key in report.keys() & (TITLES.keys() | absent):

@@ -12,6 +12,7 @@ from datetime import date
 from typing import Any
 
 from claims.errors import InputError
+from claims.formats.addresses import bare_address
 from claims.formats.cells import as_list, is_missing, printed_list, read_filled, read_id, read_text
 from claims.formats.columns import Field, open_table
 from claims.formats.files import Source, file_name
@@ -34,12 +35,11 @@ FEVEROUS_PARTS = ("sentence", "cell", "header_cell", "item", "table_caption")
 # AVeriTeC's submissions end each question with two tabs, and each answer with a blank line too.
 AVERITEC_PAIR = re.compile(r"\t\t\r?\n\r?\n")
 AVERITEC_QUESTION = re.compile(r"\t\t\r?\n")
-_ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
 
 
 def read_evidence(value: Any) -> tuple[Evidence, ...]:
     """Passages in order, from a JSON value or a cell that holds one."""
-    value = _unpacked(value)
+    value = unpacked(value)
     if _is_scores(value):
         value = sorted(value, key=value.get, reverse=True)
     return tuple(item for item in _passages(value) if item.id or item.text)
@@ -47,7 +47,7 @@ def read_evidence(value: Any) -> tuple[Evidence, ...]:
 
 def read_gold_evidence(value: Any) -> tuple[Evidence, ...]:
     """As `read_evidence`, less repeats and the sentences that Climate-FEVER rates as no help."""
-    value = _unpacked(value)
+    value = unpacked(value)
     if isinstance(value, list):
         value = [item for item in value if not _is_no_help(item)]
     elif _is_scores(value):
@@ -57,7 +57,7 @@ def read_gold_evidence(value: Any) -> tuple[Evidence, ...]:
 
 def read_proofs(value: Any) -> tuple[tuple[str, ...], ...]:
     """FEVER's alternative groups of sentences."""
-    value = _unpacked(value)
+    value = unpacked(value)
     groups = [
         tuple(item.id for item in read_evidence(group))
         for group in (value if isinstance(value, list) else ())
@@ -69,7 +69,7 @@ def read_proofs(value: Any) -> tuple[tuple[str, ...], ...]:
 def read_questions(value: Any, texts: bool = False) -> tuple[Question, ...]:
     """AVeriTeC's questions and answers, if the evidence has that shape. `texts` takes bare ones."""
     found = []
-    value = _unpacked(value)
+    value = unpacked(value)
     for item in value if isinstance(value, list) else ():
         if isinstance(item, str) and texts:
             found.append(Question("", (item,)))
@@ -88,7 +88,7 @@ def _answer(answer: Any) -> str:
 
 def read_rationale_verdict(value: Any) -> str | None:
     """SciFact's verdict, which sits inside its evidence; None for evidence of another shape."""
-    value = _unpacked(value)
+    value = unpacked(value)
     if not _is_rationales(value):
         return None
     labels = Counter(class_name(read_text(as_list(item)[0]["label"])) for item in value.values())
@@ -207,13 +207,11 @@ def _is_no_help(item: Any) -> bool:
 
 
 def _page(text: str) -> str:
-    """An address without the Wayback Machine's prefix; any other text as it is."""
-    if not text.startswith(("http://", "https://")):
-        return text
-    return re.sub(r"^https?://(?:www\.)?", "", _ARCHIVED.sub("", text)).rstrip("/")
+    """An address in its bare form; any other text as it is."""
+    return bare_address(text) if text.startswith(("http://", "https://")) else text
 
 
-def _unpacked(value: Any) -> Any:
+def unpacked(value: Any) -> Any:
     """A cell may hold JSON, a list as pandas or R prints it, or ids with a mark between them."""
     if not isinstance(value, str):
         return value

@@ -77,6 +77,8 @@ ANSWER = {
     "posts": Field("posts post"),
 }
 CONTEXT = DETAILS | {"place": Field("place | location | country")}
+# These names need no test of whether their addresses look like a fact-checker's.
+NAMED_REVIEW = Field("review_url fact_check_url fact_check_link fact_checking_article")
 GOLD_COLUMNS = {"claim": replace(CLAIM, by_content=None, rival=None), **ANSWER, **CONTEXT, **STATUS}
 MOST_CLASSES = 50
 # A task's package holds its gold just as `GoldItem` does.
@@ -157,7 +159,7 @@ def _choose(table: Table, warn: Callable[[str], object]) -> None:
         if not is_inside:
             table.lacks("label")
     table.refuse_ignored_status()
-    for name, field in CONTEXT.items():  # no figure depends on these, so they stop nothing
+    for name, field in [("review_url", NAMED_REVIEW), *CONTEXT.items()]:  # these stop nothing
         try:
             table.choose({name: field})
         except InputError as error:
@@ -206,6 +208,7 @@ def _items(
                 questions=table.read(record, questions, read_questions),
                 reach={name: value for name, value in reach.items() if value is not None},
                 claimed_on=str(about.get("claimed_on", "")),
+                review_url=about.get("review_url", ""),
                 numbered=numbered,
                 label_names=tuple(class_name(meanings.of(name)) for name in names),
                 context=_context(about),

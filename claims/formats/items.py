@@ -29,6 +29,14 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Citation:
+    """Something that an answer cites, known by its bare address, its date or both."""
+
+    address: str = ""
+    published_on: str = ""  # an ISO date, if the answer states one
+
+
+@dataclass(frozen=True)
 class Question:
     """AVeriTeC's evidence. Free text that answers no question has an empty `question`."""
 
@@ -47,6 +55,7 @@ class GoldItem:
     evidence: tuple[Evidence, ...] = ()
     reach: Mapping[str, float] = field(default_factory=dict)
     claimed_on: str = ""  # an ISO date
+    review_url: str = ""  # where its fact-check is; spaces part several
     proofs: tuple[tuple[str, ...], ...] = ()  # FEVER: sets of evidence ids, each enough alone
     numbered: bool = False  # the file wrote labels as TrendFact's 0, 1 and 2, so answers may too
     label_names: tuple[str, ...] = ()  # what 0, 1, 2… stand for, if the file itself says
@@ -84,6 +93,7 @@ class Prediction:
     explanation: str = ""
     reasoning: str = ""
     evidence: tuple[Evidence, ...] | None = None  # best first
+    citations: tuple[Citation, ...] = ()  # those in its evidence, or listed beside it
     effort: float | None = None  # tokens or seconds, the same unit throughout a run
     grade: int | None = None  # an ECS grade, from 1 to 5, that came with the file
     questions: tuple[Question, ...] = ()
@@ -101,7 +111,9 @@ class Prediction:
         passages, asked = stored["evidence"], stored["questions"]
         evidence = None if passages is None else tuple(Evidence(**one) for one in passages)
         questions = tuple(Question(one["question"], tuple(one["answers"])) for one in asked)
-        return cls(**{**stored, "evidence": evidence, "questions": questions})
+        citations = tuple(Citation(**one) for one in stored.get("citations", ()))
+        tuples = {"evidence": evidence, "questions": questions, "citations": citations}
+        return cls(**{**stored, **tuples})
 
 
 def text_key(text: str) -> str:

@@ -21,6 +21,7 @@ from claims.formats.cells import (
     read_tokens,
     unescape_cell,
 )
+from claims.formats.citations import read_citations
 from claims.formats.claim_fields import holds_words
 from claims.formats.columns import Cells, Field, Table, is_key, log, open_table
 from claims.formats.evidence import read_evidence, read_questions, read_rationale_verdict
@@ -82,6 +83,7 @@ PREDICTION_COLUMNS = {
         is_list=True,
     ),
     "questions": Field("string_evidence | questions", is_list=True),
+    "citations": Field("citations cited_urls", is_list=True),
     "confidence": Field("confidence"),
     "tokens": Field("tokens | total_tokens"),
     "cost": Field("cost | cost_usd"),
@@ -290,6 +292,8 @@ def _prediction(
             explanation=table.read(record, "explanation", read_prose) or answer,
             reasoning=table.read(record, "reasoning", _joined) or thinking_of(response),
             evidence=evidence,
+            citations=table.read(record, "evidence", read_citations)
+            + table.read(record, "citations", read_citations),
             questions=table.read(record, "evidence", read_questions)
             + table.read(record, "questions", partial(read_questions, texts=True)),
             effort=table.read(record, effort, read_tokens if is_count else read_amount),

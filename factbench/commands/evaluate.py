@@ -91,7 +91,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
     add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print one JSON object")
-    add("--by", action="append", default=[], metavar="COLUMN", help="split by a gold column")
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="split by a gold column, or at a date such as 2024-06-01",
+    )
     add("--per-claim", type=Path, metavar="FILE", help="each claim's scores, as .csv or JSON Lines")
     add("--report", type=Path, metavar="FILE.html", help="a self-contained page")
 

@@ -12,8 +12,9 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from benchmarks.models import Acceptance, Board, Nomination, Reference, Void
-from benchmarks.references import citing_the_referee, latest_references, review_addresses
+from benchmarks.references import citing_the_referee, latest_references
 from benchmarks.verdicts import RELATIONS, verdict_on
+from claims.formats.citations import review_urls
 from claims.limits import CLAIM_TEXT
 from claims.models import HOUSE, Annotation, Claim, Hide, LedgerRow, Redaction, Response
 from claims.text import is_web_address
@@ -80,7 +81,9 @@ def _responses(request: HttpRequest, earnings: Earnings, kind: str, name: str) -
     return {
         "page": page,
         "rows": earnings.of([rows[id_] for id_ in page], kind),
-        "citing": citing_the_referee(earnings.claim, rows.values()) if name == "ratings" else (),
+        "citing": citing_the_referee(earnings.claim, rows.values()).items()
+        if name == "ratings"
+        else (),
     }
 
 
@@ -112,7 +115,7 @@ def claim_review(request: HttpRequest, claim: Claim, latest: list[Reference]) ->
     references = [
         row
         for row in latest
-        if not (row.void or row.hidden or row.redacted or review_addresses(row))
+        if not (row.void or row.hidden or row.redacted or review_urls(row.evidence))
     ]
     verdict = verdict_on(claim)
     if not (references and verdict.by_referees) or verdict.truthiness is None:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from datetime import date
 from numbers import Real
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from claims.drafts import EFFORT, REACH
 from claims.errors import InputError
+from claims.formats.citations import citations_in
 from claims.formats.columns import log
 from claims.formats.free_text import read_free_verdict
 from claims.formats.items import GoldItem, Prediction
@@ -28,6 +30,8 @@ from scoring.metrics.catalogue import AVERITEC, EV2R, METRICS, RETRIEVAL
 from scoring.metrics.hotspot import hotspot_weights
 from scoring.metrics.judges import Case, Judge
 from scoring.metrics.local_models import bert_scores, model_for
+from scoring.metrics.lookups import lookup_scores
+from scoring.metrics.matching import is_answer
 from scoring.metrics.meteor import Meteor
 from scoring.metrics.overlap import text_overlap, variants_for
 from scoring.metrics.progress import progress
@@ -89,6 +93,20 @@ class Sheet:
             result.update(retrieval_scores(item.evidence, ranked))
             if has_proofs and "correct" in result:
                 result["fever_score"] = float(result["correct"] and proves(item.proofs, ranked))
+
+    def add_lookups(self, rankings: Sequence[Prediction | None]) -> None:
+        """A run that never cites an address or a date has no such scores."""
+        found = [ranking or Prediction() for ranking in rankings]
+        cited = [
+            (*answer.citations, *ranking.citations, *citations_in(answer.explanation))
+            for answer, ranking in zip(self.answers, found, strict=True)
+        ]
+        if not any(cited):
+            return
+        for (result, item, answer), ranking, citations in zip(self.rows, found, cited, strict=True):
+            if is_answer(answer) or is_answer(ranking):
+                day = date.fromisoformat(item.claimed_on) if item.claimed_on else None
+                result |= lookup_scores(citations, review_urls=[item.review_url], claimed_on=day)
 
     def add_averitec(self) -> None:
         """A claim with no questions scores 0, as in the task."""

@@ -1,13 +1,17 @@
 """From a test set and a system's answers to every metric."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from typing import Any, NamedTuple
 
 from claims.drafts import EFFORT
 from claims.errors import InputError
 from claims.formats.cells import cell_values
+from claims.formats.dates import find_order, read_date
 from claims.formats.items import GoldItem, Prediction
+from claims.formats.problems import naming
 from claims.formats.verdicts import class_name
 from scoring.metrics.averitec import evidence_texts
 from scoring.metrics.catalogue import AVERITEC, EV2R, METRICS, OVERLAP, RETRIEVAL, VERDICTS
@@ -16,10 +20,11 @@ from scoring.metrics.hotspot import by_influence
 from scoring.metrics.judges import Judge
 from scoring.metrics.matching import match
 from scoring.metrics.runs import has_verdicts, summarise, summarise_slices
-from scoring.scorecard.figures import BUILT_IN, PLUGINS
-from scoring.scorecard.slices import members
+from scoring.scorecard.figures import BUILT_IN, DEFAULT_HEADLINE, LOOKUPS, PLUGINS
+from scoring.scorecard.slices import BLANK, members
 
 MOST_GROUPS = 500
+_AT_A_DATE = re.compile(r"(?:(?P<column>.+)[:=])?(?P<day>\d{4}-\d\d-\d\d)")
 _FROM_CONTEXT = ("language", "speaker", "place", "tags")
 
 
@@ -41,13 +46,15 @@ def evaluate(
     averitec: bool = False,
     ev2r: bool = False,
     by: Sequence[str] = (),
+    headline: str = DEFAULT_HEADLINE,
 ) -> Evaluation:
     """Score a run. A missing or unreadable answer is wrong; a mismatched one raises InputError.
 
     `retrieval` replaces the predictions' evidence. A `judge` replaces the grades that came with
     them, which `trust_grades=False` ignores in any case. `bertscore` is True, or a model's name.
     `averitec` needs the extra of that name, and `ev2r` an `EndpointJudge`. The figures are also
-    given for each value of each gold column in `by`.
+    given for each value of each gold column in `by`, which may also name a date to split at.
+    `headline` is the figure that `without_lookups` gives.
     """
     if not gold:
         raise InputError("The test set has no claims.")
@@ -59,7 +66,9 @@ def evaluate(
         raise InputError("The retrieval run has no evidence in it.")
     sheet = Sheet(gold, answers)
     sheet.add_verdicts()
-    sheet.add_retrieval(answers if retrieval is None else match(gold, retrieval)[0])
+    rankings = answers if retrieval is None else match(gold, retrieval)[0]
+    sheet.add_retrieval(rankings)
+    sheet.add_lookups(rankings)
     if averitec:
         sheet.add_averitec()
     if ev2r and judge:
@@ -77,10 +86,10 @@ def evaluate(
             raise InputError(f"A plug-in is called {key}, which reports use already.")
         sheet.add_plugin(key, plugin.load())
 
-    results, summary = sheet.results, summarise(sheet.results)
+    results, summary = sheet.results, summarise(sheet.results, headline=headline)
     why = _why_skipped(sheet, bool(judge)) | sheet.lacking
     reasons = {key: why[key] for key in METRICS if summary[key] is None}
-    if summary["intervals"].keys() <= set(EFFORT):
+    if summary["intervals"].keys() <= {*EFFORT, *LOOKUPS}:
         raise InputError(
             f"There is nothing to score: {reasons['accuracy']}, and no evidence or "
             "explanation that the test set also has."
@@ -119,6 +128,10 @@ def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
     has_references = any(i.explanation.strip() for i in gold)
     no_texts = no_explanations if has_references else "the test set has no explanations"
     no_judge = unjudged if not has_judge and any(a.reasoning for a in answers) else ""
+    no_reviews = "" if any(i.review_url for i in gold) else "it is for gold with a review_url"
+    no_dates = "" if any(i.claimed_on for i in gold) else "it is for gold with dates"
+    uncited = "the predictions cite no address"
+    unknown_lookups = "" if any(key in row for row in sheet.results for key in LOOKUPS) else uncited
     return {
         **dict.fromkeys(METRICS, "it applies to no claim"),
         **dict.fromkeys(VERDICTS, no_verdicts or "the test set lacks the classes that it needs"),
@@ -127,6 +140,13 @@ def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
         **dict.fromkeys(OVERLAP, no_texts or unexplained),
         **dict.fromkeys(AVERITEC, no_questions or unasked),
         **dict.fromkeys(EV2R, unasked if any(map(evidence_texts, gold)) else no_evidence),
+        **dict.fromkeys(("looked_up", "cites_publisher"), no_reviews or uncited),
+        "cites_later": no_dates or uncited,
+        "without_lookups": (no_dates and no_reviews)
+        or unknown_lookups
+        or no_verdicts
+        or "too few answers are left",
+        "hours_ahead": "it is for live benchmarks",
         "accuracy_answered": no_verdicts or "no verdict could be read",
         "closeness": no_verdicts or "no claim has a truthiness on both sides",
         "brier": no_verdicts or "the predictions do not state it",
@@ -146,15 +166,42 @@ def columns_of(item: GoldItem) -> dict[str, Any]:
 
 
 def group(gold: Sequence[GoldItem], column: str) -> dict[str, list[int]]:
-    """The places of each value's claims, commonest first. A claim is under each of its tags."""
+    """The places of each value's claims, commonest first. A claim is under each of its tags.
+
+    In place of a column, `2024-06-01` splits the claims at that day, and `COLUMN:2024-06-01` does
+    so by another column of dates.
+    """
+    if split := _AT_A_DATE.fullmatch(column):
+        return _split_at(read_date(split["day"]), _days(gold, split["column"]))
+    cells = _cells(gold, column)
+    places = members(cell_values(cell) if isinstance(cell, str) else cell for cell in cells)
+    if len(places) > MOST_GROUPS:
+        raise InputError(f"{column} has {len(places):,} values; the most is {MOST_GROUPS}.")
+    return places
+
+
+def _split_at(cut_off: date, days: Sequence[date | None]) -> dict[str, list[int]]:
+    before, after = f"before {cut_off}", f"from {cut_off}"
+    places = members(day and (before if day < cut_off else after) for day in days)
+    return {side: places[side] for side in (before, after, BLANK) if side in places}
+
+
+def _days(gold: Sequence[GoldItem], column: str | None) -> list[date | None]:
+    if column and column != "claimed_on":
+        cells = _cells(gold, column)
+        with naming(f"The test set's {column}"):
+            order = find_order(cells)
+            return [read_date(cell, order=order) if cell else None for cell in cells]
+    if not any(item.claimed_on for item in gold):
+        raise InputError("The test set has no dates. Name them: --gold-column claimed_on=COLUMN.")
+    return [date.fromisoformat(item.claimed_on) if item.claimed_on else None for item in gold]
+
+
+def _cells(gold: Sequence[GoldItem], column: str) -> list[Any]:
     rows = [{"label": class_name(item.label)} | columns_of(item) for item in gold]
     names = list(dict.fromkeys(name for row in rows for name in row))
     matching = [name for name in names if name.casefold() == column.casefold()]
     if not matching:
         raise InputError(f"The test set has no column {column!r}. It has: {', '.join(names)}.")
     name = column if column in matching else matching[0]
-    cells = [row.get(name) or "" for row in rows]
-    places = members(cell_values(cell) if isinstance(cell, str) else cell for cell in cells)
-    if len(places) > MOST_GROUPS:
-        raise InputError(f"{column} has {len(places):,} values; the most is {MOST_GROUPS}.")
-    return places
+    return [row.get(name) or "" for row in rows]

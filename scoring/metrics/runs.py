@@ -50,10 +50,17 @@ def has_verdicts(results: Sequence[ClaimResult]) -> bool:
     return "correct" in results[0]
 
 
-def summarise(results: Sequence[ClaimResult]) -> Json:
-    """The part of a report that follows from a run's results. A figure with no input is None."""
-    card = scorecard(*scorecard_inputs([results]))
-    summary = dict.fromkeys(FIGURES) | _figures(card, results)
+def summarise(results: Sequence[ClaimResult], *, headline: str = DEFAULT_HEADLINE) -> Json:
+    """The part of a report that follows from a run's results. A figure with no input is None.
+
+    `headline` is the figure that `without_lookups` gives.
+    """
+    inputs = scorecard_inputs([results])
+    card = ranked = scorecard(*inputs)  # its line to beat is in macro F1, whatever the headline
+    if headline != DEFAULT_HEADLINE and headline in FIGURES:  # a plug-in may have been removed
+        ranked = scorecard(*inputs, headline=headline)
+    summary = dict.fromkeys(FIGURES) | _figures(ranked, results)
+    summary["headline"] = ranked.about.headline
     if not has_verdicts(results):
         return summary | {"per_class": {}, "confusion": {}}
     return summary | {
@@ -102,7 +109,10 @@ def summarise_slices(results: Sequence[ClaimResult], slices: Mapping[str, list[i
 
 
 def _figures(card: Scorecard, results: Sequence[ClaimResult]) -> Json:
-    names = [f.name for f in card.figures if has_verdicts(results) or f.name not in VERDICTS]
+    lacking = [] if has_verdicts(results) else VERDICTS
+    if card.about.headline in lacking:
+        lacking = [*lacking, "without_lookups"]
+    names = [figure.name for figure in card.figures if figure.name not in lacking]
     found = {name: interval for name in names if (interval := card.interval(0, name))}
     return {
         "claims": len(results),

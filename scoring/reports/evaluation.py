@@ -41,9 +41,27 @@ def summary(report: Report) -> str:
     if constant := report.get("constant_verdict"):
         text += f" Always saying {in_words(constant)} gets a macro F1 of "
         text += f"{report['constant_accuracy']:.3f}."
+    if remark := lookup_remark(report):
+        text += f"\n{remark}"
     if report.get("effort"):
         text += f"\n{effort_line(report['effort'])}"
     return text
+
+
+def lookup_remark(report: Report) -> str:
+    """What the run's citations say of its scores, if any of them gives a verdict away."""
+    cited = {
+        "looked_up": "the claim's own fact-check",
+        "cites_publisher": "the fact-check's publisher",
+        "cites_later": "evidence dated after the claim",
+    }
+    shares = [f"{report[key]:.1%} cite {what}" for key, what in cited.items() if report.get(key)]
+    if not shares:
+        return ""
+    text = f"Of its answers, {'; '.join(shares)}."
+    if (rest := report.get("without_lookups")) is not None:
+        text += f" {TITLES[report['headline']]} without them is {rest:.3f}."
+    return f"{text} A system can also look a verdict up without citing it."
 
 
 def notes(report: Report) -> list[str]:

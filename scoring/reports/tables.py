@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scoring.reports.page import in_words
-from scoring.scorecard.figures import DEFAULT_HEADLINE, EFFORT, FIGURES, Figure
+from scoring.scorecard.figures import DEFAULT_HEADLINE, EFFORT, FIGURES, Figure, headlines
 
 Report = Mapping[str, Any]
 
@@ -34,7 +34,8 @@ def side_by_side(title: str, reports: Mapping[str, Report]) -> Table:
     shown = [
         figure
         for figure in FIGURES.values()
-        if figure.prominent and any(one.get(figure.name) is not None for one in reports.values())
+        if figure.prominent or figure.name == "looked_up"
+        if any(one.get(figure.name) is not None for one in reports.values())
     ]
     rows = [
         [name, f"{report['claims']:,}", *(_score(report, figure) for figure in shown)]
@@ -117,7 +118,7 @@ def field_tables(reports: Mapping[str, Report], pairs: Sequence[Report]) -> list
     shared = [
         figure.name
         for figure in candidates
-        if figure.higher_is_better and all(figure.name in pair["metrics"] for pair in pairs)
+        if figure.name in headlines() and all(figure.name in pair["metrics"] for pair in pairs)
     ]
     if not shared:
         return [side_by_side("Runs", reports)._replace(note="They have no metric in common.")]

@@ -11,7 +11,7 @@ from scoring.scorecard.board import PROVISIONAL_BELOW, RANKS, About, Scorecard
 from scoring.scorecard.classes import FOUR_CLASSES, NO_VERDICT, UNVERIFIABLE, classify
 from scoring.scorecard.comparisons import open_ranks
 from scoring.scorecard.estimates import Estimator
-from scoring.scorecard.figures import DEFAULT_HEADLINE, FIGURES, Figure, MeanFigure
+from scoring.scorecard.figures import DEFAULT_HEADLINE, FIGURES, Figure, HeadlineFigure, MeanFigure
 from scoring.scorecard.intervals import rounded
 from scoring.scorecard.sample import Answers, References
 
@@ -52,6 +52,8 @@ def scorecard(
     estimator = Estimator(answers.of_agents(agents), references, macro)
 
     figures = _figures(estimator, FIGURES[headline])
+    if within is None:
+        figures |= _headline_figures(estimator, FIGURES[headline], figures)
     overall = figures[headline], figures[f"{headline}_low"], figures[f"{headline}_high"]
     is_ranked = ~np.isnan(overall[0])
     if unranked is not None:
@@ -85,6 +87,31 @@ def _figures(estimator: Estimator, headline: Figure) -> dict[str, Floats]:
         columns[f"{figure.name}_low"], columns[f"{figure.name}_high"] = estimate.interval()
     for end in ("", "_low", "_high"):  # no answer may have the headline's inputs yet
         columns.setdefault(headline.name + end, np.full(estimator.answers.agent_count, np.nan))
+    return columns
+
+
+def _headline_figures(
+    estimator: Estimator, headline: Figure, figures: dict[str, Floats]
+) -> dict[str, Floats]:
+    """A fault is known only on a judged claim, so the predictor of the others is left out."""
+    answers, references = estimator.answers, replace(estimator.references, forecast=None)
+    ends, columns = ("", "_low", "_high"), {}
+    for figure in FIGURES.values():
+        if not isinstance(figure, HeadlineFigure):
+            continue
+        if not (faults := [name for name in figure.without if name in figures]):
+            continue
+        is_known = np.any([~np.isnan(figures[name]) for name in faults], axis=0)
+        found = np.where(is_known, [figures[headline.name + end] for end in ends], np.nan)
+        is_faulty = np.any([answers.scores[name] == 1 for name in faults], axis=0)
+        for agent in np.unique(answers.agent[is_faulty & ~np.isnan(found[0])[answers.agent]]):
+            others = np.ones_like(references.counted)
+            others[answers.claim[is_faulty & (answers.agent == agent)]] = False
+            own, rest = answers.of_agents(np.array([agent])), references.within(others)
+            found[:, agent] = np.nan
+            if rest.judged.any():
+                found[:, agent] = Estimator(own, rest, slice_classes(rest)).estimate(headline).of(0)
+        columns |= {figure.name + end: column for end, column in zip(ends, found, strict=True)}
     return columns
 
 

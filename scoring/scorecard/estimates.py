@@ -39,7 +39,8 @@ class Estimator:
         return [
             figure
             for figure in FIGURES.values()
-            if not isinstance(figure, MeanFigure) or figure.applies_to(self.answers)
+            if isinstance(figure, TableFigure)
+            or (isinstance(figure, MeanFigure) and figure.applies_to(self.answers))
         ]
 
     def estimate(self, figure: Figure) -> Estimate:

@@ -20,6 +20,7 @@ DEFAULT_HEADLINE = "f1_macro"
 DEPTHS = (1, 2, 3, 5)  # of ranked evidence
 VERDICTS, AVERITEC, EVIDENCE, EXPLANATIONS = "Verdicts", "AVeriTeC", "Evidence", "Explanations"
 HOTSPOTS, CALIBRATION, EFFORT, PLUG_INS = "Hotspots", "Calibration", "Effort", "Plug-ins"
+LOOKING_UP, SPEED = "Looking up", "Speed"
 # Each is loaded only when a run is scored, since it may import `factbench.metrics` itself.
 PLUGINS = {entry.name: entry for entry in entry_points(group="factbench.metrics")}
 
@@ -40,6 +41,7 @@ class Figure:
     form: str = "{:.3f}"
     prominent: bool = False  # whether a table with little room shows it
     graded: bool = False  # whether it depends on which judge graded the answers
+    ranks: bool = True  # whether it may be a headline, if higher is better
 
     def text(self, value: float | None) -> str:
         if value is None or np.isnan(value):
@@ -70,6 +72,16 @@ class MeanFigure(Figure):
         if self.scorer:
             return self.scorer(answers, references)
         return answers.scores[self.name], np.ones(len(answers))
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeadlineFigure(Figure):
+    """The scorecard's headline, on the claims where an answer has none of some faults.
+
+    Each agent is then left with claims of its own, so two agents cannot be compared on it.
+    """
+
+    without: tuple[str, ...]  # the answers' own scores that are 1 for a fault
 
 
 def _f1_of_true(table: Confusion) -> Floats:
@@ -131,6 +143,14 @@ def _effort(name: str, title: str, form: str) -> MeanFigure:
     )
 
 
+def _citing(name: str, title: str, what: str) -> MeanFigure:
+    meaning = f"The share of its answers that cite {what}."
+    return MeanFigure(
+        name, title, LOOKING_UP, meaning=meaning, higher_is_better=False, form="{:.1%}"
+    )
+
+
+LOOKUPS = ("looked_up", "cites_publisher", "cites_later")
 _BUILT_IN = (
     TableFigure(
         "f1_macro",
@@ -240,6 +260,26 @@ _BUILT_IN = (
         scorer=_brier,
         needs=("confidence",),
     ),
+    _citing("looked_up", "Looked up", "the claim's own fact-check"),
+    _citing("cites_publisher", "Cites the publisher", "any page of that fact-check's publisher"),
+    _citing("cites_later", "Cites later evidence", "evidence dated after the claim"),
+    HeadlineFigure(
+        "without_lookups",
+        "Headline without those",
+        LOOKING_UP,
+        meaning="The headline, less the claims on which its answer cites any of those.",
+        ranks=False,
+        without=LOOKUPS,
+    ),
+    MeanFigure(
+        "hours_ahead",
+        "Hours ahead",
+        SPEED,
+        meaning="The mean time from its answer to the fact-check's publication.",
+        most=np.inf,
+        form="{:,.1f}",
+        ranks=False,
+    ),
     _effort("cost", "$ a claim", "{:,.4f}"),
     _effort("tokens", "Tokens a claim", "{:,.0f}"),
     _effort("seconds", "Seconds a claim", "{:,.2f}"),
@@ -253,4 +293,5 @@ FIGURES: dict[str, Figure] = BUILT_IN | {
 
 def headlines() -> dict[str, str]:
     """The titles of the figures that can rank a board, by name."""
-    return {name: figure.title for name, figure in FIGURES.items() if figure.higher_is_better}
+    ranking = (figure for figure in FIGURES.values() if figure.ranks and figure.higher_is_better)
+    return {figure.name: figure.title for figure in ranking}

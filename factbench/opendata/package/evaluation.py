@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from claims.formats.citations import cited_evidence
+from claims.formats.citations import citations_in, cited_evidence, review_urls
 from claims.times import to_datetime
 from factbench.opendata.package import tables
 from factbench.opendata.package.manifest import EVALUATION, About, spell_time
@@ -66,11 +66,11 @@ class AuditFiles:
                 yield f"runs/{agent}.jsonl", run
 
     def _gold(self) -> Iterator[Row]:
-        given = {
-            (number, row["created_at"]): row
-            for number, row in self._rows(tables.REFERENCES)
-            if row["benchmark"] == self.slug
-        }
+        given, reviews = {}, defaultdict[int, list[str]](list)
+        for number, row in self._rows(tables.REFERENCES):
+            if row["benchmark"] == self.slug:
+                given[number, row["created_at"]] = row
+                reviews[number] += review_urls(row["evidence"])
         for number, claim in self._rows(tables.CLAIMS, column="id"):
             if claim["id"] == self.snapshot.claim_ids[number]:
                 reference = given[number, _spelt(self.record.judged_at[number])]
@@ -81,6 +81,8 @@ class AuditFiles:
                     "truthiness": _plain(self.references.rating[number]),
                     "explanation": reference["explanation"],
                     "evidence": _passages(reference["evidence"]),
+                    "review_url": " ".join(dict.fromkeys(reviews[number])),
+                    "claimed_on": claim["claimed_on"],
                     "language": claim["language"],
                     "tags": claim["tags"],
                     **claim["reach"],
@@ -109,6 +111,7 @@ class AuditFiles:
                 "truthiness": response["truthiness"],
                 "explanation": response["explanation"],
                 "evidence": _passages(evidence[number, agent]),
+                "citations": list(map(asdict, citations_in(evidence[number, agent]))),
                 **{name: response[name] for name in REPORTED},
             }
             runs[agent].append({name: value for name, value in said.items() if value not in BLANKS})

@@ -10,6 +10,7 @@ from scoring.arrays import Floats
 from scoring.engine.ledger import OwnScores
 from scoring.metrics.hotspot import hotspot_credit, hotspot_weights
 from scoring.scorecard.classes import NO_VERDICT
+from scoring.scorecard.figures import LOOKUPS
 from scoring.scorecard.sample import Answers, References
 
 SKIPPED = -1  # in place of an agent
@@ -50,13 +51,17 @@ def with_own_scores(
     found: dict[str, dict[int, float]] = defaultdict(dict)
     for (claim, is_graded), zeros in if_left_out.items():
         for agent, names in offered.items():
+            applying = names & zeros.keys()
             if (claim, agent) not in places:
+                applying -= set(LOOKUPS)  # which are shares of the answers given
+                if not applying:
+                    continue
                 place, own = skips.setdefault((claim, agent), len(answers) + len(skips)), {}
             elif (claim, agent, is_graded) in standing:
                 place, own = places[claim, agent], standing[claim, agent, is_graded]
             else:
                 continue  # it is still to be scored
-            for name in names & zeros.keys():
+            for name in applying:
                 found[name][place] = own.get(name, zeros[name])
 
     answers = _with_skips(answers, list(skips))

@@ -83,6 +83,16 @@ def test_an_answer_that_cites_the_fact_checkers_site_is_marked(audit):
     birch.rate(audit.claim, "false", explanation="See news.checker.example.")
     audit.page()
     audit.judge(verdict="false", evidence=FACT_CHECK)
-    assert "cites the referee" not in audit.page(hours=1)
+    assert "cites the fact-check" not in audit.page(hours=1)
     marked = re.findall(r'/agents/(\w+)/.*\n\s*<span class="badge warn">cites', audit.page())
     assert sorted(marked) == ["ash", "birch"]
+
+
+def test_the_mark_sees_through_an_archives_address(audit):
+    ash, birch, _ = audit.agents
+    archive, review = "https://web.archive.org/web/2030/", FACT_CHECK[0]["url"]
+    ash.rate(audit.claim, "false", explanation=f"See {review}.")
+    birch.rate(audit.claim, "false", explanation=f"See {archive}https://news.example/ferry.")
+    audit.judge(verdict="false", evidence=[{"url": archive + review, "type": "review"}])
+    marked = re.findall(r'/agents/(\w+)/.*\n\s*<span class="badge warn">(cites.*?)<', audit.page())
+    assert marked == [("ash", "cites the fact-check")]
