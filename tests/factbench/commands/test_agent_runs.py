@@ -192,7 +192,7 @@ def test_figures_are_split_by_a_column_that_each_claims_row_keeps(capsys):
     assert [row["topic"] for row in rows] == ["dams"] * 9 + ["tax"] * 3
     assert main(arguments) == 0
     table = {row.split()[0]: row for row in capsys.readouterr().out.splitlines() if row}
-    assert ("(" in table["dams"], "(" in table["tax"]) == (True, False)
+    assert "(" in table["dams"] and "(" in table["tax"]  # each has its interval
 
 
 def test_three_runs_share_a_table_and_their_tests_are_corrected(capsys):
