@@ -113,7 +113,7 @@ def about_run(row: Standing) -> dict[str, Any]:
 def table(test_set: TestSet, board: list[Standing], metric: str) -> Table:
     """For downloads. A paper has room for the ranking metric and a few beside it."""
     scored = [key for key in METRICS if any(row.report.get(key) is not None for row in board)]
-    beside = (*AVERITEC, *EV2R, "f1_macro", "accuracy", "fever_score", "ecs", "hcpi")
+    beside = (*AVERITEC, *EV2R, *(name for name, figure in FIGURES.items() if figure.prominent))
     printed = list(dict.fromkeys([metric, *(key for key in beside if key in scored)]))[:5]
     rows = [about_run(row) for row in board]
     for cells, row in zip(rows, board, strict=True):
