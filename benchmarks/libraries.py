@@ -23,13 +23,14 @@ def library_of(owner: Owner) -> Library | None:
 
 def attach_library(owner: Owner, library: Library) -> None:
     """Serve a copy in a new folder, so that no search sees half of one."""
-    # By id, as a slug may be the start of another.
-    stem = f"{owner._meta.model_name}-{owner.pk}-"
-    name = stem + uuid4().hex[:8]
+    name = f"{owner._meta.model_name}-{owner.pk}-{uuid4().hex[:8]}"
     shutil.copytree(library.folder, _folder(name))
     type(owner).objects.filter(pk=owner.pk).update(evidence_library=name)
-    if owner.evidence_library.startswith(stem):
-        shutil.rmtree(_folder(owner.evidence_library), ignore_errors=True)
+    old = owner.evidence_library
+    # A season starts with the folder of the one before.
+    is_our_copy = old.startswith(f"{owner._meta.model_name}-")
+    if is_our_copy and not type(owner).objects.filter(evidence_library=old).exists():
+        shutil.rmtree(_folder(old), ignore_errors=True)
     owner.evidence_library = name
 
 

@@ -17,6 +17,7 @@ REDIS_URL = environment.variable("REDIS_URL")
 QUEUES = ("quick", "scoring", "slow")
 # Task, seconds between runs, queue. Quick work never waits behind a fit or an export.
 SCHEDULE = [
+    ("factbench.desk.tasks.open_seasons", 1, "quick"),
     ("benchmarks.tasks.accept_claims", 1, "quick"),
     ("factbench.notifications.tasks.publish_events", 1, "quick"),
     ("factbench.notifications.tasks.deliver_webhooks", 1, "quick"),

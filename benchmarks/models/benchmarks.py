@@ -96,6 +96,19 @@ class Benchmark(models.Model):
     )
     invited = models.ManyToManyField(Organisation, blank=True, related_name="+")
     evidence_library = models.CharField(max_length=100, blank=True)
+    repeats = models.BooleanField(
+        default=False,
+        help_text="As it closes, the next season opens with the same length, rules, referees, "
+        "invitations, feeds and schedules. Untick this to make it the last.",
+    )
+    season = models.PositiveIntegerField(default=1, editable=False)
+    # Both are null for a first season.
+    first_season = models.ForeignKey(
+        "self", models.PROTECT, null=True, editable=False, related_name="+"
+    )
+    previous_season = models.OneToOneField(
+        "self", models.PROTECT, null=True, editable=False, related_name="next_season"
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     changed_at = models.DateTimeField(default=timezone.now, editable=False)
     finalised_at = models.DateTimeField(null=True, editable=False)
@@ -121,6 +134,21 @@ class Benchmark(models.Model):
         if moment < self.opens_at:
             return self.State.UPCOMING
         return self.State.OPEN if moment < self.closes_at else self.State.CLOSING
+
+    @property
+    def is_in_a_series(self) -> bool:
+        return self.repeats or self.season > 1
+
+    @property
+    def series(self) -> "Benchmark":
+        """Its first season, whose slug and title stand for them all."""
+        return self.first_season or self
+
+    def seasons(self) -> BenchmarkQuerySet:
+        """List every season of its series, latest first."""
+        first = self.first_season_id or self.pk
+        own = Benchmark.objects.filter(models.Q(pk=first) | models.Q(first_season=first))
+        return own.order_by("-season")
 
     @property
     def escrow(self) -> timedelta:

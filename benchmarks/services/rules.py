@@ -22,6 +22,7 @@ from claims.models.ledger import stamp
 from scoring.scorecard.figures import FIGURES
 
 DEFAULT_LENGTH = timedelta(days=30)
+SHORTEST_SEASON = timedelta(seconds=10)
 WHY_THEY_STAY = {
     "referees": "A referee has seen the draw, and so stays. Void one to discard its verdicts.",
     "invited": "Once a claim is accepted an invitation stays. Void an agent to take it out.",
@@ -90,6 +91,7 @@ def check_benchmark(
         if not 1 <= getattr(benchmark, name) <= 1_000_000:
             raise InputError("This must be a whole number from 1 to 1,000,000.", field=name)
     _check_audit(benchmark, referees)
+    _check_seasons(benchmark)
     if invited and not benchmark.by_invitation:
         raise InputError("Entry is open, so invitations would mean nothing.", field="invited")
     if benchmark.pk and rules_are_fixed(stored := Benchmark.objects.get(pk=benchmark.pk)):
@@ -122,6 +124,15 @@ def _check_audit(benchmark: Benchmark, referees: Sequence[Agent] | None) -> None
     if benchmark.answer_window <= timedelta(0):
         message = "Agents need some time to answer. Unless set, the window is the escrow."
         raise InputError(message, field="answer_window")
+
+
+def _check_seasons(benchmark: Benchmark) -> None:
+    if benchmark.repeats and benchmark.closes_at - benchmark.opens_at < SHORTEST_SEASON:
+        raise InputError("A season must last ten seconds or more.", field="closes_at")
+    has_next = benchmark.pk and Benchmark.objects.filter(previous_season=benchmark.pk).exists()
+    if has_next and not benchmark.repeats:
+        message = "Its next season has opened. To end the series, untick this on {later.slug}."
+        raise InputError(message, field="repeats")
 
 
 def _check_measure(benchmark: Benchmark) -> None:

@@ -135,7 +135,7 @@ class BenchmarkAdmin(Screen):
     search_fields = ["title", "slug"]
     autocomplete_fields = ["invited"]
     fieldsets = [
-        (None, {"fields": ["title", "slug", "description"]}),
+        (None, {"fields": ["title", "slug", "description", "repeats"]}),
         ("Rules", {"fields": RULE_FIELDS, "description": ABOUT_RULES}),
         ("Audit", {"fields": AUDIT_FIELDS, "description": ABOUT_AUDIT}),
     ]

@@ -36,6 +36,12 @@ class BenchmarkSerializer(serializers.Serializer[Any]):
     opens_at = serializers.DateTimeField()
     closes_at = serializers.DateTimeField()
     finalised_at = serializers.DateTimeField(allow_null=True)
+    repeats = serializers.BooleanField(help_text="Whether another season follows it.")
+    series = serializers.CharField(source="series.slug", help_text="Its first season's slug.")
+    season = serializers.IntegerField(help_text="Its number in its series, from 1.")
+    next_season = serializers.CharField(
+        source="next_season.slug", allow_null=True, help_text="The slug, once that has opened."
+    )
     threshold = serializers.FloatField()
     votes = serializers.IntegerField()
     tick_seconds = Seconds(source="tick")
@@ -85,7 +91,7 @@ class QueueFilter(ClaimFilter):
 
 
 EXTENSIONS = Extension.objects.with_hidden().select_related("agent", "organisation")
-BENCHMARKS = Benchmark.objects.prefetch_related(
+BENCHMARKS = Benchmark.objects.select_related("first_season", "next_season").prefetch_related(
     Prefetch("referees", Referee.objects.select_related("agent")),
     Prefetch("extensions", EXTENSIONS.order_by("created_at")),
 )

@@ -119,21 +119,24 @@ class Runner:
         self._sending_error: ClientError | None = None
 
     def follow(self, benchmark: str | None = None, *, once: bool = False) -> None:
-        """Go on until the benchmark closes or, with `once`, until what waits has had its turn."""
+        """Go on until the last season closes or, with `once`, until what waits has had its turn."""
         once = once or self._dry_run
         client = self._client
         patience = client.patience
         client.patience = min(patience, 10)
         name = client.me()["name"]
-        slug = client.benchmark(benchmark)["slug"]
+        found = client.benchmark(benchmark)
+        while found["next_season"]:
+            found = client.benchmark(found["next_season"])
         # The address and the token have proved right, so any silence from now on is an outage.
         client.patience = patience if once else math.inf
         with ExitStack() as journals:
-            self._open_queues(journals, client.url, name, slug)
-            logger.info("%s is following the benchmark %s.", name, slug)
+            # One journal serves every season, as an answer is to a claim whichever season asks it.
+            self._open_queues(journals, client.url, name, found["series"])
+            logger.info("%s is following the benchmark %s.", name, found["slug"])
             try:
                 with self._sending(), self._caller:
-                    self._follow(slug, once)
+                    self._follow(found["slug"], once)
             except (KeyboardInterrupt, StopRun):
                 client.patience = 0
                 if self._talking.acquire(timeout=SEND_EVERY):
@@ -163,12 +166,16 @@ class Runner:
             asked = 0
             try:
                 benchmark = self._client.benchmark(slug)
-                if benchmark["state"] in ("closing", "final"):
+                if benchmark["next_season"]:
+                    slug = benchmark["next_season"]
+                    logger.info("The next season has opened. Following %s.", slug)
+                    continue
+                if benchmark["state"] in ("closing", "final") and not benchmark["repeats"]:
                     logger.info("The benchmark %s has closed.", slug)
                     return
                 if benchmark["state"] == "open":
                     asked = sum(self._take_turn(queue, benchmark, once) for queue in self._queues)
-                elif not said_it_is_upcoming:
+                elif benchmark["state"] == "upcoming" and not said_it_is_upcoming:
                     logger.info("It has not opened yet.")
                     said_it_is_upcoming = True
             except ClientError as error:

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--description", metavar="TEXT", default="")
     add("--opens", metavar="WHEN", help="an ISO 8601 time (UTC unless it says), or a span from now")
     add("--closes", metavar="WHEN", help="the same; 30 days after it opens, unless given")
+    add("--repeat", action="store_true", help="open the next season whenever one closes")
     add("--threshold", metavar="X", type=float, help="the check-worthiness to accept at (0.6)")
     add("--votes", metavar="N", type=int, help="the organisations that must vote (2)")
     add("--tick", metavar="SPAN", help="ratings in one tick are equally early (1h)")
@@ -72,6 +73,7 @@ def run(options: argparse.Namespace) -> None:
             closes_at=_when(options.closes, "--closes", now) or opens_at + DEFAULT_LENGTH,
             tags=options.tag,
             curated=options.curated,
+            repeats=options.repeat,
             by_invitation=bool(options.invite),
             **{name: value for name, value in given.items() if value is not None},
         ),
@@ -82,6 +84,8 @@ def run(options: argparse.Namespace) -> None:
         f"Created {benchmark.slug}: open from {benchmark.opens_at:%Y-%m-%d %H:%M} "
         f"to {benchmark.closes_at:%Y-%m-%d %H:%M} UTC."
     )
+    if benchmark.repeats:
+        print(f"The next season opens as it closes. See them all at /series/{benchmark.slug}/.")
     if benchmark.is_audited and benchmark.answer_window:
         print(
             f"Agents have {format_span(benchmark.answer_window)} to answer each claim. "

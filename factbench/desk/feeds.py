@@ -6,7 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from django.db import OperationalError
@@ -165,10 +165,17 @@ def _reviews_of(item: Lead) -> list[FoundClaim]:
         replace(
             review,
             language=review.language or item.language,
-            reviewed_at=review.reviewed_at or item.published_at,
+            reviewed_at=_publication(review.reviewed_at, item.published_at),
         )
         for review in reviews
     ]
+
+
+def _publication(on_page: datetime | None, in_feed: datetime | None) -> datetime | None:
+    """Go by the page, unless it has no date, or only the day for which the feed has the time."""
+    if on_page and in_feed and on_page.time() == time() and on_page.date() == in_feed.date():
+        return in_feed
+    return on_page or in_feed
 
 
 def _take_reviews(feed: Feed, reviews: Sequence[FoundClaim]) -> int:

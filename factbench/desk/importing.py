@@ -270,7 +270,7 @@ class Job:
         self.outcome.notes += schedules.notes(benchmark, agent, rate, adding=bool(leads))
         time_left = benchmark.closes_at - max(timezone.now(), benchmark.opens_at)
         days = math.ceil(time_left / timedelta(days=1))
-        if len(leads) > days * rate:
+        if len(leads) > days * rate and not benchmark.repeats:
             self.outcome.notes.append(
                 f"At {rate:,} a day, only {days * rate:,} go out before {benchmark.slug} closes. "
                 "The rest then go to the inbox."

@@ -24,7 +24,7 @@ ON_TIME = timedelta(hours=1)
 
 def scheduled_lead(claim: FoundClaim, name: str, benchmark: Benchmark) -> Lead:
     lead = discovery.from_found(claim, name)
-    lead.key = discovery.key_of("scheduled", benchmark.pk, lead.folded, lead.claimed_on)
+    lead.key = discovery.key_of("scheduled", benchmark.series.pk, lead.folded, lead.claimed_on)
     lead.state = Lead.State.SCHEDULED
     return lead
 
@@ -71,7 +71,7 @@ def hold(
 def release_due() -> None:
     now = timezone.now()
     pending = _unfinished()
-    for schedule in pending.filter(benchmark__closes_at__lte=now):
+    for schedule in pending.filter(benchmark__closes_at__lte=now, benchmark__repeats=False):
         return_to_inbox(schedule)
     due = pending.filter(paused=False, due_at__lte=now, benchmark__opens_at__lte=now)
     for id_ in due.values_list("pk", flat=True):

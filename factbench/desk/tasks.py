@@ -4,7 +4,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from claims.locks import exclusive
-from factbench.desk import decisions, feeds, ranking, schedules
+from factbench.desk import decisions, feeds, ranking, schedules, seasons
 from factbench.desk.models import Feed, Import
 
 UPLOAD_KEPT = timedelta(days=1)
@@ -15,6 +15,11 @@ def poll_feeds() -> None:
     with exclusive("feeds"):
         due = Feed.objects.willing().filter(active=True, due_at__lte=timezone.now())
         feeds.poll(list(due.order_by("due_at")[: feeds.AT_ONCE]), patiently=True)
+
+
+@shared_task
+def open_seasons() -> None:
+    seasons.open_seasons()
 
 
 @shared_task

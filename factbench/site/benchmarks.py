@@ -14,11 +14,19 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
 
 from benchmarks import accuracy
-from benchmarks.models import Acceptance, Benchmark, Board, Extension, Standing
+from benchmarks.models import Acceptance, AccuracyBoard, Benchmark, Board, Extension, Standing
+from claims.models import Agent
 from claims.text import fold
 from factbench.runtime.paging import paged
 from factbench.site import charts
-from factbench.site.accuracy import TAGS_ON_SHOW, AccuracyLead, accuracy_lead, accuracy_section
+from factbench.site.accuracy import (
+    TAGS_ON_SHOW,
+    AccuracyLead,
+    accuracy_lead,
+    accuracy_section,
+    board_view,
+)
+from factbench.site.scorecards import BoardView
 from scoring.engine.points.standings import PROVISIONAL_BELOW
 
 LEADERS = 5
@@ -62,6 +70,23 @@ class Lead:
         return charts.Scale(low, high, step=high - low)
 
 
+@dataclass(frozen=True)
+class BaselinesLead:
+    """The best baselines of an accuracy board that ranks nobody yet."""
+
+    rows: list[accuracy.Row]
+    view: BoardView
+    only_baselines = True
+
+
+def _audited_lead(board: AccuracyBoard | None) -> AccuracyLead | BaselinesLead | None:
+    if (lead := accuracy_lead(board)) or board is None:
+        return lead
+    scored = [row for row in accuracy.rows(board, stop=ROWS) if row["overall"] is not None]
+    rows = [row for row in scored if row["agent"].kind == Agent.Kind.BASELINE][:LEADERS]
+    return BaselinesLead(rows, board_view(board, rows)) if rows else None
+
+
 def leads_of(boards: Iterable[Board]) -> dict[int, Lead]:
     """By board id, for the boards that rank anybody, in one query."""
     final = {board.pk: board.final for board in boards}
@@ -75,7 +100,7 @@ def leads_of(boards: Iterable[Board]) -> dict[int, Lead]:
 
 def with_leads(
     benchmarks: Iterable[Benchmark],
-) -> list[tuple[Benchmark, Lead | AccuracyLead | None]]:
+) -> list[tuple[Benchmark, Lead | AccuracyLead | BaselinesLead | None]]:
     """Each benchmark with the leaders of its accuracy board or, with no audit, its truth board."""
     benchmarks = list(benchmarks)
     published = Board.objects.published().filter(benchmark__in=benchmarks, kind=Board.Kind.TRUTH)
@@ -83,7 +108,7 @@ def with_leads(
     leads = leads_of(boards)
     by_benchmark = {board.benchmark_id: leads.get(board.pk) for board in boards}
     return [
-        (b, accuracy_lead(accuracy.published(b)) if b.is_audited else by_benchmark.get(b.pk))
+        (b, _audited_lead(accuracy.published(b)) if b.is_audited else by_benchmark.get(b.pk))
         for b in benchmarks
     ]
 

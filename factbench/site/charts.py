@@ -98,6 +98,32 @@ def race(timeline: dict[str, Any], names: dict[int, str]) -> Chart | None:
     }
 
 
+def by_season(values: Mapping[str, Mapping[int, float]]) -> Chart | None:
+    """A line for each agent's name, through its score in each season. All end in the latest."""
+    seasons = {season for scores in values.values() for season in scores}
+    first, last = min(seasons), max(seasons)
+    if first == last:
+        return None
+    scale = Scale.around(*(value for scores in values.values() for value in scores.values()))
+    middle = "" if (first + last) % 2 else f"Season {(first + last) // 2}"
+    return {
+        "rows": scale.rows,
+        "columns": [Tick(0, f"Season {first}"), Tick(50, middle), Tick(100, f"Season {last}")],
+        "lines": [
+            {
+                "number": number,
+                "name": name,
+                "path": _path(
+                    (100 * (season - first) / (last - first), scale.down(value))
+                    for season, value in scores.items()
+                ),
+                "end": scale.down(scores[last]),
+            }
+            for number, (name, scores) in enumerate(values.items(), start=1)
+        ],
+    }
+
+
 def history(points: Sequence[HistoryPoint]) -> Chart | None:
     """A claim's consensus, which holds from one release to the next, in its 90% band."""
     if not points:

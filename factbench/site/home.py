@@ -27,18 +27,28 @@ TASKS = 4
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    # Between benchmarks, the latest one stands in.
-    under_way = Benchmark.objects.unfinished().filter(opens_at__lte=timezone.now())
-    benchmarks = with_leads(under_way[:BENCHMARKS] or Benchmark.objects.all()[:1])
+    # Between benchmarks, the next one to open stands in.
+    unfinished = Benchmark.objects.unfinished()
+    under_way = unfinished.filter(opens_at__lte=timezone.now())
+    running = list(under_way[:BENCHMARKS] or unfinished.order_by("opens_at")[:1])
+    final = Benchmark.objects.exclude(finalised_at=None).order_by("-closes_at")[:BENCHMARKS]
+    cards = with_leads([*running, *final])
+    benchmarks, results = cards[: len(running)], cards[len(running) :]
     benchmarks.sort(key=lambda pair: (pair[1] is None, not pair[0].is_audited))
+    # The latest result is shown always, and first while nothing under way has leaders.
+    results = [(benchmark, lead) for benchmark, lead in results if lead][:1] or results[:1]
+    has_leaders = any(lead for _, lead in benchmarks)
+    result_first = not benchmarks or (not has_leaders and any(lead for _, lead in results))
     totals = AgentSkill.objects.aggregate(
         ratings=Sum("rating_count", default=0), agents=Count("pk", filter=Q(rating_count__gt=0))
     )
     shown = tasks(TestSet.objects.visible_to(None))[:TASKS]
     context = {
-        "benchmarks": benchmarks,
+        "featured": results if result_first else benchmarks[:1],
+        "under_way": benchmarks if result_first else benchmarks[1:],
+        "results": [] if result_first else results,
         "tasks": shown,
-        "tasks_only": bool(shown) and not benchmarks,
+        "tasks_only": bool(shown) and not cards,
         "totals": totals | {"claims": Claim.objects.public().count()},
         "settled": first_few(ORDERS["settled"], CLAIMS),
         "contested": first_few(ORDERS["contested"], CLAIMS),

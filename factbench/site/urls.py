@@ -15,6 +15,7 @@ from factbench.site import (
     downloads,
     home,
     points,
+    series,
     testsets,
 )
 
@@ -30,6 +31,7 @@ PAGES: list[tuple[str, Any, str]] = [
     (f"{BENCHMARK}points/<str:name>/", points.agent_points, "agent-points"),
     (f"{BOARD}.<slug:suffix>", downloads.benchmark_file, "board-file"),
     (f"{BOARD}/organisations/", downloads.organisations_page, "board-organisations"),
+    ("series/<slug:slug>/", series.series_page, "series"),
     ("claims/", claims.claim_list, "claims"),
     ("claims/feed.atom", claims.accepted_claims, "claims-feed"),
     ("claims/<uuid:id>/", claim.claim_page, "claim"),

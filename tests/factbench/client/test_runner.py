@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
+from benchmarks.models import Benchmark
 from benchmarks.services.acceptance import accept_claims
 from claims.models import Annotation, Response
 from factbench.client import Answer, Client, NoAnswer, Vote, run
 from factbench.client.journal import cache_folder, read_rows
 from factbench.client.outbox import Outbox
+from factbench.desk.tasks import open_seasons
 from tests.factbench.client.proxy import LOSE_THE_ANSWER
 from tests.stack import wait_for
 from tests.world import house, join, open_benchmark
@@ -86,6 +88,25 @@ def test_it_waits_for_the_opening_follows_new_claims_and_stops_at_the_close(
 
     waits.script = [lambda: clock.advance(days=2), lambda: accept("a"), lambda: accept("b"), close]
     run(lambda claim: True)
+    assert set(stored()) == {"a", "b"}
+
+
+def test_it_follows_a_series_from_season_to_season(ada, clock, waits):
+    open_benchmark(curated=True, repeats=True)
+
+    def accept(text):
+        house().submit(text)
+        accept_claims(wait=True)
+
+    def end_the_series():
+        Benchmark.objects.filter(season=3).update(repeats=False)
+        clock.advance(days=30)
+
+    clock.advance(days=30)
+    open_seasons()
+    a_month = partial(clock.advance, days=30)
+    waits.script = [lambda: accept("a"), a_month, open_seasons, lambda: accept("b"), end_the_series]
+    run(lambda claim: True, benchmark="winter")
     assert set(stored()) == {"a", "b"}
 
 
