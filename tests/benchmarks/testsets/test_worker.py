@@ -60,7 +60,8 @@ def killed_mid_run(transactional_db, settings, monkeypatch):
 def test_a_killed_workers_run_is_taken_up_again(killed_mid_run):
     grading.score_runs(wait=True)
     [run] = killed_mid_run.all(RUNS)
-    assert (run["status"], run["report"]["ecs"], Run.objects.get().attempts) == ("done", 1, 2)
+    assert (run["status"], Run.objects.get().attempts) == ("done", 2)
+    assert run["report"]["ecs"] == pytest.approx(0.8)  # the judge's 5 is a 2 for a wrong verdict
 
 
 def test_a_run_that_kills_every_worker_fails_and_holds_up_no_other(db, monkeypatch):
