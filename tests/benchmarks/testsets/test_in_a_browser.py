@@ -59,7 +59,7 @@ def test_a_task_runs_from_draft_to_archive(page, clock, client, tmp_path, capsys
         page.get_by_label("Title").press_sequentially("Owl Cup")
         page.get_by_label("Licence").fill("CC-BY-NC-4.0")
         page.get_by_label("Gold file").set_input_files(gold)
-        for box in ("Hidden gold", "Hold scores back", "AVeriTeC score"):
+        for box in ("Hidden gold", "AVeriTeC score"):
             page.get_by_role("checkbox", name=box).check()
         page.fill("#id_closes_at_0", f"{timezone.now() + timedelta(days=2):%Y-%m-%d}")
         page.fill("#id_closes_at_1", "00:00")

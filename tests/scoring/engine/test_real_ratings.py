@@ -32,8 +32,9 @@ def test_references_rank_real_systems_better_than_the_sample_alone():
     mean = Figures(*np.mean(figures, axis=0))
     assert mean.order > mean.by_hand
     assert min(mean.wins, mean.on_points) >= 0.9
-    assert 0.86 <= mean.covered <= 0.96
-    assert mean.width <= 0.78
+    # The intervals allow for the choice of claims too, so they hold more often on these alone.
+    assert mean.covered >= 0.95
+    assert mean.width <= 0.9
     assert mean.consensus <= 0.68
 
 
