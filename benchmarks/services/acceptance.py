@@ -68,8 +68,9 @@ def _touched(benchmark: Benchmark, since: datetime | None, at: datetime | None) 
     votes = Response.objects.filter(created_at__gt=since).exclude(check_worthy="")
     nominations = benchmark.nominations.filter(created_at__gt=since)
     changed = {*votes.values_list("claim", flat=True), *nominations.values_list("claim", flat=True)}
-    listed = waiting.values_list("created_at", "id")
-    found = {row for ids in bulk.batches(changed) for row in listed.versions_of(ids)}
+    found: set[tuple[datetime, UUID]] = set()
+    for ids in bulk.batches(changed):
+        found.update(waiting.versions_of(ids).values_list("created_at", "id"))
     return [id_ for _, id_ in sorted(found)]
 
 

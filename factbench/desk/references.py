@@ -95,7 +95,11 @@ def _subjects(verdicts: Sequence[HeldVerdict]) -> list[Subject]:
     claims = {held.claim_id for held in verdicts if held.claim_id}
     first = dict(bulk.among(Claim.objects.values_list("id", "first_version"), "id", claims))
     return [
-        Subject(held.benchmark_id, first.get(held.claim_id, held.lead_key), held.publisher)
+        Subject(
+            held.benchmark_id,
+            first[held.claim_id] if held.claim_id else held.lead_key,
+            held.publisher,
+        )
         for held in verdicts
     ]
 

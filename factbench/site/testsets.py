@@ -13,7 +13,7 @@ from django.urls import reverse
 
 from benchmarks.testsets import standings
 from benchmarks.testsets.disclosure import SMALLEST_BAND, Report, shown_gold, shown_report
-from benchmarks.testsets.models import Run, TestSet
+from benchmarks.testsets.models import Package, Run, TestSet
 from benchmarks.testsets.standings import Standing, titled_score
 from claims.errors import InputError
 from claims.models import Agent
@@ -150,8 +150,8 @@ def items_file(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def package_file(request: HttpRequest, slug: str, version: int) -> HttpResponse:
-    test_set = get_object_or_404(_visible(request), slug=slug)
-    package = get_object_or_404(test_set.packages, version=version)
+    """A package may have been cited, so it is served even if its test set is a draft again."""
+    package = get_object_or_404(Package, test_set__slug=slug, version=version)
     return attachment(bytes(package.data), str(package), "application/zip")
 
 
