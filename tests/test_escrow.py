@@ -77,8 +77,10 @@ def test_sealed_rows_change_no_byte_that_others_can_fetch(db, clock, admin_user,
     audit.judge(audit.claims[:1])
     clock.advance(hours=41)
     claim, candidate = rival.submit("Made-up: accepted."), rival.submit("Made-up: a candidate.")
+    unaudited = rival.submit("Made-up: rated in public.")
     for agent in (secretive, rival, third):
-        agent.rate(claim, "true", check_worthy="yes")
+        agent.rate(claim, "true", check_worthy="yes")  # sealed through the window that follows
+        agent.rate(unaudited, "true", check_worthy="yes")
     rival.create("annotations/", {"claim": claim, "category": "other", "data": {}})
     nominate(benchmark=audit.benchmark, claims=Claim.objects.filter(id__in=[claim, candidate]))
     audit.house.vote(claim)
@@ -129,6 +131,7 @@ def test_sealed_rows_change_no_byte_that_others_can_fetch(db, clock, admin_user,
             {"claim": claim, "category": "veracity", "data": {"a": "whisper"}},
         )
         with_known_id(Hide, "hides/", {"target": str(sealed_ids[Response]), "reason": "whisper"})
+        secretive.rate(unaudited, "false", explanation="whisper")
         secretive.rate(candidate, 0.3, check_worthy="decline")
         repeat = {"text": "made-up: ACCEPTED.", "sources": [{"quote": "whisper"}]}
         assert secretive.post("claims/", repeat).status_code == 200
@@ -149,7 +152,7 @@ def test_sealed_rows_change_no_byte_that_others_can_fetch(db, clock, admin_user,
             target for target in targets if fetch(viewers[target[0]], target[1]) != before[target]
         ]
         assert changed == []
-        assert len(secretive.all("responses/", claim=claim)) == 5
+        assert len(secretive.all("responses/", claim=claim)) == 3
 
     failed = {address for (_, address), (status, *_) in before.items() if status >= 500}
     assert failed == {"/healthz/workers"}  # no worker runs here
