@@ -27,6 +27,7 @@ PLATFORMS = re.compile(
     r"(?:^|\.)(?:twitter|x|facebook|fb|instagram|youtube|youtu|tiktok|reddit|t|telegram|weibo"
     r"|whatsapp|threads|bsky|vk|archive|perma)\.\w+$"
 )
+ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/(?=https?://)")
 ONE_SITE = 0.8  # of the claims that have a link
 # A value tells if guessing by it leaves under this share of the errors of guessing blind,
 ERRORS_LEFT = 0.1
@@ -118,6 +119,7 @@ def _names_a_verdict(words: str) -> bool:
 
 
 def _site(url: str) -> str:
+    url = ARCHIVED.sub("", url)
     return (urlsplit(url).hostname or "").removeprefix("www.") if is_web_address(url) else ""
 
 

@@ -1,7 +1,7 @@
 """Test sets: the published data sets, ClaimReview, or any table of claims and their labels."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,7 +33,7 @@ from claims.formats.evidence import (
     read_rationale_verdict,
 )
 from claims.formats.files import Source, file_name, open_source, peek
-from claims.formats.items import GoldItem, text_key
+from claims.formats.items import GoldItem, Prediction, text_key
 from claims.formats.known import Format
 from claims.formats.problems import Problems, naming, quoted, refuse, summarise
 from claims.formats.records import file_records
@@ -84,7 +84,7 @@ MOST_CLASSES = 50
 # A task's package holds its gold just as `GoldItem` does.
 PACKAGED_GOLD = Format("a task's package", "proofs numbered context claim label")
 
-Row = TypeVar("Row")
+Row = TypeVar("Row", GoldItem, Prediction)
 Found = list[tuple[str, GoldItem]]  # each with its place in the file
 
 
@@ -107,7 +107,7 @@ def read_gold(
     with naming(file_name(source, name, "the test set")), opened as table:
         if table.format is PACKAGED_GOLD and not columns:
             meanings = Meanings(labels)
-            packaged = (as_packaged(record, GoldItem.from_json) for record in table.records())
+            packaged = (as_packaged(record, GoldItem) for record in table.records())
             return [replace(item, label=class_name(meanings.of(item.label))) for item in packaged]
         spread_claims(table)
         table.choose_unnamed("label", Meanings(labels))
@@ -126,10 +126,21 @@ def read_gold(
     return items
 
 
-def as_packaged(record: Record, build: Callable[[Mapping[str, Any]], Row]) -> Row:
-    """A line of a task's package, whole, so that it scores as it did on the task's board."""
+def as_packaged(record: Record, kind: type[Row]) -> Row:
+    """A line of a task's package, whole, so that it scores as it did on the task's board.
+
+    Any key that somebody has added is kept as a column, to split a report by.
+    """
+    types = {field.name: field.type for field in fields(kind)}
+    own = {name: value for name, value in record.fields.items() if name in types}
+    added = {name: cell for name, cell in record.short_cells().items() if name not in types}
+    for name, value in own.items():
+        if types[name] is str and not isinstance(value, str):
+            raise InputError(f"{record.where}: {name} must be text")
+    if kind is GoldItem and not own.get("label"):
+        raise InputError(f"{record.where}: it has no label")
     try:
-        return build(record.fields)
+        return kind.from_json(own | {"columns": own.get("columns", {}) | added})
     except (LookupError, TypeError) as error:
         raise InputError(f"{record.where}: it is not as a task's package has it") from error
 

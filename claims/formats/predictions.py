@@ -191,7 +191,7 @@ def _is_bare(answer: str | None) -> bool:
 
 def _packaged(record: Record, meanings: Meanings, title: str) -> Prediction:
     """The task's board ignored the grades that came with a run, and so does this."""
-    answer = as_packaged(record, Prediction.from_json)
+    answer = as_packaged(record, Prediction)
     verdict = answer.verdict and meanings.of(answer.verdict)
     return replace(answer, verdict=verdict, grade=None, where=f"{title}: {record.where}")
 

@@ -150,6 +150,12 @@ class PublishPackage(Action):
         return self.done(f"Published {made}. The test set's page links it.")
 
 
+def _in_words(detail: Any) -> str:
+    if isinstance(detail, dict):
+        detail = ", ".join(f"{name} {value}" for name, value in detail.items() if value)
+    return Truncator(str(detail)).chars(120)
+
+
 class DeletesBriefly(Screen):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Django would load and list every item and every part of every upload."""
@@ -209,7 +215,7 @@ class TestSetAdmin(DeletesBriefly):
             for name, value in item.asked().items():
                 if value and name not in ("id", "claim"):
                     parts = value if isinstance(value, list) else [value]
-                    values[name].update(Truncator(str(part)).chars(120) for part in parts)
+                    values[name].update(map(_in_words, parts))
         rows = (
             (name, "; ".join(f"{value} ({count:,})" for value, count in counts.most_common(5)))
             for name, counts in values.items()

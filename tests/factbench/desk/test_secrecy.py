@@ -100,6 +100,16 @@ def test_fair_clues_go_out(load):
         assert source["url"] == f"https://x.com/{number(claim)}" and source["speaker"]
 
 
+def test_an_archived_source_is_told_from_an_archived_fact_check(load):
+    archive = "https://web.archive.org/web/2030/https://"
+    links = {
+        "review_url": lambda n: f"{archive}desk.example/{n}",
+        "source_url": lambda n: f"{archive}{'desk' if n == 0 else 'town'}.example/about",
+    }
+    load(table(4, **links))
+    assert {number(claim) for claim in served() if claim["sources"]} == {1, 2, 3}
+
+
 def test_the_desks_preview_shows_what_agents_will_get(load, curator):
     content = table(category=lambda n: "Verified" if is_true(n) else "Fake news")
     upload = SimpleUploadedFile("labelled.csv", content.encode())
