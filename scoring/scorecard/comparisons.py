@@ -65,6 +65,7 @@ class Pairs:
         self.influence: Influence = estimator.influence(figure)
         self.weight = references.weight[references.judged]
         self.passed_weight = references.weight[references.passed_over]
+        self.claims = max(float(references.weight.sum()), 1)
         self.span = figure.most - figure.least
 
     def between(self, first: int, second: int, lead: float) -> Difference:
@@ -74,7 +75,8 @@ class Pairs:
     def against_all(self, first: int, leads: Floats) -> tuple[Floats, ...]:
         """The fields of `Difference`, for one agent against each, given its lead over each."""
         real, residual, lowest, highest, made_up, freedom = self.influence
-        claims_variance = (real[first] - real) ** 2 @ self.weight
+        # Taken about no lead, as in McNemar's test, or a handful of wins would look too sure.
+        claims_variance = (real[first] - real) ** 2 @ self.weight + leads**2 / self.claims
         sample_variance = (residual[first] - residual) ** 2 @ (self.weight * (self.weight - 1))
         sample_variance += (made_up[first] + made_up) / 2
         error = np.sqrt(claims_variance + sample_variance)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.linalg import block_diag
-from scipy.special import logit, softmax
+from scipy.special import softmax
 
 from scoring.engine.audit.recalibration import LogOdds, recalibrate
 from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
@@ -41,8 +41,8 @@ NEGLIGIBLE = 1e-9
 EVEN_WITH_CONSENSUS = 5
 PROBIT_TO_LOGIT = 1.7
 # Prior deviations, in log odds, of the recalibration's constant, and of its slopes on the
-# prediction, the share of votes above a step, and the log odds of that share.
-RECALIBRATION_PRIOR = np.array([1.4, 1.0, 0.7, 0.7])
+# prediction and on the share of votes above a step, less the mean rating.
+RECALIBRATION_PRIOR = np.array([1.4, 1.0, 1.0])
 INTERVAL_DEVIATIONS = 1.645  # 90%, as for a consensus with no references
 
 
@@ -217,14 +217,13 @@ def _chances(
     # A value that only its own reference uses is unknown to a judged claim.
     own_steps = _steps(uses - np.eye(len(GRID))[cell] > 0)
 
-    values = np.flatnonzero(uses)
+    values, mean = np.flatnonzero(uses), _mean_ratings(ratings)
     odds = []
     for below, above in pairwise(values):
         # The share above the step tells a panel that says "partial" from one that is split.
         height = (ratings.value - GRID[below]) / (GRID[above] - GRID[below])
         votes = _mean_ratings(replace(ratings, value=height.clip(0, 1)))
-        vote_odds = logit(0.02 + 0.96 * votes)  # a unanimous claim has no log odds of its own
-        columns = map(_standardised, (prediction, votes, vote_odds))
+        columns = map(_standardised, (prediction, votes - mean))
         features = np.column_stack([np.ones(len(votes)), *columns]) * RECALIBRATION_PRIOR
         step = np.full(len(votes), (GRID[below] + GRID[above]) / 2)
         step[judged] = own_steps[:, below]
