@@ -3,6 +3,7 @@
 import logging
 import re
 import traceback
+from functools import cache
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
@@ -40,7 +41,7 @@ def score_runs(*, wait: bool = False) -> None:
 
     Such a run goes behind the others, in case it was what killed the worker.
     """
-    refresh_reports()
+    _refresh_reports_once()
     waiting = Run.objects.filter(status__in=WAITING).order_by("attempts", "created_at")
     if not waiting.exists():
         return
@@ -69,6 +70,9 @@ def refresh_reports() -> None:
             stored["intervals"].pop("without_lookups", None)
             fresh["intervals"] = stored["intervals"] | fresh["intervals"]
             same.update(full_report=stored | fresh)
+
+
+_refresh_reports_once = cache(refresh_reports)  # figures change only when the process restarts
 
 
 def _start(run: Run) -> Run | None:

@@ -97,5 +97,14 @@ def test_a_result_is_dropped_if_the_run_was_queued_afresh_meanwhile(db, monkeypa
 
 
 def test_an_idle_sweep_is_one_query(db, django_assert_num_queries):
+    score_runs()
     with django_assert_num_queries(1):
         score_runs()
+
+
+def test_a_run_scored_before_a_figure_existed_gains_it(db):
+    load(hidden_gold=False)
+    report = scored(join("ann"), answers())["report"]
+    Run.objects.update(full_report={k: v for k, v in report.items() if k != "false_alarm"})
+    grading.refresh_reports()
+    assert Run.objects.get().full_report == report

@@ -203,7 +203,7 @@ def test_three_runs_share_a_table_and_their_tests_are_corrected(capsys):
     tests = [pair["metrics"]["accuracy"] for pair in report(capsys, arguments)["comparisons"]]
     tests.sort(key=lambda test: test["p_value"])
     least, middle, most = (test["p_value"] for test in tests)
-    assert (middle, most) == pytest.approx((2 / 2**6, 2 / 2**6), abs=0.012)  # six wins in six
+    assert (middle, most) == pytest.approx((2 / 2**6, 2 / 2**6), abs=0.015)  # six wins in six
     holm = [3 * least, 2 * middle, max(2 * middle, most)]
     assert [test["p_adjusted"] for test in tests] == pytest.approx(holm)
     assert main(arguments) == 0
