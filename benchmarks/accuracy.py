@@ -7,7 +7,7 @@ from uuid import UUID
 import numpy as np
 
 from benchmarks import closeness_boards, stored_sample
-from benchmarks.models import AccuracyBoard, Benchmark, Board
+from benchmarks.models import AccuracyBoard, Benchmark, Board, EarlyBoard, StoredScorecard
 from claims.errors import InputError
 from claims.models import Agent, Organisation
 from claims.text import fold
@@ -68,6 +68,12 @@ def published(
     return found
 
 
+def before_fact_checkers(benchmark: Benchmark) -> EarlyBoard | None:
+    """The current scorecard on the claims that were fact-checked after acceptance, if any were."""
+    boards = EarlyBoard.objects.filter(board__benchmark=benchmark, board__current=True)
+    return boards.select_related("board__computed_by", "board__benchmark").first()
+
+
 def with_figures(agent: Agent | None = None) -> list[AccuracyBoard]:
     """Each benchmark's board on which an answer is judged, newest first.
 
@@ -90,7 +96,7 @@ def by_month(board: AccuracyBoard) -> list[AccuracyBoard]:
     return list(board.board.accuracy.exclude(month="").order_by("month"))
 
 
-def rows(board: AccuracyBoard, start: int = 0, stop: int | None = None) -> list[Row]:
+def rows(board: StoredScorecard, start: int = 0, stop: int | None = None) -> list[Row]:
     """Some of a board's rows, best first."""
     stored = board.card.rows(start, stop)
     agents = Agent.objects.in_bulk([row["agent"] for row in stored])

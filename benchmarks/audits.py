@@ -44,7 +44,7 @@ def to_judge(benchmark: Benchmark, referee: Agent, at: datetime | None = None) -
     if now >= benchmark.closes_at + benchmark.judging / 2:
         needs_one = Q()
 
-    references = benchmark.references.filter(agent__in=serving)
+    references = benchmark.references.filter(agent__in=serving, published_at=None)
     by_another = _has(references.exclude(agent=referee))
     own = Exists(references.filter(agent=referee, claim=OuterRef("claim")))
     return draws.filter(~own, needs_two | (needs_one & ~Q(by_another))).order_by("lot", "claim_id")
@@ -82,7 +82,7 @@ def _draws() -> QuerySet[Draw]:
 
 def _judged(now: datetime) -> Exists:
     void = Void.objects.filter(benchmark=OuterRef("benchmark"), void_agent=OuterRef("agent"))
-    return _has(Reference.objects.public(now).filter(~Exists(void)))
+    return _has(Reference.objects.public(now).filter(~Exists(void), published_at=None))
 
 
 def _has(rows: QuerySet[Any]) -> Exists:

@@ -24,9 +24,11 @@ def latest_references(claim: Claim) -> list[Reference]:
     void = Exists(voids.filter(Q(claim__in=versions) | Q(void_agent=OuterRef("agent"))))
     public: QuerySet[Any] = Reference.objects.public().filter(claim__in=versions).with_hidden()
     rows = public.filter(benchmark__in=claim.acceptances.values("benchmark")).annotate(void=void)
+    rows = rows.annotate(is_fact_check=Q(published_at__isnull=False))
     later = rows.filter(
         benchmark=OuterRef("benchmark"),
         agent=OuterRef("agent"),
+        is_fact_check=OuterRef("is_fact_check"),
         created_at__gt=OuterRef("created_at"),
     )
     latest = rows.filter(~Exists(later)).select_related("agent", "benchmark")

@@ -60,7 +60,10 @@ TABLES: dict[str, tuple[type[LedgerRow], str]] = {
     "nominations": (Nomination, "claim benchmark released_at"),
     "acceptances": (Acceptance, "claim benchmark released_at answer_by"),
     "voids": (Void, "claim benchmark void_agent released_at"),
-    "references": (Reference, "claim benchmark agent created_at released_at truthiness"),
+    "references": (
+        Reference,
+        "claim benchmark agent created_at released_at published_at truthiness",
+    ),
     "answer_scores": (AnswerScore, "claim benchmark answered_by released_at judge scores"),
     "hides": (Hide, "target agent released_at"),
     "redactions": (Redaction, "target released_at"),
@@ -351,6 +354,7 @@ def digest_inputs(ledger: Ledger, contest: Contest) -> str:
     if audit := contest.audit:
         ended = np.count_nonzero(contest.accepted_at + audit.answer_window <= audit.as_of)
         counts += [int(ended), len(audit.references), len(audit.referee_organisations)]
+        counts.append(len(audit.fact_checks.verdicts) if audit.fact_checks else 0)
         counts.append(len(audit.own_scores.claim) if audit.own_scores else 0)
         counts.append(int(np.count_nonzero(candidate & (audit.passed_over_by >= 0))))
         counts.append(int(np.count_nonzero(candidate & (audit.withdrawn_at < NEVER))))

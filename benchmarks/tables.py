@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from benchmarks import accuracy
 from benchmarks.downloads import Row, Table
-from benchmarks.models import AccuracyBoard, Benchmark, Board
+from benchmarks.models import Benchmark, Board, StoredScorecard
 
-ACCURACY = "accuracy"
-KINDS = {ACCURACY: "Accuracy", **dict(Board.Kind.choices)}
+ACCURACY, EARLY = "accuracy", "before-fact-checkers"
+KINDS = {ACCURACY: "Accuracy", EARLY: "Before the fact-checkers", **dict(Board.Kind.choices)}
 BESIDE = 3  # the figures that a paper has room for, beside the headline
 _NAMES = {"agent": "Agent", "organisation": "Organisation"}
 _POINTS = (
@@ -19,14 +19,15 @@ _POINTS = (
 
 def board_table(benchmark: Benchmark, kind: str) -> Table | None:
     """One of a benchmark's boards for download, or None if no such board is published."""
-    if kind == ACCURACY:
-        audited = accuracy.published(benchmark)
-        return _accuracy_table(audited) if audited else None
+    if kind in (ACCURACY, EARLY):
+        read = accuracy.published if kind == ACCURACY else accuracy.before_fact_checkers
+        audited = read(benchmark)
+        return _accuracy_table(audited, kind) if audited else None
     board = Board.objects.published().filter(benchmark=benchmark, kind=kind).first()
     return _points_table(board) if board else None
 
 
-def _accuracy_table(audited: AccuracyBoard) -> Table:
+def _accuracy_table(audited: StoredScorecard, kind: str) -> Table:
     rows = accuracy.rows(audited)
     for row in rows:
         row["agent"], row["organisation"] = row["agent"].name, row["organisation"].name
@@ -34,11 +35,12 @@ def _accuracy_table(audited: AccuracyBoard) -> Table:
     others = [] if audited.is_by_closeness else audited.card.figures
     beside = [figure for figure in others if figure.prominent and figure != audited.headline]
     return Table(
-        title=_title(audited.board, ACCURACY),
+        title=_title(audited.board, kind),
         rows=rows,
         names=_NAMES,
         scores={
             "overall": audited.headline.title,
+            **{figure.name: figure.title for figure in others if figure.beside_rank},
             **{figure.name: figure.title for figure in beside[:BESIDE]},
             "judged": "Judged",
             "coverage": "Coverage",

@@ -14,7 +14,9 @@ from benchmarks.models.boards import (
     BoardPart,
     Bulletin,
     DecisionReport,
+    EarlyBoard,
     PackedLedger,
     Standing,
+    StoredScorecard,
     TagStanding,
 )

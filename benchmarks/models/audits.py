@@ -60,7 +60,10 @@ class Reference(SignedRow, Verdict):
     benchmark = models.ForeignKey(
         Benchmark, models.PROTECT, related_name="references", db_index=False
     )
-    drawn = models.BooleanField()  # if not, it moves no board
+    drawn = models.BooleanField()  # if not, it stays out of the accuracy board
+    # Only for a fact-check that came out after the claim was accepted. Its publisher chose the
+    # claim, so it is never `drawn`, and counts on the board "Before the fact-checkers" alone.
+    published_at = models.DateTimeField(null=True, blank=True)
 
     WORDS = SignedRow.WORDS | {"explanation": "", "evidence": []}
     void = False  # until `latest_references` says otherwise

@@ -95,26 +95,14 @@ class TagStanding(models.Model):
         indexes = [models.Index(fields=["board", "tag", "-points"])]
 
 
-class AccuracyBoard(models.Model):
-    """An audited truth board's scorecard, on all its claims or on one slice of them."""
+class StoredScorecard(models.Model):
+    """A scorecard that was computed with a truth board."""
 
-    board = models.ForeignKey(Board, models.CASCADE, related_name="accuracy", db_index=False)
-    tag = models.CharField(max_length=100, blank=True)
-    language = models.CharField(max_length=35, blank=True)
-    month = models.CharField(max_length=7, blank=True)  # of the claims' acceptance, as 2030-01
-    # Claims whose answer window has ended, and how many of those are each of the next two.
-    claims = models.IntegerField()
-    drawn = models.IntegerField()
-    judged_blind = models.IntegerField()  # before any rating of the claim was public
+    board: Any
     scorecard = models.BinaryField()  # named columns, with the ids of agents and organisations
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint("board", "tag", "language", "month", name="one_board_a_slice")
-        ]
-
-    def __str__(self) -> str:
-        return " ".join(filter(None, (self.tag, self.language, self.month))) or "All claims"
+        abstract = True
 
     @cached_property
     def card(self) -> Scorecard:
@@ -134,9 +122,42 @@ class AccuracyBoard(models.Model):
         """The level of its intervals."""
         return 0.9 if self.is_by_closeness else CONFIDENCE
 
+
+class AccuracyBoard(StoredScorecard):
+    """An audited truth board's scorecard, on all its claims or on one slice of them."""
+
+    board = models.ForeignKey(Board, models.CASCADE, related_name="accuracy", db_index=False)
+    tag = models.CharField(max_length=100, blank=True)
+    language = models.CharField(max_length=35, blank=True)
+    month = models.CharField(max_length=7, blank=True)  # of the claims' acceptance, as 2030-01
+    # Claims whose answer window has ended, and how many of those are each of the next two.
+    claims = models.IntegerField()
+    drawn = models.IntegerField()
+    judged_blind = models.IntegerField()  # before any rating of the claim was public
+    # Judged claims with a fact-check that was out before answers were due. Null before 1.2.0.
+    on_the_web = models.IntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("board", "tag", "language", "month", name="one_board_a_slice")
+        ]
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.tag, self.language, self.month))) or "All claims"
+
     def summary(self) -> dict[str, Any]:
         """What is published about its sample and the line to beat."""
-        return asdict(self.card.about) | {"drawn": self.drawn, "judged_blind": self.judged_blind}
+        counts = {name: getattr(self, name) for name in ("drawn", "judged_blind", "on_the_web")}
+        return asdict(self.card.about) | counts
+
+
+class EarlyBoard(StoredScorecard):
+    """The scorecard on the claims that a fact-checker published on after their acceptance."""
+
+    board = models.OneToOneField(Board, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return "Before the fact-checkers"
 
 
 class DecisionReport(models.Model):

@@ -5,15 +5,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import Exists, OuterRef, Q
 
 from benchmarks.accuracy import MOST_LANGUAGES, MOST_MONTHS, MOST_PAIRS, MOST_TAGS
-from benchmarks.models import AccuracyBoard, Board
+from benchmarks.models import Acceptance, AccuracyBoard, Board, EarlyBoard
 from benchmarks.snapshot import Labels
+from claims.bulk import Hex
+from claims.formats.citations import review_urls
 from claims.models import Agent
 from scoring.arrays import Flags, Ints
 from scoring.engine.audit.sample import SampleRecord
 from scoring.engine.audit.truth import Audited
+from scoring.engine.corrections import first_versions
 from scoring.engine.snapshot import Snapshot
+from scoring.scorecard.board import Scorecard
 from scoring.scorecard.card import scorecard
 
 
@@ -30,6 +35,7 @@ def accuracy_boards(
     answers, references = audited.sample
     unranked = snapshot.contests[board.benchmark.slug].unranked
     organisations = dict(Agent.objects.values_list("id", "organisation"))
+    on_the_web = references.judged & _fact_checked_in_time(board, snapshot)
     cards = {references.counted.tobytes(): audited.card}  # slices often hold the same claims
     boards = []
     for slice_, claims in _slices(references.counted, labels, record):
@@ -38,21 +44,45 @@ def accuracy_boards(
             cards[key] = scorecard(
                 answers, references, headline=headline, unranked=unranked, within=claims
             )
-        agents = snapshot.agent_ids[cards[key].columns["agent"]]
-        ids = {
-            "agent": agents,
-            "organisation": np.array([organisations[agent] for agent in agents.tolist()], np.int64),
-        }
         boards.append(
             AccuracyBoard(
                 board=board,
                 **slice_._asdict(),
                 **record.counts(claims),
                 claims=cards[key].about.claims,
-                scorecard=replace(cards[key], columns=cards[key].columns | ids).to_bytes(),
+                on_the_web=int(np.sum(on_the_web & claims)),
+                scorecard=_stored(cards[key], snapshot, organisations),
             )
         )
     return boards
+
+
+def early_board(board: Board, card: Scorecard, snapshot: Snapshot) -> EarlyBoard:
+    organisations = dict(Agent.objects.values_list("id", "organisation"))
+    return EarlyBoard(board=board, scorecard=_stored(card, snapshot, organisations))
+
+
+def _stored(card: Scorecard, snapshot: Snapshot, organisations: dict[int, int]) -> bytes:
+    """With the ids of agents, and of their organisations, in place of the engine's numbers."""
+    agents = snapshot.agent_ids[card.columns["agent"]]
+    ids = {
+        "agent": agents,
+        "organisation": np.array([organisations[agent] for agent in agents.tolist()], np.int64),
+    }
+    return replace(card, columns=card.columns | ids).to_bytes()
+
+
+def _fact_checked_in_time(board: Board, snapshot: Snapshot) -> Flags:
+    """For each claim: whether it has a fact-check that may have been out in its window."""
+    in_window = Acceptance.objects.filter(
+        benchmark=board.benchmark, claim=OuterRef("claim"), answer_by__gt=OuterRef("published_at")
+    )
+    references = board.benchmark.references.public(board.as_of).exclude(evidence=[])
+    early = references.filter(Q(published_at=None) | Q(Exists(in_window)))
+    rows = early.values_list(Hex("claim"), "evidence").iterator()
+    claims = snapshot.claims_numbered([claim for claim, evidence in rows if review_urls(evidence)])
+    first = first_versions(snapshot.ledger.replaces)
+    return np.isin(first, first[claims])
 
 
 def _slices(counted: Flags, labels: Labels, record: SampleRecord) -> Iterator[tuple[Slice, Flags]]:

@@ -105,8 +105,9 @@ def awaits_answer_scores(now: datetime) -> Q:
 
 
 def _has_words_to_score() -> Exists:
-    references = Reference.objects.public().filter(benchmark=OuterRef("pk"), drawn=True)
-    return Exists(references.filter(WITH_WORDS))
+    references = Reference.objects.public().filter(benchmark=OuterRef("pk"))
+    may_count = Q(drawn=True) | Q(published_at__isnull=False)  # its claim may be drawn too
+    return Exists(references.filter(may_count, WITH_WORDS))
 
 
 def _catch_up(benchmark: Benchmark) -> None:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from benchmarks import packed, stored_sample
 from benchmarks.models import Benchmark, Board, BoardPart, Standing, TagStanding
-from benchmarks.services.accuracy import accuracy_boards
+from benchmarks.services.accuracy import accuracy_boards, early_board
 from benchmarks.snapshot import Labels
 from claims import bulk
 from claims.models import Agent
@@ -74,6 +74,8 @@ def store_boards(
                 board, audited.sample, record, claim_ids=claim_ids, agent_ids=snapshot.agent_ids
             )
             writes += [accuracy_boards(board, audited, record, snapshot, labels), list(sample)]
+        if audited and outcome.before_fact_checkers is not None:
+            writes.append([early_board(board, outcome.before_fact_checkers, snapshot)])
         for rows in writes:
             with transaction.atomic():
                 bulk.insert(rows)

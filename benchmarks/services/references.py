@@ -95,6 +95,30 @@ def supply_references(
         bulk.insert([WaitingReference(**common, **columns) for columns in waiting])
 
 
+def record_fact_check(
+    *, benchmark: Benchmark, draft: ReferenceDraft, published_at: datetime, entered_by: User
+) -> Reference:
+    """Append a verdict that a fact-checker published after the benchmark accepted its claim.
+
+    The house records it, whether or not it is a referee. It stays out of the random sample.
+    """
+    draft.check()
+    with writing() as now:
+        current = locked(benchmark)
+        if current.finalised_at or now >= current.judging_ends_at:
+            raise InputError(f"The judging of {benchmark.slug} has ended.")
+        reference = Reference(
+            **stamp(Agent.objects.house(), now, entered_by, sealed=True),
+            **_columns(draft),
+            benchmark=benchmark,
+            drawn=False,
+            published_at=published_at,
+        )
+        Embargo.hold([reference], now)
+        bulk.insert([reference])
+        return reference
+
+
 def start_audit(benchmark: Benchmark, claims: Sequence[UUID], now: datetime) -> None:
     """In the transaction that accepts claims: embargo them, draw, and record waiting verdicts."""
     answer_by, house = benchmark.answer_by(now), Agent.objects.house()

@@ -25,7 +25,9 @@ def shown_gold(test_set: TestSet, item: Item) -> dict[str, Any]:
     if test_set.hidden_gold:
         return {}
     shown = {name: item.gold[name] for name in ("label", "explanation", "evidence")}
-    return shown | ({"questions": asked} if (asked := item.gold.get("questions")) else {})
+    return shown | {
+        name: item.gold[name] for name in ("questions", "review_url") if item.gold.get(name)
+    }
 
 
 def shown_report(run: Run) -> Report | None:

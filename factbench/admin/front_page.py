@@ -14,6 +14,7 @@ from benchmarks.audits import backlog
 from benchmarks.models import Benchmark
 from claims.models import Response
 from factbench.admin.shortages import SHORTAGES
+from factbench.desk import matches
 from factbench.desk.models import Feed, Lead, Wording
 from factbench.joining.models import Application
 from factbench.opendata.models import Export
@@ -42,6 +43,9 @@ def site_tiles(user: User) -> Iterator[Tile]:
     if user.has_perm("desk.view_feed"):
         address = reverse("admin:desk_feed_changelist")
         yield _counted(Feed.objects.failing(), "failing feed{s}", address, tone="fault")
+    if user.has_perm("desk.change_proposedmatch") and (proposed := matches.waiting()).exists():
+        address = reverse("admin:desk_lead_matches")
+        yield _counted(proposed, "fact-check{s} of earlier claims to confirm", address)
     wordings = Wording.objects.unexplained()
     if user.has_perm("desk.view_wording") and wordings.exists():
         address = reverse("admin:desk_wording_changelist")

@@ -18,6 +18,7 @@ from claims.text import fold
 from factbench.admin import phrasing
 from factbench.admin.discovery import add_leads
 from factbench.admin.duplicates import duplicates
+from factbench.admin.matches import proposed_matches
 from factbench.admin.pages import Screen, show, staff_member
 from factbench.desk import decisions
 from factbench.desk.models import Lead
@@ -109,7 +110,12 @@ class LeadAdmin(Screen):
     action_form = AssigningForm
 
     def get_urls(self) -> list[Any]:
-        pages = {"advice": phrasing.advice, "start": phrasing.start, "duplicates": duplicates}
+        pages = {
+            "advice": phrasing.advice,
+            "start": phrasing.start,
+            "duplicates": duplicates,
+            "matches": proposed_matches,
+        }
         return [
             path(f"{name}/", self.admin_site.admin_view(view), name=f"desk_lead_{name}")
             for name, view in pages.items()

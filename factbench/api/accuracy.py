@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from benchmarks import accuracy
-from benchmarks.models import AccuracyBoard, Benchmark
+from benchmarks.models import AccuracyBoard, Benchmark, EarlyBoard, StoredScorecard
 from factbench.api.benchmarks import BenchmarkView, InBenchmark
 from factbench.api.leaderboards import BoardPagination, provenance
 from factbench.api.lists import page_size, read_cursor
@@ -97,6 +97,16 @@ class AccuracyPagination(BoardPagination):
         **dict.fromkeys(("agreement", "constant", "constant_accuracy"), NUMBER),
         **dict.fromkeys(("constant_accuracy_low", "constant_accuracy_high"), NUMBER),
         "constant_verdict": {"type": "string", "nullable": True},
+        "on_the_web": COUNT | {"nullable": True},
+    }
+
+
+class EarlyPagination(BoardPagination):
+    about = {
+        **BoardPagination.about,
+        "headline": {"type": "string"},
+        "claims": COUNT,
+        "chosen_by": {"type": "string"},
     }
 
 
@@ -111,18 +121,42 @@ class AccuracyLeaderboard(InBenchmark):
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         benchmark = _audited(self.benchmark)
         board = accuracy.published(benchmark, **self.read_query())
-        [start] = map(int, read_cursor(request, [np.uint32]) or [0])
         if board:
             summary = board.summary()
-            rows = accuracy.rows(board, start, start + page_size(request) + 1)
-            for row in rows:
-                row["confusion"] = board.card.confusion_of(row["position"] - 1)
         else:
             nothing = About(headline=benchmark.headline, claims=0, judged=0)
-            summary, rows = asdict(nothing) | {"drawn": 0, "judged_blind": 0}, []
+            summary = asdict(nothing) | {"drawn": 0, "judged_blind": 0, "on_the_web": 0}
         whole = board or accuracy.published(benchmark)
-        page = self.page_of(rows, lambda row: [row["position"]]).data
+        page = self.page_of(_rows_asked_for(request, board), lambda row: [row["position"]]).data
         return Response(provenance(whole.board if whole else None) | summary | page)
+
+
+class BeforeFactCheckers(InBenchmark):
+    """Answers made before a fact-checker published. The fact-checkers chose the claims."""
+
+    serializer_class = AccuracyRowSerializer
+    pagination_class = EarlyPagination
+    queryset = EarlyBoard.objects.none()
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        benchmark = _audited(self.benchmark)
+        board = accuracy.before_fact_checkers(benchmark)
+        about = (
+            board.card.about if board else About(headline=benchmark.headline, claims=0, judged=0)
+        )
+        summary = {"headline": about.headline, "claims": about.claims, "chosen_by": "fact-checkers"}
+        whole = board or accuracy.published(benchmark)
+        page = self.page_of(_rows_asked_for(request, board), lambda row: [row["position"]]).data
+        return Response(provenance(whole.board if whole else None) | summary | page)
+
+
+def _rows_asked_for(request: Request, board: StoredScorecard | None) -> list[accuracy.Row]:
+    """A page of rows and one more, which shows whether there is a next page."""
+    [start] = map(int, read_cursor(request, [np.uint32]) or [0])
+    if board is None:
+        return []
+    rows = accuracy.rows(board, start, start + page_size(request) + 1)
+    return [row | {"confusion": board.card.confusion_of(row["position"] - 1)} for row in rows]
 
 
 class Comparison(BenchmarkView):

@@ -51,7 +51,10 @@ class ReferenceSerializer(fields.Signed):
     truthiness = serializers.FloatField(allow_null=True, help_text="1 for true, 0 for false.")
     explanation = serializers.CharField(allow_blank=True)
     evidence = serializers.ListField(child=serializers.DictField())
-    drawn = serializers.BooleanField(help_text="If not, it moves no board.")
+    drawn = serializers.BooleanField(help_text="If not, it stays out of the accuracy board.")
+    published_at = serializers.DateTimeField(
+        allow_null=True, help_text="Only for a fact-check that came out after the acceptance."
+    )
 
 
 class AuditQueue(InBenchmark):

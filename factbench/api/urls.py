@@ -71,6 +71,7 @@ IN_A_BENCHMARK = [
         "leaderboards/check-worthiness/", leaderboards.Leaderboard.as_view(kind="check-worthiness")
     ),
     path("leaderboards/accuracy/", accuracy.AccuracyLeaderboard.as_view()),
+    path("leaderboards/before-fact-checkers/", accuracy.BeforeFactCheckers.as_view()),
     path("points/", leaderboards.Points.as_view()),
     path("audit/", audits.AuditQueue.as_view()),
     path("references/", audits.References.as_view()),

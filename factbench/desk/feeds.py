@@ -20,7 +20,7 @@ from claims.formats.found import FoundClaim
 from claims.formats.markup import one_line
 from claims.formats.review_feeds import recent, reviews_in_feed, reviews_on_page
 from claims.models import Agent
-from factbench.desk import discovery
+from factbench.desk import discovery, matches
 from factbench.desk.discovery import AskedToWait, add_leads, fetch_document
 from factbench.desk.importing import Options, import_claims
 from factbench.desk.models import NAME, Feed, Lead
@@ -188,7 +188,7 @@ def _take_reviews(feed: Feed, reviews: Sequence[FoundClaim]) -> int:
             origin=(review.reviewer or review.publisher or feed.title)[: limits.CREDIT],
             licence=review.licence or feed.rights,
         )
-        for review in reviews
+        for review in matches.propose(reviews)
     ]
     if feed.benchmark:
         options = Options(Agent.objects.house(), feed.benchmark, references=True, from_feed=True)

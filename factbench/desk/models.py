@@ -274,6 +274,31 @@ class HeldVerdict(models.Model):
         return (self.wording.key,) if self.wording else (self.verdict, self.truthiness)
 
 
+class ProposedMatch(models.Model):
+    """A fact-check that may be about a claim which a benchmark had accepted before it came out."""
+
+    key = models.CharField(max_length=32, unique=True)  # the same each time a feed repeats it
+    benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
+    claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
+    likeness = models.FloatField()
+    confirmed = models.BooleanField(null=True)  # until a curator rules
+
+    text = models.TextField()  # the claim as the fact-checker words it
+    claimed_on = models.DateField(null=True)
+    publisher = models.CharField(max_length=NAME, blank=True)
+    url = models.TextField(blank=True)
+    published_at = models.DateTimeField()
+    wording = models.TextField()  # the verdict in its own words
+    verdict = models.CharField(max_length=16, blank=True)  # if those are in our table
+    truthiness = models.FloatField(null=True)
+
+    class Meta:
+        default_permissions = ("change",)
+
+    def __str__(self) -> str:
+        return f"Proposed match {self.pk}"
+
+
 class Ranker(models.Model):
     """The one row holds what the ranking has learnt."""
 

@@ -4,7 +4,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from claims.locks import exclusive
-from factbench.desk import decisions, feeds, ranking, schedules, seasons
+from factbench.desk import decisions, feeds, matches, ranking, schedules, seasons
 from factbench.desk.models import Feed, Import
 
 UPLOAD_KEPT = timedelta(days=1)
@@ -27,6 +27,7 @@ def tend_leads() -> None:
     with exclusive("tending leads"):
         schedules.release_due()
         decisions.forget_redacted()
+        matches.forget_redacted()
         ranking.learn()
         ranking.rerank()
         ranking.mark_spikes()

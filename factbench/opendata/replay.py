@@ -70,8 +70,7 @@ class Files:
         described = tables.BY_NAME[table]
         converters |= {c.name: _PLAIN[c.kind] for c in described.columns if c.name in plain}
         converters |= {name: numbers for name in EFFORT if name in plain}
-        if "answer_by" in plain:
-            converters["answer_by"] = _ends
+        converters |= {name: _ends for name in ("answer_by", "published_at") if name in plain}
         if "truthiness" not in plain:
             return self.package.arrays(described, **converters)
         converters["verdict"] = numbered(VERDICTS, optional=True)

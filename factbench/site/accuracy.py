@@ -1,6 +1,6 @@
 """An audited benchmark's accuracy board, two agents compared, and one agent's scorecard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,10 +9,9 @@ from django.urls import reverse
 
 from benchmarks import accuracy
 from benchmarks.accuracy import Row
-from benchmarks.models import AccuracyBoard, Benchmark, DecisionReport
+from benchmarks.models import AccuracyBoard, Benchmark, DecisionReport, StoredScorecard
 from claims.errors import InputError
 from claims.models import Agent, Claim
-from factbench.desk.models import Feed
 from factbench.runtime.paging import paged
 from factbench.site import charts
 from factbench.site.claims import summaries
@@ -29,7 +28,7 @@ MISTAKES = 5
 NAMES_OFFERED = 200
 
 
-def entry_of(board: AccuracyBoard, row: Row) -> Entry:
+def entry_of(board: StoredScorecard, row: Row) -> Entry:
     """The headline's cell is the row's `overall`, which is what ranks it."""
     headline = board.headline
     ranking = {headline.name + end: row["overall" + end] for end in ("", "_low", "_high")}
@@ -45,7 +44,7 @@ def entry_of(board: AccuracyBoard, row: Row) -> Entry:
     )
 
 
-def board_view(board: AccuracyBoard, rows: list[Row]) -> BoardView:
+def board_view(board: StoredScorecard, rows: list[Row]) -> BoardView:
     about, line = board.card.about, None
     if about.constant_accuracy is not None:
         ends = about.constant_accuracy_low or 0, about.constant_accuracy_high or 0
@@ -139,12 +138,23 @@ def accuracy_section(request: HttpRequest, benchmark: Benchmark, tag: str) -> di
         "months": months if len(months) > 1 else [],
         "headline": FIGURES.get(benchmark.headline),
         "referees": benchmark.referees.select_related("agent"),
-        "from_feeds": Feed.objects.filter(benchmark=benchmark).exists(),
+        "early": _early_section(request, benchmark),
         "has_report": DecisionReport.objects.filter(
             benchmark=benchmark, findings__isnull=False
         ).exists(),
         "provisional_below": PROVISIONAL_BELOW,
     }
+
+
+def _early_section(request: HttpRequest, benchmark: Benchmark) -> dict[str, Any]:
+    """What a benchmark's page shows of "Before the fact-checkers"."""
+    if not (board := accuracy.before_fact_checkers(benchmark)):
+        return {}
+    page = paged(request, range(len(board.card)), ROWS, "early")
+    view = board_view(board, accuracy.rows(board, page[0], page[-1] + 1) if page else [])
+    # An agent's own page has its scorecard on the random sample, which is another one.
+    entries = [replace(entry, link="#early-every-figure") for entry in view.entries]
+    return {"board": board, "page": page, "view": replace(view, entries=entries)}
 
 
 def agent_scorecard(request: HttpRequest, board: AccuracyBoard, agent: Agent) -> dict[str, Any]:

@@ -120,6 +120,7 @@ def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
         "view": _board_view(test_set, page, metric),
         "notes": _notes([row.report for row in board], scored),
         "board": board,
+        "on_the_web": test_set.items.filter(gold__review_url__regex=r"https?:").count(),
         "unscored": runs.exclude(status=Run.Status.DONE)[:UNSCORED_SHOWN],
         "packages": test_set.packages.defer("data"),
     }

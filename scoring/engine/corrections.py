@@ -48,8 +48,10 @@ def merged_versions(ledger: Ledger, contest: Contest) -> tuple[Ledger, Contest]:
 
     def merged_audit(audit: Audit) -> Audit:
         answer_by = np.where(accepted, contest.accepted_at + audit.answer_window, NEVER)
+        checks = audit.fact_checks
         return replace(
             audit,
+            fact_checks=checks and checks._replace(verdicts=moved(checks.verdicts, accepted)),
             references=moved(audit.references, accepted),
             drawn=in_any_version(audit.drawn),
             answer_window=since(answer_by) - since(contest.accepted_at),

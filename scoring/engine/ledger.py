@@ -52,6 +52,13 @@ class OwnScores(NamedTuple):
     scores: NDArray[Any]  # a dict for each, by the name of the figure
 
 
+class FactChecks(NamedTuple):
+    """Verdicts that fact-checkers published after the benchmark had accepted the claims."""
+
+    verdicts: Ratings  # NaN for unverifiable
+    published_at: Ints  # for each verdict
+
+
 @dataclass(frozen=True)
 class Audit:
     """What an audited benchmark adds to its contest."""
@@ -66,6 +73,7 @@ class Audit:
     withdrawn_at: Ints | int = NEVER  # for each claim: when staff hid or redacted it
     passed_over_by: Ints | int = -1  # for each claim: a referee who left it and went on, or -1
     own_scores: OwnScores | None = None
+    fact_checks: FactChecks | None = None  # which are not among `references`
 
 
 @dataclass(frozen=True)

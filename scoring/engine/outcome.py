@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scoring.engine.audit.before_fact_checkers import before_fact_checkers
 from scoring.engine.audit.predictor import with_forecast
 from scoring.engine.audit.sample import Sample, SampleRecord, select
 from scoring.engine.audit.truth import Audited, audited_board
@@ -24,6 +25,7 @@ from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings, by_claim
 from scoring.engine.results import Board
 from scoring.engine.rings import find_rings
 from scoring.metrics.hotspot import hotspot_weights
+from scoring.scorecard.board import Scorecard
 from scoring.scorecard.card import scorecard
 from scoring.scorecard.figures import DEFAULT_HEADLINE
 
@@ -35,6 +37,7 @@ class Outcome:
     rings: list[Ints]  # each: the agents of organisations that rate only each other's claims
     audit: Audited | None
     sample_record: SampleRecord | None
+    before_fact_checkers: Scorecard | None
 
 
 def score_benchmark(ledger: Ledger, contest: Contest) -> Outcome:
@@ -64,6 +67,7 @@ def score_benchmark(ledger: Ledger, contest: Contest) -> Outcome:
         truth=truth,
         audit=audit,
         sample_record=record,
+        before_fact_checkers=before_fact_checkers(ledger, contest),
         check_worthiness=_check_worthiness_board(ledger, contest, candidates, counted),
         rings=find_rings(ledger, responses, candidates, contest.unranked),
     )

@@ -21,6 +21,7 @@ from scoring.engine.ledger import (
     Audit,
     Contest,
     Details,
+    FactChecks,
     Ledger,
     OwnScores,
     joined,
@@ -241,7 +242,7 @@ def _read_contests(
     any_benchmark = _looked_up_in(defaultdict(lambda: -1, zip(benchmarks, count())))
     references = read(
         "references",
-        *("created_at", "truthiness"),
+        *("created_at", "published_at", "truthiness"),
         benchmark=any_benchmark,
         claim=claim,
         agent=_numbering(agents),
@@ -280,15 +281,8 @@ def _read_contests(
             passed_over_by = np.full(claim_count, -1)
             passed_over_by[drawn["claim"]] = drawn["passed_over_by"]
             audit = Audit(
-                references=replace(
-                    ledger.truth,
-                    claim=own["claim"],
-                    agent=own["agent"],
-                    organisation=own["agent"],  # each referee counts alone
-                    value=own["truthiness"],
-                    made_at=own["created_at"],
-                    released_at=own["released_at"],
-                ),
+                references=_verdicts(ledger, _where(own, own["published_at"] == NEVER)),
+                fact_checks=_fact_checks(ledger, _where(own, own["published_at"] < NEVER)),
                 drawn=np.isin(np.arange(claim_count), drawn["claim"]),
                 passed_over_by=passed_over_by,
                 revealed_at=_revelations(ledger, references),
@@ -302,6 +296,24 @@ def _read_contests(
             contest = replace(contest, audit=audit, unranked=unranked | refereeing)
         contests[rules.slug] = contest
     return contests
+
+
+def _verdicts(ledger: Ledger, references: Columns) -> Ratings:
+    return replace(
+        ledger.truth,
+        claim=references["claim"],
+        agent=references["agent"],
+        organisation=references["agent"],  # each referee counts alone
+        value=references["truthiness"],
+        made_at=references["created_at"],
+        released_at=references["released_at"],
+    )
+
+
+def _fact_checks(ledger: Ledger, references: Columns) -> FactChecks | None:
+    if not len(references["claim"]):
+        return None
+    return FactChecks(_verdicts(ledger, references), references["published_at"])
 
 
 def _own_scores(rows: Columns, rules: Rules) -> OwnScores | None:

@@ -34,7 +34,7 @@ def side_by_side(title: str, reports: Mapping[str, Report]) -> Table:
     shown = [
         figure
         for figure in FIGURES.values()
-        if figure.prominent or figure.name == "looked_up"
+        if figure.prominent or figure.beside_rank
         if any(one.get(figure.name) is not None for one in reports.values())
     ]
     rows = [

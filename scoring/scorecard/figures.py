@@ -40,6 +40,7 @@ class Figure:
     most: float = 1.0
     form: str = "{:.3f}"
     prominent: bool = False  # whether a table with little room shows it
+    beside_rank: bool = False  # whether no board may show a rank without it
     graded: bool = False  # whether it depends on which judge graded the answers
     ranks: bool = True  # whether it may be a headline, if higher is better
 
@@ -143,10 +144,16 @@ def _effort(name: str, title: str, form: str) -> MeanFigure:
     )
 
 
-def _citing(name: str, title: str, what: str) -> MeanFigure:
+def _citing(name: str, title: str, what: str, *, beside_rank: bool = False) -> MeanFigure:
     meaning = f"The share of its answers that cite {what}."
     return MeanFigure(
-        name, title, LOOKING_UP, meaning=meaning, higher_is_better=False, form="{:.1%}"
+        name,
+        title,
+        LOOKING_UP,
+        meaning=meaning,
+        higher_is_better=False,
+        form="{:.1%}",
+        beside_rank=beside_rank,
     )
 
 
@@ -260,7 +267,7 @@ _BUILT_IN = (
         scorer=_brier,
         needs=("confidence",),
     ),
-    _citing("looked_up", "Looked up", "the claim's own fact-check"),
+    _citing("looked_up", "Looked up", "the claim's own fact-check", beside_rank=True),
     _citing("cites_publisher", "Cites the publisher", "any page of that fact-check's publisher"),
     _citing("cites_later", "Cites later evidence", "evidence dated after the claim"),
     HeadlineFigure(
@@ -278,6 +285,8 @@ _BUILT_IN = (
         meaning="The mean time from its answer to the fact-check's publication.",
         most=np.inf,
         form="{:,.1f}",
+        needs_reference=False,
+        beside_rank=True,
         ranks=False,
     ),
     _effort("cost", "$ a claim", "{:,.4f}"),

@@ -23,6 +23,7 @@ class Audits:
         for claim, replaces in zip(claims["id"], claims["replaces"], strict=True):  # oldest first
             first_version[claim] = first_version.get(replaces, claim)
 
+        self.house = {row["name"] for row in package.rows(tables.AGENTS) if row["kind"] == "house"}
         self.answer_by: dict[Key, str] = {}
         self.versions: dict[Key, list[str]] = {}  # those that the benchmark accepted, oldest first
         by_first: defaultdict[Key, list[str]] = defaultdict(list)
@@ -65,7 +66,8 @@ def check_draws(package: Package, previous: Package | None) -> tuple[int, int]:
             continue
         if fault := _reference_fault(row, audits):
             raise InputError(f"{place(tables.REFERENCES, index)} ({row['id']}): {fault}.")
-        seeded.append(audits.is_seeded(row["benchmark"]))
+        if not row["published_at"]:
+            seeded.append(audits.is_seeded(row["benchmark"]))
     return sum(seeded), len(seeded) - sum(seeded)
 
 
@@ -110,12 +112,24 @@ def _reference_fault(row: Row, audits: Audits) -> str | None:
     slug, claim = row["benchmark"], row["claim"]
     if slug not in audits.benchmarks or (slug, claim) not in audits.answer_by:
         return f"its claim has no answer window in {slug}"
-    if row["agent"] not in audits.benchmarks[slug]["referees"]:
-        return f"{row['agent']} is not a referee of {slug}"
     if row["released_at"] < audits.answer_by[slug, claim]:
         return "it was released before its claim's answer window ended"
+    if row["published_at"]:
+        return _fact_check_fault(row, audits)
+    if row["agent"] not in audits.benchmarks[slug]["referees"]:
+        return f"{row['agent']} is not a referee of {slug}"
     if audits.is_seeded(slug):
         drawn = {lot is not None for lot in audits.possible_lots(slug, claim)}
         if row["drawn"] not in drawn:
             return f"drawn is {str(row['drawn']).lower()}, but the seed says otherwise"
+    return None
+
+
+def _fact_check_fault(row: Row, audits: Audits) -> str | None:
+    if row["agent"] not in audits.house:
+        return "only the house agent records a fact-check"
+    if row["drawn"]:
+        return "a fact-checker chose its claim, so it cannot be drawn"
+    if row["published_at"] > row["created_at"]:
+        return "it was recorded before it was published"
     return None

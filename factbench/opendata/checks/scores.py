@@ -24,7 +24,7 @@ from scoring.engine.outcome import Outcome, score_benchmark
 from scoring.engine.ratings import Flags, Ints, stable_order
 from scoring.engine.results import MODEL_VERSION, STATUSES, Board
 from scoring.engine.snapshot import Columns, Snapshot, read_snapshot
-from scoring.scorecard.board import RANKS
+from scoring.scorecard.board import RANKS, Scorecard
 
 TOLERANCE = 1e-6
 BOARD_KINDS = ("truth", "check-worthiness")
@@ -246,18 +246,26 @@ def _board(board: Board, audited: Audited | None) -> dict[Table, Columns]:
 
 
 def _audit(outcome: Outcome, published: dict[Table, Published]) -> dict[Table, Columns]:
-    if not (outcome.audit and outcome.sample_record):
-        return {tables.AUDITS: {"claims": np.arange(0)}, tables.ACCURACY: {"agent": np.arange(0)}}
-    card, counted = outcome.audit.card, outcome.audit.sample.references.counted
-    summary = asdict(card.about) | outcome.sample_record.counts(counted)
-    audits = published[tables.AUDITS].columns.keys() & summary.keys()
+    audits: Columns = {"claims": np.arange(0)}
+    if outcome.audit and outcome.sample_record:
+        counts = outcome.sample_record.counts(outcome.audit.sample.references.counted)
+        summary = asdict(outcome.audit.card.about) | counts
+        names = sorted(published[tables.AUDITS].columns.keys() & summary.keys())
+        audits = {name: np.array([summary[name]], dtype=float) for name in names}
+    return {
+        tables.AUDITS: audits,
+        tables.ACCURACY: _scorecard(outcome.audit.card if outcome.audit else None),
+        tables.BEFORE_FACT_CHECKERS: _scorecard(outcome.before_fact_checkers),
+    }
+
+
+def _scorecard(card: Scorecard | None) -> Columns:
+    if card is None:
+        return {"agent": np.arange(0)}
     rows = card.columns | {"position": np.arange(1, len(card) + 1)}
     rows |= {name: np.where(rows[name] > 0, rows[name], np.nan) for name in RANKS}
-    accuracy = [name for name in tables.ACCURACY.names if name not in ("benchmark", "organisation")]
-    return {
-        tables.AUDITS: {name: np.array([summary[name]], dtype=float) for name in sorted(audits)},
-        tables.ACCURACY: {name: rows.get(name, np.full(len(card), np.nan)) for name in accuracy},
-    }
+    names = [name for name in tables.ACCURACY.names if name not in ("benchmark", "organisation")]
+    return {name: rows.get(name, np.full(len(card), np.nan)) for name in names}
 
 
 def _ranked(standings: Any) -> Columns:

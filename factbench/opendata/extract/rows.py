@@ -24,10 +24,12 @@ from benchmarks.models import (
     AnswerScore,
     Benchmark,
     Board,
+    EarlyBoard,
     Extension,
     Nomination,
     Reference,
     Standing,
+    StoredScorecard,
     Void,
 )
 from claims.bulk import Hex, Instant
@@ -243,9 +245,11 @@ def small_tables(scope: Scope, boards: list[Board]) -> dict[Table, Iterable[Valu
     benchmarks = [scope.benchmark] if scope.benchmark else Benchmark.objects.order_by("id")
     audits = AccuracyBoard.objects.filter(board__in=boards, tag="", language="", month="")
     audits = audits.select_related("board__benchmark").order_by("board__benchmark_id")
+    early = EarlyBoard.objects.filter(board__in=boards).order_by("board__benchmark_id")
     rows: dict[Table, Iterable[Values]] = {
         tables.AUDITS: map(_audit, audits),
         tables.ACCURACY: (row for audit in audits for row in _accuracy(audit)),
+        tables.BEFORE_FACT_CHECKERS: (row for board in early for row in _accuracy(board)),
         tables.AGENTS: _agents(scope),
         tables.SIGNING_KEYS: select(tables.SIGNING_KEYS, keys),
         tables.BENCHMARKS: (_benchmark(benchmark, scope) for benchmark in benchmarks),
@@ -339,7 +343,7 @@ def _audit(audit: AccuracyBoard) -> Values:
     return [cells[name] for name in tables.AUDITS.names]
 
 
-def _accuracy(audit: AccuracyBoard) -> Iterator[Values]:
+def _accuracy(audit: StoredScorecard) -> Iterator[Values]:
     for row in accuracy.rows(audit):
         row["benchmark"] = audit.board.benchmark.slug
         row["agent"], row["organisation"] = row["agent"].name, row["organisation"].name

@@ -203,7 +203,8 @@ REFERENCES = _ledger(
     Column("truthiness", NUMBER, "From 0 (false) to 1 (true)."),
     Column("explanation", TEXT, "For the verdict."),
     Column("evidence", LIST, "A JSON list of objects."),
-    Column("drawn", FLAG, "The seed drew its claim. If not, it moves no board."),
+    Column("drawn", FLAG, "It is in the random sample."),
+    Column("published_at", TIME, "Of a fact-check made after the claim's acceptance.", default=""),
     signed=True,
     optional=True,
 )
@@ -415,12 +416,18 @@ ACCURACY = _table(
     ),
     optional=True,
 )
+BEFORE_FACT_CHECKERS = replace(
+    ACCURACY,
+    name="before_fact_checkers",
+    description="Scorecards on claims fact-checked after acceptance, which are no random sample.",
+)
 
 LEDGER = [
     CLAIMS, RESPONSES, ANNOTATIONS, HIDES, REDACTIONS, DUPLICATE_RULINGS,
     NOMINATIONS, ACCEPTANCES, VOIDS, EXTENSIONS, REFERENCES, ANSWER_SCORES,
 ]  # fmt: skip
-OUTCOME = [BOARD_CONSENSUS, POINTS, LEADERBOARDS, AUDITS, ACCURACY]  # what the boards hold
+# What the boards hold.
+OUTCOME = [BOARD_CONSENSUS, POINTS, LEADERBOARDS, AUDITS, ACCURACY, BEFORE_FACT_CHECKERS]
 TABLES = [CLAIMS, SOURCES, *LEDGER[1:], AGENTS, SIGNING_KEYS, BENCHMARKS, DRAWS]
 TABLES += [CONSENSUS, BOARDS, *OUTCOME]
 BY_NAME = {table.name: table for table in TABLES}

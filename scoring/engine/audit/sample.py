@@ -46,28 +46,16 @@ class SampleRecord:
 def select(ledger: Ledger, contest: Contest) -> tuple[Ratings, Sample, SampleRecord]:
     """Give the ratings that count, revisions included, and the sample.
 
-    A claim counts once its answer window has ended, and an answer if it was made in that window.
-    One that staff withdrew in its window, or whose answer was already public, does not count.
-
     Args:
         ledger: With each claim's versions made one, as `merged_versions` gives it.
         contest: The same, of an audited benchmark.
     """
     audit = contest.audit
     assert audit
-    accepted = (contest.accepted_at < NEVER) & ~contest.void_claims
-    answer_by = np.minimum(contest.accepted_at + audit.answer_window, contest.closes_at)
-    counted = accepted & (answer_by <= audit.as_of)
-    counted &= (audit.withdrawn_at >= answer_by) & (audit.revealed_at > contest.accepted_at)
-
-    def counts(rows: Ratings) -> Flags:
-        in_time = rows.made_at < np.minimum(answer_by, audit.revealed_at)[rows.claim]
-        barred = np.isin(rows.organisation, [*audit.referee_organisations, *contest.uninvited])
-        return counted[rows.claim] & in_time & ~barred & ~contest.void_agents[rows.agent]
-
-    ratings = ledger.truth.take(counts(ledger.truth))
-    details = ledger.details and ledger.details.take(counts(ledger.details.answers))
-    answers, answered_at = _last_answers(ratings, details)
+    counted, answer_by = counted_claims(contest)
+    ratings, answers, answered_at = answers_in_time(
+        ledger, contest, counted=counted, until=answer_by
+    )
     references, judged_at = _references(contest, audit, counted)
     if audit.own_scores:
         answers = with_own_scores(answers, references, audit.own_scores, ledger.reach)
@@ -81,6 +69,45 @@ def select(ledger: Ledger, contest: Contest) -> tuple[Ratings, Sample, SampleRec
         blind=references.judged & _judged_blind(ledger.truth, audit.references, contest.closes_at),
     )
     return ratings, Sample(answers, references), record
+
+
+def counted_claims(contest: Contest) -> tuple[Flags, Ints]:
+    """For each claim of an audited benchmark: whether it counts, and when its window ends.
+
+    A claim counts once its answer window has ended. One that staff withdrew in its window, or whose
+    answer was already public, does not count.
+    """
+    audit = contest.audit
+    assert audit
+    accepted = (contest.accepted_at < NEVER) & ~contest.void_claims
+    answer_by = np.minimum(contest.accepted_at + audit.answer_window, contest.closes_at)
+    counted = accepted & (answer_by <= audit.as_of)
+    counted &= (audit.withdrawn_at >= answer_by) & (audit.revealed_at > contest.accepted_at)
+    return counted, answer_by
+
+
+def answers_in_time(
+    ledger: Ledger, contest: Contest, *, counted: Flags, until: Ints
+) -> tuple[Ratings, Answers, Ints]:
+    """The ratings that count, each agent's last answer to each claim, and when it gave that.
+
+    Args:
+        ledger: As for `select`.
+        contest: The same.
+        counted: For each claim, whether it is wanted.
+        until: For each claim, the instant before which an answer must have been made.
+    """
+    audit = contest.audit
+    assert audit
+
+    def counts(rows: Ratings) -> Flags:
+        in_time = rows.made_at < np.minimum(until, audit.revealed_at)[rows.claim]
+        barred = np.isin(rows.organisation, [*audit.referee_organisations, *contest.uninvited])
+        return counted[rows.claim] & in_time & ~barred & ~contest.void_agents[rows.agent]
+
+    ratings = ledger.truth.take(counts(ledger.truth))
+    details = ledger.details and ledger.details.take(counts(ledger.details.answers))
+    return ratings, *_last_answers(ratings, details)
 
 
 def _last_answers(ratings: Ratings, details: Details | None) -> tuple[Answers, Ints]:

@@ -22,7 +22,7 @@ from claims.models import Claim, LedgerRow
 from claims.services.moderation import hide, redact, rule_on_duplicate
 from factbench.branding.models import Branding
 from factbench.desk import discovery
-from factbench.desk.models import Feed, Import, Lead, Schedule, Wording
+from factbench.desk.models import Feed, Import, Lead, ProposedMatch, Schedule, Wording
 from factbench.joining import services as joining
 from factbench.notifications.models import Webhook
 from factbench.opendata.models import Export
@@ -80,6 +80,7 @@ ENTRIES = [
     ("*/lead/", {"action": "assign"}),
     ("*/lead/add/", {"text": WORDS}),
     ("*/lead/duplicates/", {"ruling": "same"}),
+    ("*/lead/matches/", {"ruling": "same"}),
     ("*/lead/*/change/", {"text": WORDS, "do": "submit"}),
     ("*/wording/*/change/", {"verdict": "false"}),
     ("*/testset/add/", {"title": WORDS, "slug": "exam", "gold_file": GOLD}),
@@ -140,6 +141,17 @@ class Site:
         Feed.objects.create(url="https://news.example/feed")
         Import.objects.create(name="made-up.csv", content=GOLD)
         Schedule.objects.create(benchmark=self.spring, agent=owl.agent, per_day=1)
+        ProposedMatch.objects.create(
+            key="k",
+            benchmark=audit.benchmark,
+            claim=first,
+            likeness=1,
+            text=first.text,
+            published_at=timezone.now(),
+            wording="False",
+            verdict="false",
+            truthiness=0,
+        )
         Wording.objects.create(key="k", publisher="A checker", text="Moonshine")
         discovery.add_leads([discovery.by_hand("Owls hum.", discovery.UNKNOWN, "Tips")])
 
