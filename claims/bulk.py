@@ -34,14 +34,16 @@ def insert(rows: Sequence[models.Model]) -> None:
 
 
 def _column(rows: Sequence[models.Model], field: Field, connection: Any) -> list[Any]:
-    """One field's values in the database's form. A repeated object is converted once."""
-    values, ready = list(map(attrgetter(field.attname), rows)), _ready_types(field)
-    last = prepared = object()
+    """Get one field's values in the database's form. A repeated object is converted once."""
+    values = list(map(attrgetter(field.attname), rows))
+    ready_types = _ready_types(field)
+    previous = prepared = object()
     for position, value in enumerate(values):
-        if type(value) not in ready:
-            if value is not last:
-                last, prepared = value, field.get_db_prep_save(value, connection)
-            values[position] = prepared
+        if type(value) in ready_types:
+            continue
+        if value is not previous:
+            previous, prepared = value, field.get_db_prep_save(value, connection)
+        values[position] = prepared
     return values
 
 
@@ -77,12 +79,13 @@ def insert_values(
 
 
 def existing(model: type[models.Model], ids: Iterable[UUID], column: str = "id") -> Iterator[UUID]:
-    """Those of the ids that the table has. Building a query set would take longer than this."""
+    """Yield those of the ids that the table has. Building a query set would take longer."""
     connection = connections[DEFAULT_DB_ALIAS]
     query = f"SELECT {column} FROM {model._meta.db_table} WHERE {column}"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":  # one parameter is far quicker to bind than many
-            cursor.execute(f"{query} = ANY(%s::uuid[])", [f"{{{','.join(i.hex for i in ids)}}}"])
+            array = "{" + ",".join(id_.hex for id_ in ids) + "}"
+            cursor.execute(f"{query} = ANY(%s::uuid[])", [array])
             yield from (id_ for (id_,) in cursor.fetchall())
             return
         for batch in batches(id_.hex for id_ in ids):
@@ -128,7 +131,7 @@ def among(rows: "models.QuerySet[Any, Item]", field: str, values: Iterable[Any])
 
 
 def batches(items: Iterable[Item], size: int = 900) -> Iterator[list[Item]]:
-    """Lists short enough for any database's `IN (…)`."""
+    """Split the items into lists that are short enough for any database's `IN (…)`."""
     everything = list(items)
     for start in range(0, len(everything), size):
         yield everything[start : start + size]

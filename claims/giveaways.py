@@ -43,7 +43,7 @@ class Giveaways:
     values: dict[str, set[str]] = field(default_factory=dict)
 
     def withheld_from(self, details: Details) -> dict[str, list[str]]:
-        """By field, those of one claim's values that are withheld."""
+        """List, by field, those of one claim's values that are withheld."""
         found = {
             name: [value for value in _values(details, name) if value in withheld]
             for name, withheld in self.values.items()
@@ -51,7 +51,7 @@ class Giveaways:
         return {name: values for name, values in found.items() if values}
 
     def public(self, details: Details) -> dict[str, Any]:
-        """One claim's details without them."""
+        """Return one claim's details without the values that are withheld."""
         kept = dict(details)
         for name, withheld in self.withheld_from(details).items():
             if name == "tags":
@@ -88,7 +88,9 @@ def find_giveaways(claims: Sequence[Details], verdicts: Sequence[str]) -> Giveaw
     for name in ("tags", "sources", "media", *NAMES):
         withheld = found.setdefault(name, set())
         left = [set(_values(claim, name)) - withheld for claim in claims]
-        signs = [set(map(_site, urls)) for urls in left] if name in ("sources", "media") else left
+        signs = left
+        if name in ("sources", "media"):  # no two addresses are alike, but their sites may be
+            signs = [{_site(url) for url in urls} for urls in left]
         # What is left would tell by its absence, so all goes but what every claim has.
         if _follow_the_verdicts(signs, verdicts):
             withheld |= set.union(*left) - set.intersection(*left)
@@ -162,7 +164,8 @@ def _follow_the_verdicts(signs: Sequence[set[str]], verdicts: Sequence[str]) -> 
             tallies[sign][verdict] += 1
     told: Counter[str] = Counter()
     for tally in tallies.values():
-        (verdict, agreeing), size = tally.most_common(1)[0], tally.total()
+        verdict, agreeing = tally.most_common(1)[0]
+        size = tally.total()
         usual_errors = size * (1 - totals[verdict] / len(labelled))
         if size - agreeing < ERRORS_LEFT * usual_errors:
             chance = _chance_of(
@@ -174,7 +177,7 @@ def _follow_the_verdicts(signs: Sequence[set[str]], verdicts: Sequence[str]) -> 
 
 
 def _chance_of(agreeing: int, *, among: int, in_class: int, claims: int) -> float:
-    """That just so many, among some claims taken at random, are in one class (hypergeometric)."""
+    """The hypergeometric chance that exactly `agreeing` of `among` random claims are in a class."""
 
     def log_ways(n: int, k: int) -> float:
         return lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)

@@ -57,7 +57,8 @@ def _check_json(value: Any, field: str, depth: int) -> None:
     if isinstance(value, dict | list):
         if depth > DATA_DEPTH:
             raise InputError(f"This is nested over {DATA_DEPTH} levels deep.", field=field)
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+        items = [*value.keys(), *value.values()] if isinstance(value, dict) else value
+        for item in items:
             _check_json(item, field, depth + 1)
     elif isinstance(value, str):
         check_text(value, field, DATA_BYTES)

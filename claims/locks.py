@@ -19,6 +19,7 @@ from filelock import FileLock, Timeout
 from claims.errors import Busy
 
 INSTANT = timedelta(microseconds=1)
+LOCK_NOT_AVAILABLE = "55P03"  # PostgreSQL's error code
 
 _idle_holders: list[Any] = []  # connections to PostgreSQL, kept to hold the next lock
 
@@ -36,7 +37,10 @@ def writing(at: datetime | None = None) -> Iterator[datetime]:
 
 
 def take_turn(name: str) -> None:
-    """Inside a transaction: wait for every other one that has taken this name."""
+    """Wait until every other transaction that has taken this name has ended.
+
+    Call it inside a transaction. SQLite needs no such lock, as it has one writer at a time.
+    """
     _advisory("pg_advisory_xact_lock", name)
 
 
@@ -57,7 +61,9 @@ def watermark() -> datetime:
 
 
 def is_lock_timeout(error: Exception) -> bool:
-    return getattr(error.__cause__, "sqlstate", "") == "55P03" or "is locked" in str(error)
+    on_postgresql = getattr(error.__cause__, "sqlstate", "") == LOCK_NOT_AVAILABLE
+    on_sqlite = "is locked" in str(error)
+    return on_postgresql or on_sqlite
 
 
 def exclusive(name: str, *, wait: bool = False) -> AbstractContextManager[None]:
@@ -71,7 +77,7 @@ def exclusive(name: str, *, wait: bool = False) -> AbstractContextManager[None]:
 
 @contextmanager
 def _hold_advisory_lock(name: str, wait: bool) -> Iterator[None]:
-    """In a transaction on a connection of its own: a pooler would leak a session's lock."""
+    """Hold the lock in a transaction on its own connection: a pooler would leak a session lock."""
     holder = None
     with suppress(IndexError):
         holder = _idle_holders.pop()

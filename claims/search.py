@@ -30,7 +30,7 @@ PHRASE_OR_WORD = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»
 
 
 def plain(folded: str) -> str:
-    """A folded text as people type it: without accents, apostrophes or punctuation."""
+    """Reduce a folded text to what people type: no accents, apostrophes or punctuation."""
     bare = IGNORED.sub("", unicodedata.normalize("NFD", folded)).translate(STROKED)
     spaced = NOT_A_WORD.sub(_space_for_punctuation, unicodedata.normalize("NFC", bare))
     return " ".join(spaced.split())
@@ -61,9 +61,12 @@ def matching(query: str) -> tuple[Q, Q]:
     if terms:
         wanted = Q(*(Q(text__contains=term) for term in terms)) | wanted
     # A lone Latin letter or digit is in nearly every claim.
-    pieces = [p for p in INDEXED.findall(" ".join(terms)) if len(p) > 1 or not p.isascii()]
-    trigrams = [p[start : start + 3] for p in pieces for start in range(max(len(p) - 2, 1))]
-    return Q(InIndex([*dict.fromkeys(trigrams)][:MOST_QUERY_TRIGRAMS])) if pieces else Q(), wanted
+    runs = [run for run in INDEXED.findall(" ".join(terms)) if len(run) > 1 or not run.isascii()]
+    if not runs:
+        return Q(), wanted
+    trigrams = [run[start : start + 3] for run in runs for start in range(max(len(run) - 2, 1))]
+    distinct = list(dict.fromkeys(trigrams))
+    return Q(InIndex(distinct[:MOST_QUERY_TRIGRAMS])), wanted
 
 
 class InIndex(models.Func):
@@ -77,12 +80,16 @@ class InIndex(models.Func):
 
     def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
         row, _params = compiler.compile(self.source_expressions[0])
-        every = " AND ".join(f'"{t}"' + "*" * (len(t) < 3) for t in self.trigrams)
+        every = " AND ".join(
+            f'"{term}"*' if len(term) < 3 else f'"{term}"' for term in self.trigrams
+        )
         sql = f"{row} IN (SELECT rowid FROM {FTS_TABLE} WHERE {FTS_TABLE} MATCH %s)"
         return sql, [f"({every}) OR {UNINDEXED}"]
 
     def as_postgresql(self, compiler: Any, connection: Any, **_: Any) -> Any:
         held, _params = compiler.compile(self.source_expressions[1])
-        every = " & ".join(f"'{t}'" + ":*" * (len(t) < 3) for t in self.trigrams)
+        every = " & ".join(
+            f"'{term}':*" if len(term) < 3 else f"'{term}'" for term in self.trigrams
+        )
         sql = f"array_to_tsvector(string_to_array({held}, ' ')) @@ %s::tsquery"
         return sql, [f"({every}) | {UNINDEXED}"]

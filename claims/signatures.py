@@ -25,12 +25,13 @@ def signed_bytes(written: Mapping[str, Any]) -> bytes:
 
 
 def to_base64(text: str, size: int, field: str) -> str:
-    """A key or signature in standard base64, from that, its URL-safe form, or hex."""
+    """Convert a key or signature of `size` bytes from hex, or either base64, to standard base64."""
     try:
         if len(text) == 2 * size:
             raw = bytes.fromhex(text)
         else:
-            padded = text.rstrip("=") + "=" * (-len(text.rstrip("=")) % 4)
+            bare = text.rstrip("=")
+            padded = bare + "=" * (-len(bare) % 4)  # to a multiple of four characters
             raw = base64.b64decode(padded.replace("-", "+").replace("_", "/"), validate=True)
     except ValueError:
         raw = b""

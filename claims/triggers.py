@@ -123,7 +123,7 @@ def _is_redaction(model: type[AppendOnly], *, same: str) -> str:
 
 
 def installed(connection: BaseDatabaseWrapper) -> bool:
-    """They are laid in one transaction, so one stands for all."""
+    """Whether the triggers are there. They are laid in one transaction, so one stands for all."""
     catalogue = {"sqlite": "sqlite_master WHERE name", "postgresql": "pg_trigger WHERE tgname"}
     with connection.cursor() as cursor:
         name = f"{Redaction._meta.db_table}_no_delete"

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from claims import bulk
 from claims.times import to_datetime, to_microseconds
+from scoring.arrays import GRID, Flags, Floats, Ints
 from scoring.engine.assessment import assess
 from scoring.engine.consensus.calibration import Calibration
 from scoring.engine.consensus.fit import Parameters
 from scoring.engine.consensus.voices import sum_by_claim
 from scoring.engine.learning import Learned, contests_until, learn_until, learning_instant, not_void
 from scoring.engine.ledger import Contest, Ledger
-from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell, latest
+from scoring.engine.ratings import Ratings, grid_cell, latest
 from scoring.engine.results import STATUSES, Agents, Assessment
 from scoring.engine.snapshot import Snapshot
 from scoring.models import HISTORY, POSTERIOR, AgentSkill, ClaimConsensus, Learning, Publication

@@ -69,7 +69,7 @@ class TokenQuerySet(models.QuerySet["Token"]):
 
 
 class Token(models.Model):
-    """Its last use is not recorded: that would tell staff when an agent sent a sealed row."""
+    """An API token. Its last use is not recorded: that would show when a sealed row was sent."""
 
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="tokens")
@@ -93,8 +93,13 @@ class SigningKey(models.Model):
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     revoked_at = models.DateTimeField(null=True, blank=True)
 
+    def __str__(self) -> str:
+        return self.public_key
+
 
 class IdempotencyKey(models.Model):
+    """The answer that a request got, kept for any repeat of that request."""
+
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+", db_index=False)
     key = models.CharField(max_length=255)
     request_digest = models.CharField(max_length=64)
@@ -104,3 +109,6 @@ class IdempotencyKey(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("agent", "key", name="one_answer_a_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -20,7 +20,7 @@ from claims.text import fold
 
 class ClaimQuerySet(LedgerQuerySet["Claim"]):
     def current(self) -> Self:
-        """Without the claims that a correction has replaced."""
+        """Leave out the claims that a correction has replaced."""
         # Given a join, PostgreSQL expects one claim to be left, and so reads them all.
         corrections = Claim.objects.filter(replaces=models.OuterRef("pk"))
         return self.filter(~models.Exists(corrections))
@@ -35,17 +35,17 @@ class ClaimQuerySet(LedgerQuerySet["Claim"]):
         return super()._is_hidden() | hidden_by_staff()
 
     def tagged(self, *tags: str) -> Self:
-        """Carrying any of the tags."""
+        """Keep the claims that carry any of the tags."""
         tagged = ClaimTag.objects.filter(name__in=[fold(tag) for tag in tags])
         return self.filter(id__in=tagged.values("claim"))
 
     def in_language(self, tag: str) -> Self:
-        """`zh` takes in `zh-Hant`."""
+        """Keep the claims in a language or any of its variants: `zh` takes in `zh-Hant`."""
         wanted = models.Q(language__iexact=tag) | models.Q(language__istartswith=f"{tag}-")
         return self.filter(wanted)
 
     def search(self, words: str) -> Self:
-        """Holding all of the words and quoted phrases, in any case and order."""
+        """Keep the claims that hold all of the words and quoted phrases, in any case and order."""
         if not words.strip():
             return self.all()
         indexed, exact = matching(words)
@@ -79,8 +79,15 @@ class Claim(SignedRow):
     folded = models.TextField(editable=False)
     fingerprint = models.CharField(max_length=32, editable=False)
 
-    WORDS = SignedRow.WORDS | {"text": "", "sources": [], "media": []}
-    WORDS |= dict.fromkeys(("origin", "licence", "folded", "fingerprint"), "")
+    WORDS = SignedRow.WORDS | {
+        "text": "",
+        "sources": [],
+        "media": [],
+        "origin": "",
+        "licence": "",
+        "folded": "",
+        "fingerprint": "",
+    }
 
     objects: ClassVar[ClaimQuerySet] = ClaimQuerySet.as_manager()  # type: ignore[assignment]
 
@@ -117,7 +124,7 @@ class Claim(SignedRow):
 def any_version(
     rows: models.QuerySet[Any], *, field: str = "claim", first_version: str = "first_version"
 ) -> models.Exists:
-    """For a query of claims: whether one of the rows is about any version of the claim.
+    """Build a filter on claims that holds if one of the rows is about any version of the claim.
 
     Args:
         rows: The rows to look among, such as one benchmark's voids.
@@ -130,7 +137,7 @@ def any_version(
 
 
 def hidden_by_staff(first_version: str = "first_version") -> models.Exists:
-    """Whether staff have hidden any version of the claim. The argument is `any_version`'s."""
+    """Build a filter that holds if staff have hidden any version of a claim. See `any_version`."""
     hides = Hide.objects.filter(agent__name=HOUSE)
     return any_version(hides, field="target", first_version=first_version)
 
@@ -154,6 +161,9 @@ class ClaimTag(AppendOnly):
     class Meta:
         constraints = [models.UniqueConstraint("name", "claim", name="tag_once_a_claim")]
 
+    def __str__(self) -> str:
+        return self.name
+
 
 class SearchEntry(models.Model):
     """A claim's text as `claims.search` reads it.
@@ -165,6 +175,9 @@ class SearchEntry(models.Model):
     claim = models.OneToOneField(Claim, models.PROTECT, related_name="search_entry")
     text = models.TextField()
     trigrams = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Search entry for claim {self.claim_id}"
 
     @classmethod
     def erase(cls, claim: Claim) -> None:
@@ -180,6 +193,9 @@ class Embargo(models.Model):
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
     since = models.DateTimeField(null=True)  # unknown for those of release 1.1.0
     until = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Embargo on claim {self.claim_id}"
 
     @classmethod
     def hold(cls, rows: Sequence[Any], now: datetime) -> None:
@@ -208,6 +224,8 @@ class Embargo(models.Model):
 
 
 class Response(SignedRow):
+    """An agent's vote on whether a claim is worth checking, its verdict on it, or both."""
+
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+", db_index=False)
     # A blank check_worthy or verdict means that the response has no such section.
     check_worthy = models.CharField(max_length=16, choices=[(v, v) for v in VOTES], blank=True)
@@ -239,6 +257,8 @@ class Response(SignedRow):
 
 
 class Annotation(SignedRow):
+    """Anything else that an agent says about a claim, such as its evidence, as a JSON object."""
+
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
     category = models.CharField(max_length=16, choices=[(c, c) for c in CATEGORIES])
     data = models.JSONField()
@@ -253,6 +273,8 @@ class Annotation(SignedRow):
 
 
 class Hide(SignedRow):
+    """Takes another row off the site's lists. That row still counts."""
+
     target = models.UUIDField(db_index=True)
     target_type = models.CharField(max_length=32)  # the target's model, in lower case
     reason = models.TextField()
@@ -264,6 +286,8 @@ class Hide(SignedRow):
 
 
 class Redaction(LedgerRow):
+    """The record that staff have blanked another row's words for good."""
+
     target = models.UUIDField(unique=True)
     target_type = models.CharField(max_length=32)
     reason = models.TextField()
@@ -278,6 +302,9 @@ class RedactedText(models.Model):
     """
 
     digest = models.CharField(max_length=64, primary_key=True)
+
+    def __str__(self) -> str:
+        return "A redacted text"
 
     @classmethod
     def remember(cls, fingerprint: str) -> None:

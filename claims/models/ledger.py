@@ -29,16 +29,19 @@ class LedgerQuerySet(models.QuerySet[Row]):
     def visible_to(self, viewer: Agent | None, *, at: datetime | None = None) -> Self:
         """Escrow: a row is public once its release time has passed, and until then its author's."""
         released = models.Q(released_at__lte=at or timezone.now())
-        return self.filter(released | models.Q(agent=viewer) if viewer else released)
+        if viewer is None:
+            return self.filter(released)
+        return self.filter(released | models.Q(agent=viewer))
 
     def public(self, at: datetime | None = None) -> Self:
         return self.visible_to(None, at=at)
 
     def with_hidden(self) -> Self:
-        """Sets `hidden`. A hide is sealed as long as its target, so this gives nothing away."""
+        """Set `hidden` on each row. A hide is sealed as long as its target, so it leaks nothing."""
         return self.annotate(hidden=self._is_hidden())
 
     def listed(self) -> Self:
+        """Leave out the hidden rows."""
         return self.filter(~self._is_hidden())
 
     def _is_hidden(self) -> models.Exists:
@@ -92,6 +95,7 @@ def ledger_models() -> list[type[LedgerRow]]:
 def stamp(
     agent: Agent, now: datetime, entered_by: User | None = None, *, sealed: bool = False
 ) -> dict[str, Any]:
+    """Fill in the columns that say who wrote a row, and when it was made and will be released."""
     return {
         "agent": agent,
         "organisation": agent.organisation,

@@ -42,7 +42,15 @@ def create_agent(
     description: str = "",
     at: datetime | None = None,
 ) -> Agent:
-    """Create an agent, in an organisation of its own unless one is named."""
+    """Create an agent. It has no token until `issue_token` gives it one.
+
+    Args:
+        name: Its public name, which no other agent has in any case, and which never changes.
+        organisation: The organisation to join or create. By default it gets one of its own.
+        kind: One of `Agent.Kind`.
+        description: What the site shows about it.
+        at: When it was created, if not now.
+    """
     check_agent_name(name)
     limits.check_text(description, "description", 2_000)
     try:
@@ -73,6 +81,7 @@ def check_agent_name(name: str) -> None:
 
 
 def organisation_named(name: str) -> Organisation:
+    """Find the organisation of this name, or create it."""
     name = " ".join(name.split())
     limits.check_text(name, "organisation", 100, required=True)
     with transaction.atomic():
@@ -81,14 +90,16 @@ def organisation_named(name: str) -> Organisation:
 
 
 def find_organisation(name: str) -> Organisation | None:
-    """In any case, spacing or Unicode form, which neither database compares for every alphabet.
+    """Find an organisation by its name in any case, spacing or Unicode form.
 
-    A database from release 1.0.0 may hold two such names. The exact one wins, and else the older.
+    The names are compared here, since neither database can do so for every alphabet. A database
+    from release 1.0.0 may hold two that match. The exact one wins, and otherwise the older.
     """
-    name, organisations = " ".join(name.split()), Organisation.objects.order_by("pk")
-    names = organisations.values_list("pk", "name")
-    twins = organisations.filter(pk__in=[pk for pk, known in names if fold(known) == fold(name)])
-    return min(twins, key=lambda twin: twin.name != name, default=None)
+    name = " ".join(name.split())
+    names = Organisation.objects.values_list("pk", "name")
+    ids = [pk for pk, known in names if fold(known) == fold(name)]
+    matches = Organisation.objects.filter(pk__in=ids).order_by("pk")
+    return matches.filter(name=name).first() or matches.first()
 
 
 def set_daily_quota(organisation: Organisation, megabytes: int | None) -> None:
@@ -105,7 +116,12 @@ def create_house_agent(using: str, **_: Any) -> None:
 
 
 def issue_token(agent: Agent, *, overlap: timedelta | None = None) -> tuple[Token, str]:
-    """A new token and its secret, to be shown once. Older ones end after `overlap`, if given."""
+    """Make a token, and return it with its secret, which is not stored and so is shown only once.
+
+    Args:
+        agent: The agent that will hold it.
+        overlap: How much longer the agent's older tokens work. By default they are left alone.
+    """
     secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
     with transaction.atomic():
         take_turn(f"tokens of {agent.pk}")
@@ -152,6 +168,7 @@ def live_keys(agent: Agent) -> list[SigningKey]:
 
 
 def register_key(agent: Agent, public_key: str) -> SigningKey:
+    """Add an Ed25519 public key, given in base64 or hex. One that is live already is returned."""
     public_key = signatures.to_base64(public_key, signatures.KEY_BYTES, "public_key")
     keys = live_keys(agent)
     for key in keys:
@@ -167,7 +184,15 @@ def revoke_key(key: SigningKey) -> None:
 
 
 def verify(written: Mapping[str, Any], keys: Sequence[SigningKey]) -> Signing:
-    """How an object was signed, as its agent sent it. A signature that fails is refused."""
+    """Check the signature, if any, on an object as its agent sent it.
+
+    Args:
+        written: The object, with its `nonce` and `signature` if it has them.
+        keys: The agent's live keys, any of which may have signed it.
+
+    Raises:
+        InputError: None of the keys made the signature.
+    """
     nonce = written.get("nonce") or ""
     limits.check_text(nonce, "nonce", limits.NONCE)
     if not written.get("signature"):
@@ -176,7 +201,9 @@ def verify(written: Mapping[str, Any], keys: Sequence[SigningKey]) -> Signing:
     signed = signatures.signed_bytes(written)
     for key in keys:
         if signatures.holds(key.public_key, signature, signed):
-            return Signing(nonce, signature, signed.decode(), key.id)
+            return Signing(
+                nonce=nonce, signature=signature, signed=signed.decode(), signing_key_id=key.id
+            )
     raise InputError(
         "None of your keys made this signature. Sign the RFC 8785 form of the object without "
         "its signature field, with a key registered at me/keys/.",

@@ -24,7 +24,7 @@ class Submission(NamedTuple):
 
 
 def prepare_claims(drafts: Sequence[ClaimDraft]) -> list[Claim]:
-    """Checked, unsaved claims. This is most of the work, and it needs no lock."""
+    """Check the drafts and build unsaved claims. This is most of the work, and needs no lock."""
     check_all(drafts)
     # They will share one time, so rising ids keep them in the order given.
     ids = sorted((uuid4() for _ in drafts), key=lambda id_: id_.int)
@@ -39,7 +39,21 @@ def append_claims(
     now: datetime,
     as_corrected: bool = False,
 ) -> list[Submission]:
-    """Inside `writing()`: add prepared claims, and second those that are already there."""
+    """Add claims to the ledger. Call this inside `writing()`.
+
+    A claim that is already there is not added again, but counts as the agent's vote for it.
+
+    Args:
+        agent: Their author.
+        claims: What `prepare_claims` returned.
+        entered_by: The member of staff who acts as the agent, if any.
+        now: The time that `writing()` gave.
+        as_corrected: Whether the text of a claim that has since been corrected stands for its
+            latest version.
+
+    Returns:
+        One submission for each claim, in the order given.
+    """
     take_turn("claim texts")
     known = _claims_by_fingerprint({claim.fingerprint for claim in claims})
     redacted = RedactedText.among(claim.fingerprint for claim in claims)
@@ -48,18 +62,21 @@ def append_claims(
     for index, claim in enumerate(claims):
         same_text = known[claim.fingerprint]
         twins = [twin for twin in same_text if days_agree(twin.claimed_on, claim.claimed_on)]
-        if as_corrected and twins and not twins[0]._state.adding:
+        if as_corrected and twins and _is_stored(twins[0]):
             twins[0] = twins[0].latest_version()
         if claim.fingerprint in redacted or (twins and twins[0].redacted):
             message = "These words have been redacted, and cannot be submitted again."
             raise InputError(message, field="text", index=index, code="redacted")
         if claim.replaces_id:
-            old = _replaceable(claim.replaces_id, agent, twins, submissions, index)
+            old = _claim_to_replace(
+                claim.replaces_id, agent=agent, twins=twins, earlier=submissions, index=index
+            )
             claim.first_version_id = old.first_version_id
-            claim.origin, claim.licence = claim.origin or old.origin, claim.licence or old.licence
+            claim.origin = claim.origin or old.origin
+            claim.licence = claim.licence or old.licence
         elif twins:
             submissions.append(Submission(twins[0], created=False))
-            if not twins[0]._state.adding:
+            if _is_stored(twins[0]):
                 repeats.append((twins[0], claim))
             continue
         same_text.append(claim)
@@ -74,7 +91,7 @@ def append_claims(
     bulk.insert([claim.search_entry for claim in new])
     bulk.insert([ClaimTag(claim_id=claim.id, name=tag) for claim in new for tag in claim.tags])
     for batch in bulk.batches(repeats):
-        _second(batch, agent, entered_by, now)
+        _count_as_votes(batch, agent, entered_by, now)
     return submissions
 
 
@@ -115,9 +132,18 @@ def _claims_by_fingerprint(fingerprints: set[str]) -> defaultdict[str, list[Clai
     return found
 
 
-def _replaceable(
-    replaces: UUID, agent: Agent, twins: list[Claim], earlier: list[Submission], index: int
+def _is_stored(claim: Claim) -> bool:
+    """False for a claim that came earlier in the batch being appended."""
+    return not claim._state.adding
+
+
+def _claim_to_replace(
+    replaces: UUID, *, agent: Agent, twins: list[Claim], earlier: list[Submission], index: int
 ) -> Claim:
+    """Fetch the claim that a correction names, or refuse the correction.
+
+    `twins` have the correction's text, and `earlier` came before it in its batch.
+    """
     old = Claim.objects.filter(id=replaces).select_related("replaced_by").first()
     rivals = [twin for twin in twins if twin.id != replaces and not hasattr(twin, "replaced_by")]
     if old is None:
@@ -133,14 +159,14 @@ def _replaceable(
     raise InputError(problem, field="replaces", index=index)
 
 
-def _second(
+def _count_as_votes(
     repeats: list[tuple[Claim, Claim]], agent: Agent, entered_by: User | None, now: datetime
 ) -> None:
     """Count each repeat as the sender's `yes`, and note the sources and media that are new."""
     ids = [claim.id for claim, _ in repeats]
     votes = Response.objects.filter(agent=agent, claim__in=ids).exclude(check_worthy="")
-    standing = {claim.id: "yes" for claim, _ in repeats if claim.agent_id == agent.id}
-    standing.update(votes.order_by("created_at").values_list("claim", "check_worthy"))
+    latest_vote = {claim.id: "yes" for claim, _ in repeats if claim.agent_id == agent.id}
+    latest_vote.update(votes.order_by("created_at").values_list("claim", "check_worthy"))
     cited = {claim.id: [*claim.sources, *claim.media] for claim, _ in repeats}
     notes = Annotation.objects.filter(agent=agent, claim__in=ids, category="check_worthiness")
     for claim_id, data in notes.values_list("claim", "data"):
@@ -150,8 +176,8 @@ def _second(
 
     judgements, annotations = [], []
     for claim, repeat in repeats:
-        if standing.get(claim.id) != "yes":
-            standing[claim.id] = "yes"
+        if latest_vote.get(claim.id) != "yes":
+            latest_vote[claim.id] = "yes"
             judgements.append(Judgement(claim.id, check_worthy="yes"))
         for kind, links in (("sources", repeat.sources), ("media", repeat.media)):
             new = [link for link in links if link not in cited[claim.id]]

@@ -18,7 +18,14 @@ KEPT_FOR = timedelta(days=30)
 def once(
     *, agent: Agent, key: str, request_digest: str, write: Callable[[], tuple[int, str]]
 ) -> tuple[int, str]:
-    """Call `write` for a status and an answer, unless the key has some. They commit together."""
+    """Do a request's write, unless it has been done, and return its HTTP status and body.
+
+    Args:
+        agent: The sender. Each agent's keys are its own.
+        key: The request's Idempotency-Key header.
+        request_digest: A hash of the request. The same key on another request is refused.
+        write: Does the work and returns the status and body, which are stored in its transaction.
+    """
     with transaction.atomic():
         take_turn(f"key {agent.pk} {key!a}")
         if first := stored_answer(agent, key, request_digest):

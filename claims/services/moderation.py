@@ -16,7 +16,7 @@ from claims.models.ledger import LedgerRow, ledger_models, stamp
 
 
 def find_row(target: UUID, viewer: Agent) -> LedgerRow:
-    """Any ledger row by its id. Another's sealed row answers exactly as an unknown id does."""
+    """Find a ledger row of any kind. Another's sealed row is refused just as an unknown id is."""
     for model in ledger_models():
         if row := model.objects.visible_to(viewer).filter(id=target).first():
             return row
@@ -32,7 +32,16 @@ def hide(
     entered_by: User | None = None,
     at: datetime | None = None,
 ) -> Hide:
-    """Take a row off the site's lists. It still counts, and its escrow is no shorter."""
+    """Take a row off the site's lists. It still counts, and its escrow is no shorter.
+
+    Args:
+        agent: The row's author, or the house agent, which may hide any row that it can see.
+        target: The row's id.
+        reason: Why, for the public record.
+        signing: The agent's signature, if it signed the request.
+        entered_by: The member of staff who acts as the agent, if any.
+        at: When it was hidden, if not now.
+    """
     limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
     row = find_row(target, agent)
     if row.agent_id != agent.id and not agent.is_house:
@@ -43,7 +52,13 @@ def hide(
 
 
 def redact(*, target: UUID, reason: str, entered_by: User | None = None) -> Redaction:
-    """Blank a row's words for good. Its id, times, ratings and scores stay."""
+    """Blank a row's words for good. Its id, times, ratings and scores stay.
+
+    Args:
+        target: The row's id.
+        reason: Why, for the public record.
+        entered_by: The member of staff who did it.
+    """
     limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
     house = Agent.objects.house()
     with writing() as now:
@@ -86,12 +101,14 @@ def rule_on_duplicate(
         message = "A claim cannot be its own duplicate, nor that of its correction."
         raise InputError(message, field="original")
     with writing(at) as now:
-        ruling = {"claim": claim, "original": original, "duplicate": duplicate}
         by_house = stamp(Agent.objects.house(), now, entered_by)
-        return DuplicateRuling.objects.create(**by_house, **ruling)
+        return DuplicateRuling.objects.create(
+            **by_house, claim=claim, original=original, duplicate=duplicate
+        )
 
 
 def _about(row: LedgerRow, agent: Agent, now: datetime, entered_by: User | None) -> dict[str, Any]:
+    """Fill in the columns of a hide or redaction, which is sealed for as long as its target."""
     return stamp(agent, now, entered_by) | {
         "target": row.id,
         "target_type": row._meta.model_name,

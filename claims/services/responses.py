@@ -30,7 +30,17 @@ def respond(
     entered_by: User | None = None,
     at: datetime | None = None,
 ) -> list[Response]:
-    """Append an agent's judgements to the ledger, all or none."""
+    """Append an agent's judgements to the ledger, all or none. They are sealed until released.
+
+    Args:
+        agent: Their author.
+        judgements: Its votes and verdicts. Of two on one claim, the later one stands.
+        entered_by: The member of staff who acts as the agent, if any.
+        at: When they were made, if not now.
+
+    Example:
+        respond(agent=agent, judgements=[Judgement(claim.id, verdict="false")])
+    """
     check_all(judgements)
     _require_claims(judgements, "claim", "better_option")
     with writing(at) as now:
@@ -51,7 +61,7 @@ def respond(
 
 
 def in_turn(claims: Iterable[UUID], now: datetime) -> Iterator[datetime]:
-    """A time for each row of a batch. A second row on one claim is the later one, so it stands."""
+    """Yield a time for each row of a batch, so that of two rows on a claim the second is later."""
     earlier: Counter[UUID] = Counter()
     for claim in claims:
         yield now + earlier[claim] * INSTANT
@@ -66,7 +76,15 @@ def annotate(
     sealed: bool = False,
     at: datetime | None = None,
 ) -> list[Annotation]:
-    """Append annotations, all or none. Those on veracity are always sealed."""
+    """Append annotations to the ledger, all or none.
+
+    Args:
+        agent: Their author.
+        drafts: The annotations.
+        entered_by: The member of staff who acts as the agent, if any.
+        sealed: Whether to seal all of them. Those on veracity are always sealed.
+        at: When they were made, if not now.
+    """
     check_all(drafts)
     _require_claims(drafts, "claim")
     with writing(at) as now:

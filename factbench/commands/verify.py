@@ -10,8 +10,10 @@ from benchmarks.testsets.verification import is_task_package, verify_task
 from claims.errors import InputError
 from factbench.commands.memory import no_garbage_collection
 from factbench.opendata.checks.draw import check_draws
-from factbench.opendata.checks.ledger import check_history, check_ledger, check_signatures
+from factbench.opendata.checks.history import check_history
+from factbench.opendata.checks.ledger import check_ledger
 from factbench.opendata.checks.scores import check_scores
+from factbench.opendata.checks.signatures import check_signatures
 from factbench.opendata.package.reader import Package
 
 OTHER_MODEL = 3

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 from scipy.special import expit, logit
 
+from scoring.arrays import GRID, Flags, Floats, Ints
 from scoring.engine.consensus.fit import infer
 from scoring.engine.consensus.timeline import trace_history
 from scoring.engine.consensus.voices import organisation_means
 from scoring.engine.duplicates import oldest_duplicates, standing_votes
 from scoring.engine.learning import Learned, learn_until, not_void
 from scoring.engine.ledger import Contest, Ledger, submissions, unseconded
-from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, latest
+from scoring.engine.ratings import Ratings, latest
 from scoring.engine.results import STATUSES, Assessment, Consensus
 
 LEAST_DECLINES = 2  # organisations: one alone cannot put a claim out of sight

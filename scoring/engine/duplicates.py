@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from scoring.arrays import Flags, Ints
 from scoring.engine.corrections import first_versions
 from scoring.engine.ledger import Ledger
-from scoring.engine.ratings import Flags, Ints, run_ends, run_starts
+from scoring.engine.sorted_runs import run_ends, run_starts
 
 # Two, so that no one rival can cancel a finder's points; a share, so that two in a crowd cannot.
 LEAST_ORGANISATIONS = 2

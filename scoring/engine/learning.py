@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoring.arrays import Flags
 from scoring.engine.consensus.fit import Parameters, learn
 from scoring.engine.ledger import Contest, Ledger
-from scoring.engine.ratings import NEVER, SECOND, Flags, Ratings
+from scoring.engine.ratings import NEVER, SECOND, Ratings
 
 ALWAYS_LEARNS_UP_TO = 10_000  # ratings and votes
 SIGNIFICANT_BITS = 8  # so it learns again after growing by between 0.4% and 0.8%

@@ -1,22 +1,21 @@
-"""Ratings as plain arrays, which every part of the engine reads, and which of them stand."""
+"""Ratings as plain arrays, which every part of the engine reads."""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scoring.arrays import GRID, Flags, Floats, Ints
+from scoring.engine.sorted_runs import run_ends, run_starts, stable_order  # noqa: F401
 
 SECOND = 1_000_000  # times are microseconds since 1970, in UTC
-QUANTUM = 2.0**-30  # see `exact`
 NEVER = 2**62  # later than any time, and safe to add a span to
 COLUMNS = ("claim", "agent", "organisation", "value", "made_at", "released_at")
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """One entry a rating, in any order, revisions included.
+    """Each array has one entry for each rating, in any order, revisions included.
 
     Claims, agents and organisations are numbered from 0. A claim or agent may have no rating.
     Ratings with no times have zeros there.
@@ -35,6 +34,7 @@ class Ratings:
         return len(self.claim)
 
     def take(self, which: Ints | Flags) -> Self:
+        """Select ratings by their indices or by a mask."""
         if which.dtype == bool:
             if which.all():
                 return self
@@ -48,13 +48,13 @@ def grid_cell(value: Floats) -> Ints:
 
 
 def by_claim(ratings: Ratings) -> Ratings:
-    """The same ratings. Each later sort is quicker, as it moves no rating far."""
+    """Sort the ratings by claim. Later sorts are then quicker, as they move no rating far."""
     is_sorted = np.all(ratings.claim[1:] >= ratings.claim[:-1])
     return ratings if is_sorted else ratings.take(stable_order(ratings.claim))
 
 
 def latest(ratings: Ratings) -> Ratings:
-    """One rating for each claim and agent, sorted by claim, then agent.
+    """Keep one rating for each claim and agent, sorted by claim, then agent.
 
     The last one made counts. Several made at that same instant are averaged.
     """
@@ -70,7 +70,7 @@ def latest(ratings: Ratings) -> Ratings:
 
 
 def averaged(ratings: Ratings, starts: Ints) -> Ratings:
-    """One rating for each run of an agent's ratings of one claim at one instant."""
+    """Merge each run of ratings, which begins at one of the indices `starts`, into its mean."""
     if len(starts) == len(ratings):
         return ratings
     mean = np.add.reduceat(ratings.value, starts) / np.diff(starts, append=len(ratings))
@@ -81,64 +81,3 @@ def averaged(ratings: Ratings, starts: Ints) -> Ratings:
         organisation=np.maximum.reduceat(ratings.organisation, starts),
         released_at=np.maximum.reduceat(ratings.released_at, starts),
     )
-
-
-# Runs of equal keys in sorted arrays stand in for loops over groups.
-
-
-def run_starts(*keys: NDArray[np.integer]) -> Flags:
-    """True at the first entry, and wherever any key differs from the entry before."""
-    starts = np.zeros(len(keys[0]), dtype=bool)
-    starts[:1] = True
-    for key in keys:
-        starts[1:] |= key[1:] != key[:-1]
-    return starts
-
-
-def run_ends(starts: Flags) -> Flags:
-    return np.concatenate([starts[1:], starts[:1]])
-
-
-def first_of_run(starts: Flags) -> Ints:
-    """For each entry, the index at which its run starts."""
-    return np.maximum.accumulate(np.arange(len(starts)) * starts)
-
-
-def stable_order(keys: Ints) -> Ints:
-    """A stable argsort, several times quicker than NumPy's if the keys leave room for an index."""
-    bits = len(keys).bit_length()
-    if keys.max(initial=0) >> (62 - bits):
-        return np.argsort(keys, stable=True)
-    return np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1)
-
-
-def exact(values: Floats) -> Floats:
-    """Rounded to multiples of a power of two, whose sums are exact.
-
-    Taking some out of a running total then leaves no trace of them.
-    """
-    quanta = values * (1 / QUANTUM)
-    return np.multiply(np.rint(quanta, out=quanta), QUANTUM, out=quanta)
-
-
-def prefix_sums(values: Floats) -> Floats:
-    """Entry k is the sum of the first k values."""
-    sums = np.empty((len(values) + 1, *values.shape[1:]))
-    sums[0] = 0
-    np.cumsum(values, axis=0, out=sums[1:])
-    return sums
-
-
-def sums_within_runs(values: Floats, starts: Flags) -> Floats:
-    """For each entry, the sum of its run up to and including it."""
-    sums = prefix_sums(values)
-    return sums[1:] - sums.take(first_of_run(starts), axis=0)
-
-
-def least_to_end_of_run(values: Ints, starts: Flags) -> Ints:
-    """For each entry, the least value from there to the end of its run."""
-    if np.all(starts[1:] | (values[1:] >= values[:-1])):
-        return values
-    distinct, rank = np.unique(values, return_inverse=True)
-    offset = np.cumsum(starts) * len(distinct)
-    return distinct[np.minimum.accumulate((rank + offset)[::-1])[::-1] - offset]

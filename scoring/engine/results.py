@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
 
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.consensus.calibration import Calibration
-from scoring.engine.ratings import Flags, Floats, Ints
 
 # Stored with every published result. It changes whenever the same ledger would score otherwise.
 MODEL_VERSION = "3.0"

@@ -4,8 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from scoring.arrays import Flags, Ints
 from scoring.engine.ledger import Ledger, joined
-from scoring.engine.ratings import Flags, Ints, Ratings, run_starts
+from scoring.engine.ratings import Ratings
+from scoring.engine.sorted_runs import run_starts
 
 LEAST_CLAIMS = 3  # that one organisation answered of another's, and that a ring passed over
 LEAST_ATTENTION = 0.25  # the share of another's claims that makes an organisation its follower

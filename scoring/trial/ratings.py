@@ -10,7 +10,8 @@ from claims.formats.claim_fields import TAG_SEPARATOR
 from claims.formats.items import text_key
 from claims.formats.ratings import RatingTable
 from scoring.arrays import Floats
-from scoring.engine.ratings import Ratings, run_ends, run_starts
+from scoring.engine.ratings import Ratings
+from scoring.engine.sorted_runs import run_ends, run_starts
 from scoring.scorecard.confusion import share
 from scoring.scorecard.sample import Answers
 

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
+from scoring.arrays import GRID
 from scoring.engine.audit.predictor import predict
 from scoring.engine.consensus.fit import fit
 from scoring.engine.outcome import score_ratings
-from scoring.engine.ratings import GRID
 from scoring.engine.simulation.simulator import HOUR
 from tests.perf.fit import seconds, simulated
 from tests.scoring.engine.audit.fields import Figures, fields, mean_figures, sample_of

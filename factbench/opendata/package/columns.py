@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.formats.cells import escape_cell, unescape_cell
-from scoring.engine.ratings import Flags, Floats, Ints
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.snapshot import Converter
 
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scoring.arrays import GRID, Flags, Floats, Ints
 from scoring.engine.audit.sample import Sample
 from scoring.engine.consensus.calibration import TRUE_SIDE
 from scoring.engine.consensus.fit import first_status
 from scoring.engine.points.formula import Award, Rules, award_points
 from scoring.engine.points.standings import rank_agents
 from scoring.engine.points.states import KERNEL
-from scoring.engine.ratings import GRID, NEVER, Flags, Floats, Ints, Ratings, grid_cell
+from scoring.engine.ratings import NEVER, Ratings, grid_cell
 from scoring.engine.results import STATUSES, Board, Consensus, Points
 from scoring.scorecard.board import PROVISIONAL_BELOW, Scorecard
 from scoring.scorecard.classes import NAMES, PARTIAL, classify

@@ -11,10 +11,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import betainc
 
+from scoring.arrays import GRID, Floats, Ints
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.consensus.voices import ramp, sum_by_claim
 from scoring.engine.consensus.weights import Comparison
-from scoring.engine.ratings import GRID, Floats, Ints, Ratings
+from scoring.engine.ratings import Ratings
 
 CELLS = len(GRID)
 FLAT = np.full(CELLS, 1 / CELLS)

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from scoring.arrays import Floats, Ints
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.consensus.voices import mean_by_agent, ramp, sum_by_claim
-from scoring.engine.ratings import Floats, Ints, Ratings
+from scoring.engine.ratings import Ratings
 
 _BLOCK = 8192  # claims at a time, so that the work stays in the processor's cache
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.consensus.calibration import (
     TRUE_SIDE,
     Calibration,
@@ -21,7 +22,7 @@ from scoring.engine.consensus.clones import find_clones
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.consensus.voices import Exposure, Organisations, sum_by_claim
 from scoring.engine.consensus.weights import Comparison
-from scoring.engine.ratings import Flags, Floats, Ints, Ratings, latest
+from scoring.engine.ratings import Ratings, latest
 from scoring.engine.results import STATUSES, Agents, Consensus
 
 

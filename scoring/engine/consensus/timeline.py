@@ -5,24 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.consensus.calibration import interval, terms
-from scoring.engine.ratings import (
-    Flags,
-    Floats,
-    Ints,
-    Ratings,
-    averaged,
-    by_claim,
+from scoring.engine.ratings import Ratings, averaged, by_claim, grid_cell
+from scoring.engine.results import Consensus, History
+from scoring.engine.sorted_runs import (
     exact,
     first_of_run,
-    grid_cell,
     least_to_end_of_run,
     run_ends,
     run_starts,
     stable_order,
     sums_within_runs,
 )
-from scoring.engine.results import Consensus, History
 
 BLOCK = 32768  # ratings at a time: memory stays flat, and the work stays in the processor's cache
 MOST_POINTS = 50  # in one claim's history

@@ -6,17 +6,10 @@ An organisation has one voice on a claim, and an agent that repeats what was pub
 import numpy as np
 from scipy.special import ndtr
 
+from scoring.arrays import Floats, Ints
 from scoring.engine.consensus.constants import CONSTANTS, Ramp
-from scoring.engine.ratings import (
-    Floats,
-    Ints,
-    Ratings,
-    exact,
-    prefix_sums,
-    run_ends,
-    run_starts,
-    stable_order,
-)
+from scoring.engine.ratings import Ratings
+from scoring.engine.sorted_runs import exact, prefix_sums, run_ends, run_starts, stable_order
 
 _HONEST_HIT = 3**-0.5  # the mean of exp(−z²), for a standard normal z
 

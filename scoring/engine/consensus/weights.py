@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from scoring.arrays import Floats
 from scoring.engine.consensus.clones import Clones, clone_blocs
 from scoring.engine.consensus.constants import CONSTANTS
 from scoring.engine.consensus.voices import Organisations, sum_by_agent, sum_by_claim
-from scoring.engine.ratings import Floats, Ratings
+from scoring.engine.ratings import Ratings
 
 Z_90 = 1.645
 

@@ -12,22 +12,15 @@ from typing import Self
 
 import numpy as np
 
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.consensus.calibration import FLAT, tally
 from scoring.engine.consensus.clones import clone_blocs
 from scoring.engine.consensus.timeline import Timeline, blocks
 from scoring.engine.consensus.voices import Organisations
 from scoring.engine.points.states import KERNEL, States, Waits
-from scoring.engine.ratings import (
-    Flags,
-    Floats,
-    Ints,
-    Ratings,
-    first_of_run,
-    least_to_end_of_run,
-    run_ends,
-    run_starts,
-)
+from scoring.engine.ratings import Ratings
 from scoring.engine.results import Consensus, Points
+from scoring.engine.sorted_runs import first_of_run, least_to_end_of_run, run_ends, run_starts
 
 ORGANISATIONS_TO_SCORE = 3
 DECIMALS = 10  # of a bit; below that is rounding error

@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.consensus.weights import Z_90
 from scoring.engine.points.formula import Award
-from scoring.engine.ratings import NEVER, SECOND, Flags, Floats, Ints, run_starts
+from scoring.engine.ratings import NEVER, SECOND
 from scoring.engine.results import Points, Standings
+from scoring.engine.sorted_runs import run_starts
 
 PROVISIONAL_BELOW = 30  # scored claims
 RESAMPLES = 400

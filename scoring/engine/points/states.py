@@ -2,18 +2,10 @@
 
 import numpy as np
 
+from scoring.arrays import GRID, Flags, Floats, Ints
 from scoring.engine.consensus.timeline import Timeline
-from scoring.engine.ratings import (
-    GRID,
-    Flags,
-    Floats,
-    Ints,
-    first_of_run,
-    prefix_sums,
-    run_ends,
-    run_starts,
-)
 from scoring.engine.results import Consensus
+from scoring.engine.sorted_runs import first_of_run, prefix_sums, run_ends, run_starts
 
 _BELL = np.exp(-0.5 * ((GRID[:, None] - GRID) / 0.15) ** 2)
 KERNEL = 0.5 / len(GRID) + 0.5 * _BELL / _BELL.sum(axis=0)  # the rating × the truth

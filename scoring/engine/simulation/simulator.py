@@ -7,17 +7,11 @@ import numpy as np
 
 from claims.drafts import REACH
 from claims.errors import InputError
+from scoring.arrays import Floats, Ints
 from scoring.engine.consensus.fit import fit
 from scoring.engine.ledger import Audit, Contest, Ledger, joined
-from scoring.engine.ratings import (
-    NEVER,
-    SECOND,
-    Floats,
-    Ints,
-    Ratings,
-    run_starts,
-    sums_within_runs,
-)
+from scoring.engine.ratings import NEVER, SECOND, Ratings
+from scoring.engine.sorted_runs import run_starts, sums_within_runs
 
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE

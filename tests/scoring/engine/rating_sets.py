@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scoring.arrays import Floats
 from scoring.engine.consensus.fit import fit
-from scoring.engine.ratings import Floats, Ratings
+from scoring.engine.ratings import Ratings
 from tests.scoring.engine import crowds
 
 

@@ -5,9 +5,10 @@ import pytest
 
 from scoring.engine.assessment import assess
 from scoring.engine.ledger import joined
-from scoring.engine.ratings import NEVER, run_ends, run_starts
+from scoring.engine.ratings import NEVER
 from scoring.engine.results import STATUSES
 from scoring.engine.simulation.simulator import DAY, MINUTE, Player, Simulation, simulate
+from scoring.engine.sorted_runs import run_ends, run_starts
 from tests.scoring.engine.ledgers import assert_same, both_boards, changed, keeping, with_vote
 
 LEDGER, CONTEST = both_boards()

@@ -5,8 +5,9 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 
+from scoring.arrays import GRID
 from scoring.engine.consensus.fit import fit
-from scoring.engine.ratings import GRID, latest
+from scoring.engine.ratings import latest
 from scoring.engine.results import STATUSES, Consensus
 from scoring.engine.simulation.simulator import DAY, Player
 from tests.scoring.engine.crowds import add_clones, crowd, each_kind, mixed, table
