@@ -17,7 +17,7 @@ from claims.services import agents
 from factbench.api import fields
 from factbench.api.access import AgentsOnly, caller, viewer
 from factbench.api.lists import Lists
-from factbench.api.test_sets import OwnRunSerializer
+from factbench.api.testsets import OwnRunSerializer
 from factbench.api.views import Own, Shows, Writes
 
 

@@ -15,7 +15,7 @@ from benchmarks.testsets.runs import check_opened
 from claims.errors import InputError
 from claims.models import Claim
 from factbench.api.access import viewer
-from factbench.api.test_sets import visible_sets
+from factbench.api.testsets import visible_sets
 from factbench.api.views import View
 from scoring.evidence.library import METHODS
 

@@ -24,7 +24,7 @@ from factbench.api import (
     exports,
     leaderboards,
     responses,
-    test_sets,
+    testsets,
 )
 from factbench.runtime.middleware import API_ROOT, POLICY
 
@@ -79,12 +79,12 @@ IN_A_BENCHMARK = [
     path("evidence/", evidence.BenchmarkEvidence.as_view()),
 ]
 IN_A_TEST_SET = [
-    path("", test_sets.TestSetDetail.as_view(), name="test-set"),
-    path("items/", test_sets.ItemList.as_view()),
-    path("runs/", test_sets.RunList.as_view()),
-    path("runs/<uuid:id>/", test_sets.RunDetail.as_view()),
-    path("leaderboard/", test_sets.RunLeaderboard.as_view()),
-    path("comparison/", test_sets.RunComparison.as_view()),
+    path("", testsets.TestSetDetail.as_view(), name="test-set"),
+    path("items/", testsets.ItemList.as_view()),
+    path("runs/", testsets.RunList.as_view()),
+    path("runs/<uuid:id>/", testsets.RunDetail.as_view()),
+    path("leaderboard/", testsets.RunLeaderboard.as_view()),
+    path("comparison/", testsets.RunComparison.as_view()),
     path("evidence/", evidence.TestSetEvidence.as_view()),
 ]
 
@@ -111,7 +111,7 @@ urlpatterns = [
     path("webhooks/", events.WebhookList.as_view()),
     path("webhooks/<uuid:id>/", events.WebhookDetail.as_view()),
     path("webhooks/<uuid:id>/deliveries/", events.DeliveryList.as_view()),
-    path("test-sets/", test_sets.TestSetList.as_view()),
+    path("test-sets/", testsets.TestSetList.as_view()),
     path("test-sets/<slug:slug>/", include(IN_A_TEST_SET)),
     path("exports/", exports.ExportList.as_view(), name="exports"),
     path("exports/latest/", exports.LatestExport.as_view()),
