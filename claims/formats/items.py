@@ -50,6 +50,7 @@ class GoldItem:
 
     claim: str
     label: str
+    truthiness: float | None = None  # where the file says more than its label does
     id: str = ""
     explanation: str = ""
     evidence: tuple[Evidence, ...] = ()
@@ -90,6 +91,7 @@ class Prediction:
     id: str = ""
     claim: str = ""
     verdict: str | None = None
+    truthiness: float | None = None  # where the answer says more than its verdict does
     explanation: str = ""
     reasoning: str = ""
     evidence: tuple[Evidence, ...] | None = None  # best first

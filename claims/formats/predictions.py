@@ -289,6 +289,7 @@ def _prediction(
             id=unescape_cell(table.read(record, "id", read_id)),
             claim=unescape_cell(table.read(record, "claim", read_text)),
             verdict=verdict and _meant(verdict, meanings),
+            truthiness=lenient(read_fraction)(record.fields.get("truthiness")),
             explanation=table.read(record, "explanation", read_prose) or answer,
             reasoning=table.read(record, "reasoning", _joined) or thinking_of(response),
             evidence=evidence,

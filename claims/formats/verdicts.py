@@ -3,7 +3,7 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -93,13 +93,35 @@ def class_name(label: str) -> str:
 def folded_class(label: str) -> str | None:
     """The label as one of four classes, or None if it is not in the vocabulary."""
     verdict = read_verdict(label)
-    if verdict is None:
-        return None
-    if verdict.truthiness is None:
+    return class_at(verdict.truthiness) if verdict else None
+
+
+def class_at(truthiness: float | None) -> str:
+    """Return the one of four classes that a truthiness falls in. None is unverifiable."""
+    if truthiness is None:
         return NOT_ENOUGH_INFO
-    if verdict.truthiness >= TRUE_FROM:
+    if truthiness >= TRUE_FROM:
         return SUPPORTED
-    return REFUTED if verdict.truthiness <= FALSE_UP_TO else PARTIAL
+    return REFUTED if truthiness <= FALSE_UP_TO else PARTIAL
+
+
+def truthiness_of(
+    classes: Sequence[str | None], stated: Sequence[float | None]
+) -> list[float | None]:
+    """Return each claim's truthiness: the one stated, or else what its class is worth, if anything.
+
+    Args:
+        classes: The class of each of one file's labels or verdicts.
+        stated: The truthiness that the file gives beside each, if any.
+    """
+    names = set(filter(None, classes))
+    verdicts = {name: read_verdict(name, six_step=is_six_step(names)) for name in names}
+    verdicts[REFUTED] = read_verdict("false", six_step=is_six_step(names))
+    worth = {name: verdict.truthiness for name, verdict in verdicts.items() if verdict}
+    return [
+        worth.get(name or "") if own is None or name in (None, NOT_ENOUGH_INFO) else own
+        for name, own in zip(classes, stated, strict=True)
+    ]
 
 
 def known_label(label: str, classes: Collection[str]) -> str | None:

@@ -17,17 +17,17 @@ from claims.formats.columns import log
 from claims.formats.free_text import read_free_verdict
 from claims.formats.items import GoldItem, Prediction
 from claims.formats.verdicts import (
-    NOT_ENOUGH_INFO,
     NOT_SUPPORTED,
     REFUTED,
     SUPPORTED,
     TRENDFACT_NUMBERS,
     class_name,
     folded_class,
+    truthiness_of,
 )
 from scoring.metrics import averitec
 from scoring.metrics.catalogue import AVERITEC, EV2R, METRICS, RETRIEVAL
-from scoring.metrics.hotspot import hotspot_weights
+from scoring.metrics.hotspot import hotspot_credit, hotspot_weights
 from scoring.metrics.judges import Case, Judge
 from scoring.metrics.local_models import bert_scores, model_for
 from scoring.metrics.lookups import lookup_scores
@@ -43,11 +43,19 @@ ClaimMetric = Callable[[GoldItem, Prediction], float | None]
 NUMBERED = re.compile(r"(?:label)?_?-?\d+(?:\.\d+)?")
 RESULT_NAMES = {
     *("run", "index", "gold", "verdict", "status", "correct", "judge", "weight", "credit"),
-    *("confidence", "effort", "effort_share", "ev2r_ungraded", *EFFORT, *METRICS),
+    *(
+        "reference",
+        "rating",
+        "confidence",
+        "effort",
+        "effort_share",
+        "ev2r_ungraded",
+        *EFFORT,
+        *METRICS,
+    ),
 }
 NO_VERDICTS = "the predictions have no verdicts"
 FILE_GRADES = "grades in the file"
-PENALTIES = {(SUPPORTED, REFUTED): -2.0, (NOT_ENOUGH_INFO, REFUTED): -1.0}  # (gold, called)
 
 
 class Sheet:
@@ -77,6 +85,13 @@ class Sheet:
             [result["verdict"] for result in self.results],
             classes,
         )
+        self._add_truthiness("reference", "gold", [item.truthiness for item in self.gold])
+        self._add_truthiness("rating", "verdict", [answer.truthiness for answer in self.answers])
+
+    def _add_truthiness(self, key: str, class_key: str, stated: Sequence[float | None]) -> None:
+        values = truthiness_of([result[class_key] for result in self.results], stated)
+        for result, value in zip(self.results, values, strict=True):
+            result[key] = value
 
     def add_retrieval(self, rankings: Sequence[Prediction | None]) -> None:
         if all(ranking is None or ranking.evidence is None for ranking in rankings):
@@ -213,8 +228,7 @@ class Sheet:
         for result, weight in zip(self.results, weights.tolist(), strict=True):
             result["weight"] = weight
             if "ecs" in result and "correct" in result:
-                penalty = PENALTIES.get((result["gold"], result["verdict"]), 0.0)
-                result["credit"] = result["ecs"] if result["correct"] else penalty
+                result["credit"] = hotspot_credit(result["gold"], result["verdict"], result["ecs"])
 
     def add_effort(self) -> None:
         for result, _, answer in self.rows:

@@ -17,7 +17,7 @@ from claims.formats.items import (
     letters_of,
     text_key,
 )
-from claims.formats.verdicts import CLASSES, folded_class
+from claims.formats.verdicts import CLASSES, class_at, folded_class, truthiness_of
 
 _ANOTHER_SET = "Are these predictions for another test set?"
 ANSWER = re.compile(r"(?i)label|verdict|pred|gold|true|rating|response|output|line|text")
@@ -251,12 +251,23 @@ def fold_gold(gold: Sequence[GoldItem]) -> list[GoldItem]:
             f"--fold does not know the gold's {', '.join(unknown)}. Say what each means, as in "
             f"--label {unknown[0]}=false, or in a file given to --labels."
         )
-    return [replace(item, label=folded_class(item.label) or "") for item in gold]
+    values = truthiness_of([item.label for item in gold], [item.truthiness for item in gold])
+    return [
+        replace(item, label=class_at(value), truthiness=value)
+        for item, value in zip(gold, values, strict=True)
+    ]
 
 
 def fold_run(run: Sequence[Prediction]) -> list[Prediction]:
-    folded = (folded_class(read_free_verdict(answer.verdict or "") or "") for answer in run)
-    return [replace(a, verdict=word or a.verdict) for a, word in zip(run, folded, strict=True)]
+    """The answers in the same four classes. One that cannot be read stays as it is."""
+    names = [read_free_verdict(answer.verdict or "") for answer in run]
+    values = truthiness_of(names, [answer.truthiness for answer in run])
+    return [
+        replace(answer, verdict=class_at(value), truthiness=value)
+        if folded_class(name or "")
+        else answer
+        for answer, name, value in zip(run, names, values, strict=True)
+    ]
 
 
 def doubts(results: Sequence[Mapping[str, Any]], *, folded: bool) -> Iterator[str]:

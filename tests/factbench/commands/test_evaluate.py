@@ -72,8 +72,8 @@ def test_a_slice_of_one_class_has_no_macro_f1_and_a_list_slices_by_each_value(ca
     Path("p.csv").write_text("id,verdict\n0,true\n1,false\n2,false\n3,false\n")
     command = "evaluate --gold g.json --predictions p.csv --by label --by desk"
     by = json.loads(output(capsys, f"{command} --json"))["by"]
-    assert "f1_macro" not in by["label"]["refuted"]
-    assert by["label"]["supported"]["accuracy"] == 0.5
+    assert "f1_macro" not in by["label"]["false"]
+    assert by["label"]["true"]["accuracy"] == 0.5
     sizes = {value: part["claims"] for value, part in by["desk"].items()}
     assert sizes == {"a": 2, "b": 2, "c, d": 1, "(none)": 1}
     assert "A slice of one class has no macro F1." in output(capsys, command)
