@@ -200,7 +200,8 @@ def check_gold(test_set: TestSet, gold: Sequence[GoldItem]) -> None:
 
 def giveaways_in(gold: Sequence[GoldItem]) -> Giveaways:
     """What must be kept from agents, beside the gold itself, if the gold is hidden."""
-    return find_giveaways([item.context for item in gold], [item.label for item in gold])
+    details = [{**item.context, "review_url": item.review_url} for item in gold]
+    return find_giveaways(details, [item.label for item in gold])
 
 
 def _withhold(items: Sequence[Item], giveaways: Giveaways) -> None:
