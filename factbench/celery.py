@@ -28,6 +28,8 @@ SCHEDULE = [
     ("benchmarks.tasks.renew_reports", 10, "slow"),
     ("factbench.desk.tasks.poll_feeds", 30, "slow"),
     ("factbench.desk.tasks.tend_leads", 10, "slow"),
+    ("factbench.baselines.tasks.ask_baselines", 10, "slow"),
+    ("factbench.mail.tasks.send_mail", 60, "slow"),
     ("factbench.opendata.services.keep_exports", 10, "slow"),
     ("claims.services.idempotency.forget_old_keys", 3_600, "slow"),
     ("factbench.notifications.tasks.forget_old_deliveries", 3_600, "slow"),

@@ -52,10 +52,12 @@ INSTALLED_APPS = [
     "scoring",
     "benchmarks",
     "benchmarks.testsets",
+    "factbench.baselines",
     "factbench.branding",
     "factbench.desk",
     "factbench.forms",
     "factbench.joining",
+    "factbench.mail",
     "factbench.notifications",
     "factbench.opendata",
     "factbench.admin.apps.StaffConfig",
@@ -134,6 +136,15 @@ REDIS_CACHE = {
     "OPTIONS": {"socket_connect_timeout": 0.25, "socket_timeout": 0.25},
 }
 CACHES = {"default": REDIS_CACHE if REDIS_URL else LOCAL_CACHE, "local": LOCAL_CACHE}
+
+_mail = environment.mail_server()  # with no host, nothing is sent
+EMAIL_HOST, EMAIL_PORT = _mail.host, _mail.port
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.starttls, _mail.ssl
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = environment.variable(
+    "EMAIL_FROM", f"factbench@{urlsplit(FACTBENCH_URL).hostname or 'localhost'}"
+)
 
 LANGUAGE_CODE = "en-gb"
 FORMAT_MODULE_PATH = "factbench.runtime.locale"

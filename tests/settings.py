@@ -11,6 +11,7 @@ for _name in list(os.environ):
     if _name.startswith("FACTBENCH_") and _name != "FACTBENCH_TEST_DATA":
         del os.environ[_name]
 os.environ.pop("REDIS_URL", None)
+os.environ.pop("EMAIL_URL", None)
 os.environ.update(FACTBENCH_HOME=_home, DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""))
 
 from factbench.settings import *  # noqa: E402, F403

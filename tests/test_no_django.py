@@ -19,7 +19,7 @@ PARTS = [
     "scoring.evidence",
     "factbench.client",
     "factbench.metrics",
-    "factbench.baselines",
+    "factbench.baselines.llm",
     "factbench.practice",
     *(
         f"factbench.commands.{name}"

@@ -131,7 +131,7 @@ def _check_seasons(benchmark: Benchmark) -> None:
         raise InputError("A season must last ten seconds or more.", field="closes_at")
     has_next = benchmark.pk and Benchmark.objects.filter(previous_season=benchmark.pk).exists()
     if has_next and not benchmark.repeats:
-        message = "Its next season has opened. To end the series, untick this on {later.slug}."
+        message = "Its next season has opened. To end the series, untick this on the latest."
         raise InputError(message, field="repeats")
 
 

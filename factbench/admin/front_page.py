@@ -14,9 +14,11 @@ from benchmarks.audits import backlog
 from benchmarks.models import Benchmark
 from claims.models import Response
 from factbench.admin.shortages import SHORTAGES
+from factbench.baselines.models import Baseline
 from factbench.desk import matches
 from factbench.desk.models import Feed, Lead, Wording
 from factbench.joining.models import Application
+from factbench.mail.models import Letter
 from factbench.opendata.models import Export
 from factbench.runtime.health import health
 from scoring.models import Publication
@@ -50,6 +52,13 @@ def site_tiles(user: User) -> Iterator[Tile]:
     if user.has_perm("desk.view_wording") and wordings.exists():
         address = reverse("admin:desk_wording_changelist")
         yield _counted(wordings, "verdict wording{s} to explain", address)
+    baselines, letters = Baseline.objects.failing(), Letter.objects.failing()
+    if user.has_perm("baselines.view_baseline") and baselines.exists():
+        address = reverse("admin:baselines_baseline_changelist")
+        yield _counted(baselines, "failing baseline model{s}", address, tone="fault")
+    if user.has_perm("mail.view_letter") and letters.exists():
+        address = reverse("admin:mail_letter_changelist")
+        yield _counted(letters, "letter{s} that could not be sent", address, tone="fault")
     yield _workers()
     yield _last_rescore()
     yield _last_export()

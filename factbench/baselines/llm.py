@@ -1,14 +1,16 @@
-"""The baseline that asks a chat model, which answers from what it remembers."""
+"""The baseline that asks a chat model, which answers from memory and any passages given."""
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from claims import limits
 from claims.drafts import VERDICTS
+from claims.formats.evidence import Passage
 from claims.formats.free_text import final_answer
 from claims.formats.verdicts import known_label
 from factbench.client import Answer, Claim, NoAnswer, StopRun
@@ -31,6 +33,12 @@ _ADVICE = (
     "and do not invent a source."
 )
 _ADVICE_WITH_LABELS = "Choose the one of those verdicts that fits best. Do not invent a source."
+_ABOUT_PASSAGES = """
+
+The object's `passages` were found by a search of an evidence library. They may be beside the \
+point, and are material too. For a fact from one of them, give its `id` as the source."""
+# One organisation, so that an operator's baselines are one voice in any consensus.
+ORGANISATION = "Baselines"
 ASKS = 2
 MOST_EVIDENCE = 5
 LONGEST_FACT = 2_000
@@ -59,16 +67,17 @@ class ChatBaseline:
             advice=_ADVICE_WITH_LABELS if labels else _ADVICE,
         )
 
-    def __call__(self, claim: Claim) -> Answer:
-        """Ask the model about one claim.
+    def __call__(self, claim: Claim, passages: Sequence[Passage] = ()) -> Answer:
+        """Ask the model about one claim, and show it any passages of an evidence library.
 
         Raises:
             NoAnswer: The model gave no verdict. The error has the tokens and cost too.
             StopRun: The same, where no other claim would get one, as when the credit is spent.
         """
+        shown = {f"passage-{number}": passage for number, passage in enumerate(passages, 1)}
         messages = [
-            {"role": "system", "content": self.instructions},
-            {"role": "user", "content": json.dumps(_material(claim), ensure_ascii=False)},
+            {"role": "system", "content": self.instructions + (_ABOUT_PASSAGES if shown else "")},
+            {"role": "user", "content": json.dumps(_material(claim, shown), ensure_ascii=False)},
         ]
         used = Usage()
         for _ in range(ASKS):
@@ -82,14 +91,14 @@ class ChatBaseline:
             used = used.plus(reply.usage)
             stated = _verdict_objects(final_answer(reply.text))
             # A second verdict may be one that the claim planted and the model quoted.
-            if len(stated) == 1 and (answer := self._read(stated[0])):
+            if len(stated) == 1 and (answer := self._read(stated[0], shown)):
                 thought = reply.text.rpartition("</think>")[0].replace("<think>", "")
                 reasoning = _text(reply.reasoning or thought, LONGEST_REASONING)
                 return replace(answer, reasoning=reasoning, tokens=used.tokens, cost=used.cost)
         problem = f"{self._chat.model} did not reply with one verdict in JSON."
         raise NoAnswer(problem, tokens=used.tokens, cost=used.cost)
 
-    def _read(self, stated: dict[str, Any]) -> Answer | None:
+    def _read(self, stated: dict[str, Any], shown: dict[str, Passage]) -> Answer | None:
         verdict = str(stated["verdict"]).strip().lower()
         if verdict not in VERDICTS and known_label(verdict, self._classes) not in self._classes:
             return None
@@ -99,18 +108,30 @@ class ChatBaseline:
         explanation = _text(stated.get("explanation"), limits.EXPLANATION)
         listed = stated.get("evidence")
         facts = [_fact(item) for item in listed[:MOST_EVIDENCE]] if isinstance(listed, list) else []
-        note = f"Recalled by {self._chat.model}. Nothing was looked up or confirmed."
         grounds = [fact for fact in facts if fact["fact"]] or [_fact(explanation)]
         return Answer(
             verdict,
             truthiness=truthiness,
             explanation=explanation,
-            evidence=[fact | {"note": note} for fact in grounds if fact["fact"]],
+            evidence=[self._sourced(fact, shown) for fact in grounds if fact["fact"]],
             confidence=stated["confidence"] if _is_fraction(stated.get("confidence")) else None,
         )
 
+    def _sourced(self, fact: dict[str, str], shown: dict[str, Passage]) -> dict[str, str]:
+        """Give a fact the passage that it cites, or else mark it as unconfirmed."""
+        if not (passage := shown.get(fact["source"])):
+            note = f"Recalled by {self._chat.model}. Nothing was looked up or confirmed."
+            return fact | {"note": note}
+        cited = {"id": passage.id, "title": passage.title, "url": passage.url}
+        cited |= {"quote": passage.text[:LONGEST_FACT], "published_on": _day(passage.published_on)}
+        return {"fact": fact["fact"]} | {name: value for name, value in cited.items() if value}
 
-def _material(claim: Claim) -> dict[str, Any]:
+
+def _day(day: date | None) -> str:
+    return day.isoformat() if day else ""
+
+
+def _material(claim: Claim, passages: dict[str, Passage]) -> dict[str, Any]:
     material: dict[str, Any] = {
         "claim": claim.text,
         "claimed_on": claim.claimed_on and claim.claimed_on.isoformat(),
@@ -122,6 +143,16 @@ def _material(claim: Claim) -> dict[str, Any]:
         material["place"] = claim.place
     if any(descriptions := [link["description"] for link in claim.media]):
         material["media"] = descriptions
+    if passages:
+        material["passages"] = [
+            {
+                "id": name,
+                "title": passage.title,
+                "published_on": _day(passage.published_on),
+                "text": passage.text[:LONGEST_FACT],
+            }
+            for name, passage in passages.items()
+        ]
     return material
 
 

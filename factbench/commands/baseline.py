@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 
 from claims.errors import InputError
-from factbench.baselines.llm import ChatBaseline
+from factbench.baselines.llm import ORGANISATION, ChatBaseline
 from factbench.client import Client, ClientError, rehearsal
 from factbench.client.limits import Limits
 from factbench.client.live import Runner
@@ -19,9 +19,6 @@ from factbench.commands.agent_runs import (
     given_limits,
 )
 from scoring.metrics.chat import CutOff
-
-# One organisation, so that an operator's baselines are one voice in any consensus.
-ORGANISATION = "Baselines"
 
 
 def add_arguments(parser: ArgumentParser) -> None:

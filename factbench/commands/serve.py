@@ -103,7 +103,7 @@ def _address(host: str, port: int) -> str:
 def _use_the_demo_home() -> None:
     os.environ["FACTBENCH_HOME"] = str(environment.home() / "demo")
     os.environ["FACTBENCH_ESCROW"] = environment.variable("FACTBENCH_ESCROW", DEMO_ESCROW)
-    for name in ("DATABASE_URL", "REDIS_URL", "FACTBENCH_URL", "FACTBENCH_SECRET_KEY"):
+    for name in ("DATABASE_URL", "REDIS_URL", "FACTBENCH_URL", "FACTBENCH_SECRET_KEY", "EMAIL_URL"):
         os.environ.pop(name, None)
 
 

@@ -86,5 +86,6 @@ def _next_steps(request: HttpRequest) -> dict[str, Any]:
     return {
         "site": settings.FACTBENCH_URL or request.build_absolute_uri("/").rstrip("/"),
         "slug": benchmark.slug if benchmark else "BENCHMARK",
+        "sends_mail": bool(settings.EMAIL_HOST),
         "tasks_only": not benchmark and TestSet.objects.visible_to(None).exists(),
     }

@@ -5,8 +5,8 @@ import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import platformdirs
 from filelock import FileLock
@@ -16,6 +16,8 @@ from claims.text import is_web_address
 from claims.times import UNIT_SECONDS
 
 PERIODS = ("s", "sec", "second", "m", "min", "minute", "h", "hour", "day")
+MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465, "smtps": 465}
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def variable(name: str, default: str = "") -> str:
@@ -105,6 +107,41 @@ def database(url: str, field: str) -> dict[str, Any]:
         "this must be like postgresql://user:password@host/database, with any / or # in the "
         "password percent-encoded",
         field=field,
+    )
+
+
+class MailServer(NamedTuple):
+    host: str = ""
+    port: int = 25
+    user: str = ""
+    password: str = ""
+    starttls: bool = False
+    ssl: bool = False
+
+
+def mail_server() -> MailServer:
+    """Read EMAIL_URL. The error never quotes it, as it may hold a password."""
+    if not (url := variable("EMAIL_URL")):
+        return MailServer()
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        has_more = parts.path.strip("/") or parts.query
+        if parts.scheme in MAIL_PORTS and parts.hostname and not has_more:
+            ssl = parts.scheme in ("smtp+ssl", "smtps")
+            # A password never leaves the machine unencrypted.
+            is_exposed = bool(parts.password) and parts.hostname not in THIS_MACHINE
+            return MailServer(
+                host=parts.hostname,
+                port=parts.port or MAIL_PORTS[parts.scheme],
+                user=unquote(parts.username or ""),
+                password=unquote(parts.password or ""),
+                starttls=parts.scheme == "smtp+tls" or (is_exposed and not ssl),
+                ssl=ssl,
+            )
+    raise InputError(
+        "this must be like smtp+tls://user:password@host:587, or begin with smtp:// or "
+        "smtp+ssl://, with any / or # in the password percent-encoded",
+        field="EMAIL_URL",
     )
 
 

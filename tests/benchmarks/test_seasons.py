@@ -101,7 +101,7 @@ def test_a_new_library_for_one_season_leaves_the_others_theirs(clock, tmp_path):
     clock.advance(days=31)
     open_seasons()
     attach_library(season(1), library)
-    assert library_of(season(2))
+    assert library_of(season(2)) is not None
 
 
 def test_the_home_page_keeps_the_latest_result_beside_a_new_benchmark(clock, client):

@@ -20,10 +20,13 @@ from benchmarks.services.rules import extend, void
 from benchmarks.testsets.models import Run, TestSet
 from claims.models import Claim, LedgerRow
 from claims.services.moderation import hide, redact, rule_on_duplicate
+from factbench.baselines.models import Baseline
+from factbench.baselines.services import add_baseline
 from factbench.branding.models import Branding
 from factbench.desk import discovery
 from factbench.desk.models import Feed, Import, Lead, ProposedMatch, Schedule, Wording
 from factbench.joining import services as joining
+from factbench.mail.models import Letter, RefereeAddress
 from factbench.notifications.models import Webhook
 from factbench.opendata.models import Export
 from tests.benchmarks.audited import Audit, score_a_skip
@@ -68,6 +71,10 @@ ENTRIES = [
     ("*/application/*/change/", {"decision": "approve", "note": WORDS}),
     ("*/benchmark/add/", {"title": WORDS, "slug": "summer"}),
     ("*/benchmark/*/extend/", {"closes_at": "2099-01-01T00:00", "reason": WORDS}),
+    ("*/baseline/add/", {"name": "wren", "model": WORDS}),
+    ("*/baseline/*/change/", {"model": WORDS}),
+    ("*/refereeaddress/add/", {"agent": "1", "email": "wren@example.org"}),
+    ("*/refereeaddress/*/change/", {"email": "wren@example.org"}),
     ("*/branding/*/change/", {"terms": WORDS}),
     ("*/export/add/", {}),
     ("*/feed/", {"action": "poll_now"}),
@@ -134,6 +141,9 @@ class Site:
         self.quiz = tasks.load(hidden_gold=True)
         self.run = Run.objects.get(pk=tasks.scored(self.rater, tasks.answers())["id"])
 
+        add_baseline(Baseline(model="made-up"), name="parrot")
+        RefereeAddress.objects.create(agent=owl.agent, email="owl@example.org")
+        Letter.objects.create(topic="daily note", address="a@example.org", tried_at=timezone.now())
         Branding.objects.create(pk=1)
         Webhook.objects.create(
             agent=owl.agent, url="https://hooks.example/", types=[], delivered_to=0

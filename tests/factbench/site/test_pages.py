@@ -181,7 +181,7 @@ def test_bad_queries_get_a_sensible_page(season):
 
 def test_query_counts_do_not_grow(season, clock, django_assert_num_queries):
     counts = {
-        "/": 12,
+        "/": 13,
         "/benchmarks/": 5,
         "/benchmarks/winter/": 16,
         "/benchmarks/winter/?tag=plain": 16,
