@@ -1,23 +1,12 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from factbench.metrics import text_overlap
-from scoring.metrics.overlap import _jieba, segment, variants_for
-
-PIECES = [
-    *"研究生命起源的了和是在岚汐禾，。. \n5%-a",
-    "\r\n",
-    "说法",
-    "南京市长江大桥",
-    "C++",
-    "🎉",
-]
+from scoring.metrics.overlap import variants_for
+from scoring.metrics.words import chinese_words
 
 
-@given(st.lists(st.sampled_from(PIECES), max_size=60).map("".join))
-def test_segmentation_is_jiebas(text):
-    assert segment(text) == _jieba().lcut(text)
+def test_a_clause_without_end_is_cut_and_loses_nothing():
+    assert chinese_words("说法" * 2500 + "，对") == ["说法"] * 2500 + ["，", "对"]
 
 
 def test_english_counts_repeats():

@@ -7,7 +7,7 @@ import pytest
 
 from claims.formats.free_text import read_free_verdict
 from factbench.metrics import GoldItem, compare, evaluate, read_gold, read_predictions, text_overlap
-from scoring.metrics.overlap import segment
+from scoring.metrics.words import chinese_words
 from tests.shared import shared
 
 
@@ -42,7 +42,7 @@ def test_trendfact_scores_and_weights_are_the_authors():
 def test_each_pair_of_texts_scores_as_in_the_original_packages():
     for pair in oracle("text_metrics")["pairs"]:
         texts = pair["reference"], pair["candidate"]
-        assert segment(pair["candidate"]) == pair["candidate_tokens"]
+        assert chinese_words(pair["candidate"]) == pair["candidate_tokens"]
         assert text_overlap(*texts, "trendfact")._asdict() == pytest.approx(
             pair["authors"], abs=1e-9
         )
