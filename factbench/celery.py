@@ -38,7 +38,6 @@ SCHEDULE = [
 app = Celery("factbench", task_cls="factbench.runtime.periodic:Task")
 app.conf.update(
     broker_url=REDIS_URL or "memory://localhost",
-    broker_transport_options={} if REDIS_URL else {"polling_interval": 0.1},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     imports={task.rpartition(".")[0] for task, _, _ in SCHEDULE},

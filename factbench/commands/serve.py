@@ -1,4 +1,4 @@
-"""`factbench serve`: the site, with a Celery worker and beat in threads of the same process."""
+"""`factbench serve`: the site, with the periodic tasks in threads of the same process."""
 
 import argparse
 import os
@@ -7,36 +7,26 @@ import signal
 import socket
 import sys
 import threading
+from functools import partial
 from itertools import chain, count
-
-from celery.beat import Service
-from celery.worker import WorkController
 
 from claims.errors import InputError
 from factbench.celery import SCHEDULE, app
-from factbench.runtime import environment, startup
+from factbench.runtime import environment, periodic, startup
 
 DEMO_ESCROW = "10s"
 THREADS = 16
 
 
-def start_worker_and_beat() -> None:
-    """They end with the process: every task is safe to stop at any point."""
-    app.conf.worker_prefetch_multiplier = 0  # the in-memory broker stalls on a prefetch limit
+def start_periodic_tasks() -> None:
+    """Give each task a thread, so that a long fit or export delays no other.
+
+    The threads end with the process, since every task is safe to stop at any point.
+    """
     app.loader.import_default_modules()
-    # No task overlaps itself, so with a thread for each a long fit or export delays no other.
-    worker = WorkController(
-        app=app,
-        hostname="embedded",
-        pool_cls="threads",
-        concurrency=len(SCHEDULE) + 1,
-        without_heartbeat=True,
-        without_mingle=True,
-        without_gossip=True,
-    )
-    threading.Thread(target=worker.start, name="worker", daemon=True).start()
-    beat = Service(app, scheduler_cls=app.conf.beat_scheduler)
-    threading.Thread(target=beat.start, name="beat", daemon=True).start()
+    for name, seconds, queue in SCHEDULE:
+        loop = partial(periodic.run_for_ever, app.tasks[name], seconds=seconds, queue=queue)
+        threading.Thread(target=loop, name=name, daemon=True).start()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -74,7 +64,7 @@ def run(options: argparse.Namespace) -> None:
         clear_untrusted_proxy_headers=False,  # FACTBENCH_PROXIES says how far to trust them
         ident="FactBenchmark",
     )
-    start_worker_and_beat()
+    start_periodic_tasks()
     print(*lines, "Press Ctrl-C to stop.", sep="\n", flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     server.run()

@@ -2,11 +2,12 @@
 
 import logging
 import time
+from contextlib import suppress
 from typing import Any
 
 import celery
 from celery import beat
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, close_old_connections
 from django.utils import timezone
 from redis import RedisError
 
@@ -23,18 +24,35 @@ class Task(celery.Task):
     """Work that cannot be done just now is left in the database for the task's next run."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> None:
+        if self.request.called_directly:
+            with suppress(Busy):
+                self.run(*args, **kwargs)
+        else:
+            run_once(self, queue=(self.request.delivery_info or {}).get("routing_key"))
+
+
+def run_once(task: celery.Task, *, queue: str | None) -> None:
+    """Run a task, and record that its queue is being worked on."""
+    try:
+        task.run()
+        if queue:
+            _record_heartbeat(queue)
+    except Busy:
+        pass
+    except (OperationalError, InterfaceError) as error:
+        logger.warning("The database failed in %s: %s", task.name, str(error).partition("\n")[0])
+
+
+def run_for_ever(task: celery.Task, *, seconds: float, queue: str) -> None:
+    """Be beat and a worker to one task: start it every so many `seconds`, or once it has ended."""
+    while True:
+        next_run = time.monotonic() + seconds
         try:
-            self.run(*args, **kwargs)
-            if queue := (self.request.delivery_info or {}).get("routing_key"):
-                _record_heartbeat(queue)
-        except Busy:
-            pass
-        except (OperationalError, InterfaceError) as error:
-            if self.request.called_directly:
-                raise
-            logger.warning(
-                "The database failed in %s: %s", self.name, str(error).partition("\n")[0]
-            )
+            close_old_connections()
+            run_once(task, queue=queue)
+        except Exception:
+            logger.exception("%s failed.", task.name)
+        time.sleep(max(0, next_run - time.monotonic()))
 
 
 def _record_heartbeat(queue: str) -> None:
