@@ -14,6 +14,10 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_sessionstart():
+    import factbench.admin.urls  # noqa: F401  tests list the admin's screens as they are collected
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:

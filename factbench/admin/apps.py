@@ -1,12 +1,13 @@
 """The admin as a Django app, and the two groups of staff that come ready."""
 
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any
 
 from django.apps import AppConfig
 from django.apps import apps as installed_apps
 from django.contrib.admin import apps as admin_apps
+from django.contrib.admin import checks as admin_checks
+from django.core import checks
 from django.db.models.signals import post_migrate
 
 # Beside every permission on the desk. Adding a kind of row is the permission to do that thing.
@@ -41,6 +42,16 @@ class StaffSiteConfig(admin_apps.SimpleAdminConfig):
     default = False
     default_site = "factbench.admin.site.StaffSite"
 
+    def ready(self) -> None:
+        checks.register(admin_checks.check_dependencies, checks.Tags.admin)
+        checks.register(_check_screens, checks.Tags.admin)
+
+
+def _check_screens(**arguments: Any) -> list[checks.CheckMessage]:
+    """Run Django's checks on the screens, which are not registered until they are needed."""
+    import_module("factbench.admin.urls")
+    return admin_checks.check_admin_app(**arguments)
+
 
 class StaffConfig(AppConfig):
     name = "factbench.admin"
@@ -49,6 +60,3 @@ class StaffConfig(AppConfig):
     def ready(self) -> None:
         # Connected after auth's own receiver, so each app's permissions are there to grant.
         post_migrate.connect(grant_permissions)
-        import_module("django.contrib.auth.admin")
-        for screen in iter_modules([self.path]):
-            import_module(f"{self.name}.{screen.name}")

@@ -4,10 +4,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib import import_module
 
 import django
+from django.apps import apps
 from django.core.management import call_command, execute_from_command_line, get_commands
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from claims.errors import InputError
 from claims.locks import exclusive
@@ -48,11 +53,34 @@ def _migrate() -> None:
 
     # Under the lock even to look, so as not to see another command's migration half done.
     with exclusive("migrations", wait=True):
+        is_empty = not connection.introspection.table_names()
+        if is_empty and connection.vendor == "sqlite":
+            _create_tables()
+            return
         if triggers.pending_migrations(connection):
-            if connection.vendor != "sqlite" and connection.introspection.table_names():
+            if connection.vendor != "sqlite" and not is_empty:
                 raise InputError(
                     "the database needs upgrading. Back it up, then run factbench migrate."
                 )
         elif triggers.installed(connection) and Agent.objects.filter(name=HOUSE).exists():
             return  # else an earlier run was stopped just before it added these
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _create_tables() -> None:
+    """Make an empty SQLite database what its migrations would, in a tenth of their time.
+
+    SQLite copies a table for nearly every step of a migration. A test compares the two results,
+    and fails if a migration makes anything that the models do not declare and that is not here.
+    """
+    search_index = import_module("claims.migrations.0007_search_index")
+    recorder = MigrationRecorder(connection)
+    with connection.schema_editor() as editor:  # one transaction
+        for model in (recorder.Migration, *apps.get_models()):
+            editor.create_model(model)
+        search_index.index_claims(apps, editor)
+        migrations = sorted(MigrationLoader(None).graph.nodes)
+        recorder.migration_qs.bulk_create(
+            recorder.Migration(app=app, name=name) for app, name in migrations
+        )
+    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)

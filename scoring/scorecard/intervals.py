@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy  # loads `special` on first use, and so not whenever Django starts
 
 from scoring.arrays import Floats
 from scoring.scorecard.confusion import share
@@ -83,7 +83,7 @@ def trust(correction_squared: Floats, noise: Floats) -> Floats:
 def quantile(freedom: Floats, confidence: float) -> Floats:
     """How many standard errors a two-sided interval reaches, by Student's distribution."""
     distinct, place = np.unique(np.fmax(freedom, 1).round(1), return_inverse=True)
-    return stdtrit(distinct, (1 + confidence) / 2)[place].reshape(freedom.shape)
+    return scipy.special.stdtrit(distinct, (1 + confidence) / 2)[place].reshape(freedom.shape)
 
 
 def rounded(values: Floats) -> Floats:
