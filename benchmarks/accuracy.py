@@ -62,7 +62,8 @@ def published(
     if found is None and tag:
         alike = boards.exclude(tag="")
         alike = alike.exclude(language="") if language else alike.filter(language="")
-        if alike.count() >= (most := MOST_PAIRS if language else MOST_TAGS):
+        most = MOST_PAIRS if language else MOST_TAGS
+        if alike.count() >= most:
             kind = "pairs of a tag and a language" if language else "tags"
             raise InputError(f"Only the {most} commonest {kind} have a board.", field="tag")
     return found
@@ -97,7 +98,7 @@ def by_month(board: AccuracyBoard) -> list[AccuracyBoard]:
 
 
 def rows(board: StoredScorecard, start: int = 0, stop: int | None = None) -> list[Row]:
-    """Some of a board's rows, best first."""
+    """Read a board's rows from `start` up to `stop`, counting from 0. The best comes first."""
     stored = board.card.rows(start, stop)
     agents = Agent.objects.in_bulk([row["agent"] for row in stored])
     organisations = Organisation.objects.in_bulk([row["organisation"] for row in stored])

@@ -14,7 +14,10 @@ from claims.models.claims import any_version, hidden_by_staff
 
 
 class Backlog(NamedTuple):
-    """Of the claims whose answer window has ended, so it tells nothing that agents could use."""
+    """How far behind the referees are.
+
+    It counts only claims whose answer window has ended, so it tells agents nothing of use.
+    """
 
     drawn: int
     unjudged: int  # with no released reference
@@ -32,20 +35,23 @@ def to_judge(benchmark: Benchmark, referee: Agent, at: datetime | None = None) -
     if benchmark.finalised_at or now >= benchmark.judging_ends_at or referee.pk not in serving:
         return Draw.objects.none()
 
-    # The lot's last digits are as random as its first, and have no bearing on the order.
+    # Each draw gets a seat from 0 up to the number of referees, and referee n judges the seats
+    # from n up to n + 1. The start of that range goes to the next referee as well. A seat comes
+    # from the lot's last digits, which are as random as its first and do not bear on the order.
     digits = F("lot") * 2**20
-    draws = _draws().filter(benchmark=benchmark)
+    draws = _askable_draws().filter(benchmark=benchmark)
     draws = draws.alias(seat=(digits - Floor(digits)) * len(serving))
-    seat, previous = serving.index(referee.pk), (serving.index(referee.pk) - 1) % len(serving)
+    seat = serving.index(referee.pk)
+    previous = (seat - 1) % len(serving)
     overlap = benchmark.referee_overlap
     needs_two = Q(seat__gte=seat, seat__lt=seat + overlap)
     needs_two |= Q(seat__gte=previous, seat__lt=previous + overlap)
     needs_one = Q(seat__gte=seat, seat__lt=seat + 1)
     if now >= benchmark.closes_at + benchmark.judging / 2:
-        needs_one = Q()
+        needs_one = Q()  # any seat
 
     references = benchmark.references.filter(agent__in=serving, published_at=None)
-    by_another = _has(references.exclude(agent=referee))
+    by_another = _about_the_draw(references.exclude(agent=referee))
     own = Exists(references.filter(agent=referee, claim=OuterRef("claim")))
     return draws.filter(~own, needs_two | (needs_one & ~Q(by_another))).order_by("lot", "claim_id")
 
@@ -61,31 +67,34 @@ def public_draws(at: datetime) -> QuerySet[Any]:
 
 def backlog(benchmark: Benchmark) -> Backlog:
     now = timezone.now()
-    due = _draws().filter(benchmark=benchmark, answer_by__lte=now)
+    due = _askable_draws().filter(benchmark=benchmark, answer_by__lte=now)
     unjudged = due.filter(~_judged(now)).aggregate(count=Count("id"), since=Min("answer_by"))
     return Backlog(due.count(), unjudged["count"], unjudged["since"])
 
 
 def awaits_referees(now: datetime) -> Q:
-    """A filter on benchmarks. Every verdict that was taken is waited for, a revised one too."""
-    unjudged = _draws().filter(~_judged(now), benchmark=OuterRef("pk"))
+    """Build a filter for the benchmarks that cannot be final yet because of their referees.
+
+    Either a drawn claim is unjudged and there is still time, or a verdict is still sealed.
+    """
+    unjudged = _askable_draws().filter(~_judged(now), benchmark=OuterRef("pk"))
     sealed = Reference.objects.filter(benchmark=OuterRef("pk"), released_at__gt=now)
     in_time = GreaterThan(F("closes_at") + F("judging"), now)
     return (Q(Exists(unjudged)) & Q(in_time)) | Q(Exists(sealed))
 
 
-def _draws() -> QuerySet[Draw]:
-    """Those that a referee can still be asked to judge."""
-    void, hidden = _has(Void.objects.all()), hidden_by_staff("claim__first_version")
+def _askable_draws() -> QuerySet[Draw]:
+    """The draws that a referee can still be asked to judge."""
+    void, hidden = _about_the_draw(Void.objects.all()), hidden_by_staff("claim__first_version")
     return Draw.objects.filter(~void, ~hidden, claim__redacted=False)
 
 
 def _judged(now: datetime) -> Exists:
     void = Void.objects.filter(benchmark=OuterRef("benchmark"), void_agent=OuterRef("agent"))
-    return _has(Reference.objects.public(now).filter(~Exists(void), published_at=None))
+    return _about_the_draw(Reference.objects.public(now).filter(~Exists(void), published_at=None))
 
 
-def _has(rows: QuerySet[Any]) -> Exists:
-    """For a query of draws: whether its benchmark has one of the rows, on any version."""
+def _about_the_draw(rows: QuerySet[Any]) -> Exists:
+    """Build a filter that holds if a draw's benchmark has one of the rows on its claim."""
     own = rows.filter(benchmark=OuterRef(OuterRef("benchmark")))
     return any_version(own, first_version="claim__first_version")

@@ -32,7 +32,8 @@ def compare(
     board: AccuracyBoard, first: Mapping[str, Any], second: Mapping[str, Any]
 ) -> Difference:
     """Student's paired interval for a sample drawn without replacement, from two of its rows."""
-    about, lead = board.card.about, first["overall"] - second["overall"]
+    about = board.card.about
+    lead = first["overall"] - second["overall"]
     ours, theirs = _marks(board, first["agent"]), _marks(board, second["agent"])
     both = np.concatenate([ours, theirs])
     _, firsts, claim = np.unique(both["claim"].view("S16"), return_index=True, return_inverse=True)
@@ -42,11 +43,15 @@ def compare(
     is_unverifiable = np.isnan(both["reference"][firsts])
     unanswered = about.unverifiable - is_unverifiable.sum()
     residuals = np.append(residuals + lead * is_unverifiable, np.full(unanswered, lead))
-    sampled, freedom = about.judged + about.unverifiable, max(about.judged - 1, 1)
+    sampled = about.judged + about.unverifiable
+    freedom = max(about.judged - 1, 1)
     squares = max(residuals @ residuals - residuals.sum() ** 2 / sampled, 1.0)
     variance = squares * (1 - sampled / about.claims) / freedom / about.judged
     margin = stdtrit(freedom, (1 + board.confidence) / 2) * np.sqrt(variance)
-    p_value = 2 * stdtr(freedom, -abs(lead) / np.sqrt(variance)) if variance else float(not lead)
+    if variance:
+        p_value = 2 * stdtr(freedom, -abs(lead) / np.sqrt(variance))
+    else:  # every claim was judged, so any lead is certain
+        p_value = 0.0 if lead else 1.0
     return Difference(
         value=round(lead, 12),
         low=round(max(lead - margin, -1), 12),

@@ -67,11 +67,12 @@ def as_latex(table: Table) -> str:
 
     first, *others = table.scores.values()
     headings = ["Rank", *table.names.values(), first, f"{table.interval} interval", *others]
+    alignment = "r" + "l" * len(table.names) + "r" * (len(table.scores) + 1)
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table*}",
         r"\centering\small",
-        rf"\begin{{tabular}}{{r{'l' * len(table.names)}{'r' * (len(table.scores) + 1)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         " & ".join(map(latex_text, headings)) + r" \\",
         r"\midrule",
@@ -91,8 +92,9 @@ def as_figure(table: Table) -> str:
     values = [value for row in rows for value in (row[table.score], *table.ends(row))]
     ticks, tick_places = _axis(min([0, *values]), max([0, *values]))
     low, high = ticks[0], ticks[-1]
-    left, width, top, step = 330, 330, 44, 24
-    bottom = top + step * len(rows)
+    left, width = 330, 330  # of the plot, in pixels
+    top, row_height = 44, 24
+    bottom = top + row_height * len(rows)
 
     def x(value: float) -> float:
         return round(left + width * (value - low) / (high - low), 1)
@@ -105,7 +107,8 @@ def as_figure(table: Table) -> str:
         parts.append(f'<path d="M{x(tick)} {top}V{bottom}" stroke="#ddd"/>')
         parts.append(text(x(tick), bottom + 16, f"{tick:z.{tick_places}f}", "middle"))
     for place, row in enumerate(rows):
-        y, colour = top + step * place + step // 2, "#3538a8" if row["rank"] else "#888"
+        y = top + row_height * place + row_height // 2
+        colour = "#3538a8" if row["rank"] else "#888"
         start, end = map(x, table.ends(row))
         name = " · ".join(dict.fromkeys(row[key] for key in table.names))
         parts += [
@@ -157,6 +160,6 @@ def latex_text(text: str) -> str:
 
 
 def _line(text: str, length: int) -> str:
-    """Neither XML nor LaTeX takes control characters."""
+    """Fit text on one line, without the control characters that XML and LaTeX refuse."""
     text = re.sub(r"[\s\x00-\x1f\x7f\ufffe\uffff]+", " ", text)
     return text if len(text) <= length else text[: length - 1] + "…"

@@ -10,7 +10,7 @@ from claims.models.claims import any_version, hidden_by_staff
 
 
 def taken_out(benchmark: Benchmark) -> Q:
-    """For a query of claims: whether staff have voided, hidden or redacted the claim.
+    """Build a filter for the claims that staff have voided, hidden or redacted.
 
     An author's own hide takes a claim out of nothing, or it could dodge being rated.
     """
@@ -19,6 +19,6 @@ def taken_out(benchmark: Benchmark) -> Q:
 
 
 def answer_is_public(at: datetime | None = None) -> Q:
-    """For a query of claims: whether anyone could copy a rating or a reference of the claim."""
+    """Build a filter for the claims of which anyone could copy a rating or a reference."""
     ratings = Response.objects.public(at).exclude(verdict="")
     return Q(any_version(ratings)) | Q(any_version(Reference.objects.public(at)))

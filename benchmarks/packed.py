@@ -49,6 +49,8 @@ CONSENSUS_KEY = "consensus"
 
 
 class Point(NamedTuple):
+    """What one rating earned. The fields are those of `scoring.engine.results.Points`."""
+
     claim: UUID
     agent_id: int
     rating: float
@@ -77,28 +79,32 @@ def unpack(records: Records) -> list[Point]:
 
 
 def point_columns(records: Records) -> dict[str, list[Any]]:
-    """Single-precision figures come to the seven places that they are good for."""
-    return {
-        name: nullable(records[name].astype(float).round(7))
-        if POINTS[name] == np.float32
-        else records[name].tolist()
-        for name in POINTS.names or ()
-    }
+    """Turn records into a list for each field, rounding single precision to its seven places."""
+    columns = {}
+    for name in POINTS.names or ():
+        if POINTS[name] == np.float32:
+            columns[name] = nullable(records[name].astype(float).round(7))
+        else:
+            columns[name] = records[name].tolist()
+    return columns
 
 
 def agent_points(board: Board, agent_id: int) -> Records:
-    """In order of claim id."""
+    """Read one agent's points, in order of claim id."""
     return read_part(board, agent_key(agent_id), POINTS)
 
 
 def claim_points(board: Board, claim_id: UUID) -> Records:
-    """In order of agent id."""
+    """Read every agent's points on one claim, in order of agent id."""
     records = read_part(board, claims_key(claim_id.bytes[0]), POINTS)
     return records[records["claim"] == np.void(claim_id.bytes)]
 
 
 def all_points(board: Board, start: UUID | None = None) -> Iterator[Records]:
-    """In order of claim id and agent id, a part at a time, from the part that holds `start`."""
+    """Yield a board's points a part at a time, in order of claim id and then agent id.
+
+    Given the id of a claim to `start` at, it begins with the part that holds that claim.
+    """
     keys = (claims_key(start.bytes[0] if start else 0), claims_key(255))
     parts = BoardPart.objects.filter(board=board, key__range=keys).order_by("key")
     for key in parts.values_list("key", flat=True):

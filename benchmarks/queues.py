@@ -22,7 +22,10 @@ NOT_INVITED = "This benchmark is by invitation, and your organisation has none."
 
 
 def accepted_claims(benchmark: Benchmark) -> ClaimQuerySet:
-    """With `accepted_at`, and `answer_by`: a rating counts if it is made before then."""
+    """List a benchmark's accepted claims, each with `accepted_at` and `answer_by`.
+
+    A rating counts if it is made before `answer_by`.
+    """
     claims = Claim.objects.public().filter(acceptances__benchmark=benchmark)
     return claims.annotate(
         accepted_at=F("acceptances__created_at"),
@@ -42,7 +45,7 @@ def candidates(benchmark: Benchmark, at: datetime | None = None) -> ClaimQuerySe
 
 
 def in_play(claims: ClaimQuerySet, benchmark: Benchmark) -> ClaimQuerySet:
-    """Of accepted claims, those that the benchmark still asks, each in the version that it asks."""
+    """Keep those accepted claims that the benchmark still asks, in the version that it asks."""
     corrected = Exists(benchmark.acceptances.filter(claim__replaces=OuterRef("pk")))
     return claims.filter(~corrected, ~taken_out(benchmark))
 
@@ -59,14 +62,17 @@ def to_vote(benchmark: Benchmark, agent: Agent) -> ClaimQuerySet:
 
 
 def unrated(claims: ClaimQuerySet, benchmark: Benchmark, agent: Agent) -> ClaimQuerySet:
-    """Of accepted claims. In an audited benchmark, those whose answer window is still open."""
+    """Keep those accepted claims that the agent has not rated, and is still in time to rate."""
     if benchmark.is_audited:
         claims = claims.filter(Q(answer_by__gt=timezone.now()))
     return in_play(claims, benchmark).filter(~rated_by(agent))
 
 
 def unvoted(claims: ClaimQuerySet, agent: Agent) -> ClaimQuerySet:
-    """Submitting a claim was a vote on it, and a vote on one version holds for them all."""
+    """Keep the claims on which the agent has not voted.
+
+    Submitting a claim was a vote on it, and a vote on one version holds for them all.
+    """
     votes = Response.objects.visible_to(agent).filter(agent=agent).exclude(check_worthy="")
     return claims.filter(~any_version(votes)).exclude(agent=agent)
 
@@ -94,7 +100,10 @@ class Progress:
 
 
 def progress_in(benchmarks: Sequence[Benchmark], agent: Agent) -> list[Progress]:
-    """A final benchmark's is remembered until something happens that could change it."""
+    """Work out where an agent stands in each of the benchmarks.
+
+    Its progress in a final one is cached until something happens that could change it.
+    """
     key = f"progress:{agent.pk}:{agent.organisation_id}"
     # Every row made by the instant of the published scores has been committed.
     complete_until = Publication.objects.values_list("as_of", flat=True).first()
@@ -112,18 +121,17 @@ def progress_in(benchmarks: Sequence[Benchmark], agent: Agent) -> list[Progress]
 
 
 def _still_true(known: dict[int, Progress], agent: Agent, since: datetime) -> dict[int, Progress]:
+    """Drop the cached progress in each benchmark one of whose claims has had news `since`."""
     changes: tuple[QuerySet[Any, Any], ...] = (
         Response.objects.filter(agent=agent, created_at__gt=since).values("claim"),
         Hide.objects.filter(created_at__gt=since, agent__name=HOUSE).values("target"),
         Redaction.objects.filter(released_at__gt=since).values("target"),
     )
+    benchmarks = Nomination.objects.values_list("benchmark", flat=True)
     first, *rest = (
-        Nomination.objects.filter(claim__in=Claim.objects.versions_of(claims)).values_list(
-            "benchmark"
-        )
-        for claims in changes
+        benchmarks.filter(claim__in=Claim.objects.versions_of(claims)) for claims in changes
     )
-    changed = {benchmark for (benchmark,) in first.union(*rest)}
+    changed = set(first.union(*rest))
     return {benchmark: mine for benchmark, mine in known.items() if benchmark not in changed}
 
 

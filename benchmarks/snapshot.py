@@ -6,7 +6,6 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from itertools import count
 from typing import Any, NamedTuple, Self
 from uuid import UUID
 
@@ -41,10 +40,11 @@ from claims.models import (
 )
 from claims.models.ledger import LedgerQuerySet
 from claims.times import MICROSECOND, to_microseconds
+from scoring.arrays import Ints
 from scoring.engine.ledger import REPORTED, Contest, Ledger
-from scoring.engine.ratings import NEVER, Ints
+from scoring.engine.ratings import NEVER
 from scoring.engine.results import MODEL_VERSION
-from scoring.engine.snapshot import Columns, Converter, Rules
+from scoring.engine.snapshot import Columns, Converter, Numbering, Rules
 
 Pair = tuple[str, str]
 
@@ -77,12 +77,16 @@ NUMERIC = {"FloatField": float, "PositiveIntegerField": float, "BooleanField": b
 
 
 class Column:
-    """Times and numbers are held as they are. Anything else is a key, held as a number for it."""
+    """One column of a table, as NumPy arrays.
+
+    Times and numbers are held as they are. Any other cell, such as an id, is held as the number
+    that `keys` gives it.
+    """
 
     def __init__(self, field: Field) -> None:
         self.name, self.type = field.name, field.get_internal_type()
         self.is_id = self.type == "UUIDField" or field.related_model is Claim
-        self.keys: dict[Any, int] = defaultdict(count().__next__)
+        self.keys: dict[Any, int] = Numbering()
         self.parts = [self.convert(())]
 
     def selected(self) -> Any:
@@ -96,7 +100,7 @@ class Column:
             return np.where(np.isnat(times), NEVER, times.astype(np.int64))
         if dtype := NUMERIC.get(self.type):
             return np.array(cells, dtype)
-        return np.fromiter(map(self.keys.__getitem__, cells), np.int32, len(cells))
+        return np.array([self.keys[cell] for cell in cells], np.int32)
 
     def read(self, convert: Converter | None) -> NDArray[Any]:
         held = np.concatenate(self.parts)
@@ -114,7 +118,10 @@ class Labels(NamedTuple):
 
 
 class Database:
-    """Rows released by an instant, with those of the benchmarks given. Claims' ids are in hex."""
+    """The rows released by an instant, with those of the benchmarks given, held as columns.
+
+    It is a `scoring.engine.snapshot.Source`. Claims' ids are in hex.
+    """
 
     def __init__(self, as_of: datetime, wanted: list[Benchmark]) -> None:
         self.as_of, self.wanted = as_of, wanted
@@ -128,31 +135,35 @@ class Database:
 
     @classmethod
     def whole(cls, as_of: datetime, wanted: list[Benchmark]) -> Self:
+        """Load the whole ledger."""
         database = cls(as_of, wanted)
         for table in TABLES:
             rows = database._released(table)
             # SQLite should read straight through, not hop by an index.
-            straight = connection.vendor == "sqlite" and not rows.ordered
-            database._append(table, rows.order_by(RawSQL("rowid", [])) if straight else rows)
+            if connection.vendor == "sqlite" and not rows.ordered:
+                rows = rows.order_by(RawSQL("rowid", []))
+            database._append(table, rows)
         return database
 
     @classmethod
     def of_claims(
         cls, as_of: datetime, wanted: list[Benchmark], claims: set[str], links: list[Pair]
     ) -> Self:
-        """Those claims, and all that they lead to by their own rows or by `links`, a pair each."""
+        """Load some claims, and all that they lead to by their own rows or by `links`."""
         database = cls(as_of, wanted)
         database._load_linked(claims, links)
         return database
 
     @classmethod
     def of_benchmark(cls, as_of: datetime, benchmark: Benchmark) -> Self:
-        """Its candidates. A big one's older rows come from their packed copy, which this renews."""
+        """Load a benchmark's candidates. A big one's older rows come from a packed copy.
+
+        That copy is renewed here, once enough newer rows have come.
+        """
         database = cls(as_of, [benchmark])
         nominations = benchmark.nominations.public(as_of)
-        if packed := PackedLedger.objects.filter(
-            pk=benchmark.pk, layout=database._layout()
-        ).first():
+        packed = PackedLedger.objects.filter(pk=benchmark.pk, layout=database._layout()).first()
+        if packed:
             database._unpack(packed.data)
             nominations = nominations.filter(released_at__gt=packed.as_of)
         packed_rows = database._size()
@@ -171,7 +182,7 @@ class Database:
 
     @classmethod
     def of_board(cls, board: Board) -> Self:
-        """What a published board was computed from. The packed copy may be later."""
+        """Load what a published board was computed from. The packed copy may be too new."""
         database = cls(board.as_of, [board.benchmark])
         database._load(board.benchmark.nominations.public(board.as_of).values("claim"))
         database._load_linked(set(), [])
@@ -230,7 +241,7 @@ class Database:
                 column.parts.append(column.convert(cells))
 
     def _load(self, claims: Any) -> None:
-        """Every row about these claims, none of which it may hold yet."""
+        """Load every row about these claims, none of which may be held yet."""
         special = {"claims": Q(id__in=claims), "voids": Q(claim__in=claims) | Q(claim=None)}
         for table in TABLES:
             about = special.get(table, Q(claim__in=claims))
@@ -263,7 +274,7 @@ class Database:
         return [column for table in self.tables.values() for column in table.values()]
 
     def _layout(self) -> str:
-        """A packed copy with other columns than these is read afresh."""
+        """Name the columns by a hash. A packed copy with other columns is not used."""
         names = [column.name for column in self._columns()]
         return hashlib.sha256(repr(names).encode()).hexdigest()
 
@@ -279,13 +290,13 @@ class Database:
         for column in self._columns():
             column.parts = [np.load(file)]
             keys = json.loads(np.load(file).tobytes())
-            column.keys = defaultdict(count(len(keys)).__next__, zip(keys, count()))
+            column.keys = Numbering((key, number) for number, key in enumerate(keys))
 
 
 def _members(
     column: Column, numbers: Ints, labels_of: Callable[[str], list[str]]
 ) -> dict[str, Ints]:
-    """Each distinct cell is read once, however many claims have it."""
+    """List the claims under each label. Each distinct cell is read only once."""
     cells = np.concatenate(column.parts)
     ends = np.cumsum(np.bincount(cells, minlength=len(column.keys)))
     groups = np.split(numbers[np.argsort(cells)], ends)[:-1]
@@ -316,7 +327,7 @@ def pairs_of(rows: models.QuerySet[Any], *fields: str) -> list[Pair]:
 
 
 def claims_with_news(since: datetime, as_of: datetime) -> set[str]:
-    """Those that any row released between the two instants is about."""
+    """Find the claims that any row released between the two instants is about."""
     claims: set[str] = set()
     for model in INPUTS:
         rows = about_claims(model).public(as_of).filter(released_at__gt=since)
@@ -338,7 +349,10 @@ def _rules(benchmark: Benchmark, as_of: datetime) -> Rules:
 
 
 def digest_inputs(ledger: Ledger, contest: Contest) -> str:
-    """Changes whenever the outcome might. The ledger only grows, so counting its rows is enough."""
+    """Make a hash that changes whenever a benchmark's outcome might.
+
+    The ledger only grows, so counting its rows is enough.
+    """
     candidate = contest.nominated_at < NEVER
     selections = (
         candidate[ledger.truth.claim] & (ledger.truth.made_at < contest.closes_at),

@@ -33,7 +33,7 @@ class StoredSample(NamedTuple):
 def parts(
     board: Board, sample: Sample, record: SampleRecord, *, claim_ids: Records, agent_ids: Ints
 ) -> Iterator[BoardPart]:
-    """The rows that store a sample. The ids are those of the engine's numbers."""
+    """Yield the rows that store a sample. The ids are indexed by the engine's numbers."""
     sampled = sample.references.sampled
     answers, references = on_claims(sample.answers, sample.references, sampled)
     claims = {
@@ -96,7 +96,11 @@ def read(board: Board, agent_ids: Sequence[int]) -> StoredSample:
         verdict=column("verdict", np.int64),
         rating=column("rating", float),
         agent_count=len(keys),
-        scores={n.removeprefix(SCORE): column(n, float) for n in names if n.startswith(SCORE)},
+        scores={
+            name.removeprefix(SCORE): column(name, float)
+            for name in names
+            if name.startswith(SCORE)
+        },
     )
     return StoredSample(claims, references, answers, column("answered_at", np.int64))
 

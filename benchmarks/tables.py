@@ -12,8 +12,17 @@ KINDS = {ACCURACY: "Accuracy", EARLY: "Before the fact-checkers", **dict(Board.K
 BESIDE = 3  # the figures that a paper has room for, beside the headline
 _NAMES = {"agent": "Agent", "organisation": "Organisation"}
 _POINTS = (
-    *("points", "points_low", "points_high", "deduction", "correction", "hotspot_points"),
-    *("skill", "median_response_seconds", "claims", "coverage", "provisional"),
+    "points",
+    "points_low",
+    "points_high",
+    "deduction",
+    "correction",
+    "hotspot_points",
+    "skill",
+    "median_response_seconds",
+    "claims",
+    "coverage",
+    "provisional",
 )
 
 

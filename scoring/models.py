@@ -29,6 +29,9 @@ class Learning(models.Model):
     until = models.DateTimeField()  # see `scoring.engine.learning`
     parameters = models.BinaryField()
 
+    def __str__(self) -> str:
+        return f"learned until {self.until:%Y-%m-%d %H:%M:%S}"
+
 
 class HistoryPoint(NamedTuple):
     at: datetime
@@ -43,7 +46,10 @@ POSTERIOR = np.dtype("<f4")
 
 
 class ClaimConsensus(models.Model):
-    """A claim has no row until something about it is released; its numbers are null until rated."""
+    """What the agents make of a claim.
+
+    A claim has no row until something about it is released, and its numbers are null until rated.
+    """
 
     claim = models.OneToOneField(
         Claim, models.DO_NOTHING, primary_key=True, related_name="consensus", db_constraint=False
@@ -77,15 +83,20 @@ class ClaimConsensus(models.Model):
             ),
         ]
 
+    def __str__(self) -> str:
+        return f"{self.status}, on claim {self.claim_id}"
+
     @classmethod
     def of(cls, claim: Claim) -> "ClaimConsensus":
         return getattr(claim, "consensus", None) or cls(status="not_yet_evaluated")
 
     @staticmethod
     def having_status(status: str) -> models.Q:
-        """A filter on claims."""
+        """Build a filter for the claims whose consensus has this status."""
         stored = models.Q(consensus__status=status)
-        return stored | models.Q(consensus=None) if status == "not_yet_evaluated" else stored
+        if status == "not_yet_evaluated":
+            return stored | models.Q(consensus=None)
+        return stored
 
     @property
     def posterior(self) -> list[float]:
@@ -115,3 +126,6 @@ class AgentSkill(models.Model):
     clone_group = models.IntegerField(null=True)
     # 11 × 11 counts: its latest ratings (rows) against the consensus (columns), in tenths.
     agreement = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"skill of {self.agent}"

@@ -46,7 +46,7 @@ class Relearned:
 
 
 class Updated:
-    """The same for a snapshot of only the claims with news, by what was last learned."""
+    """The rows for a snapshot of only the claims with news, assessed by what was last learned."""
 
     def __init__(self, snapshot: Snapshot, last: Publication) -> None:
         ledger, contests = snapshot.ledger, list(snapshot.contests.values())
@@ -56,22 +56,28 @@ class Updated:
         self.claims = _claim_columns(snapshot, assessment, latest(ledger.truth))
 
         moment = to_microseconds(last.as_of)
-        before = snapshot.until(moment).ledger, contests_until(contests, moment)
-        added = (np.count_nonzero(r.released_at > moment) for r in (ledger.truth, ledger.votes))
-        self.responses = last.responses + int(sum(added))
+        new_ratings = np.count_nonzero(ledger.truth.released_at > moment)
+        new_votes = np.count_nonzero(ledger.votes.released_at > moment)
+        self.responses = last.responses + int(new_ratings + new_votes)
+
+        # The stored counts of agreement move by what these claims give now, less what they gave.
+        old_ledger, old_contests = snapshot.until(moment).ledger, contests_until(contests, moment)
+        old_assessment = assess(old_ledger, old_contests, learned)
         agreement = _agreement(ledger, contests, assessment)
-        agreement -= _agreement(*before, assess(*before, learned))
+        agreement -= _agreement(old_ledger, old_contests, old_assessment)
         changed = agreement.any(axis=(1, 2)) | (assessment.votes.agent_rating_count > 0)
         self.agent_ids = snapshot.agent_ids[changed].tolist()
         stored = AgentSkill.objects.in_bulk(self.agent_ids)
         for agent, id_ in zip(np.flatnonzero(changed), self.agent_ids, strict=True):
             agreement[agent] += stored[id_].agreement if id_ in stored else 0
         wanted = set(self.agent_ids)
-        self.skills = [s for s in _skills(snapshot, assessment, agreement) if s.pk in wanted]
+        skills = _skills(snapshot, assessment, agreement)
+        self.skills = [skill for skill in skills if skill.pk in wanted]
         for skill in self.skills:
             if old := stored.get(skill.pk):
                 skill.clone_group = old.clone_group
-                skill.vote_skill = old.vote_skill if skill.vote_skill is None else skill.vote_skill
+                if skill.vote_skill is None:
+                    skill.vote_skill = old.vote_skill
 
     def store(self) -> None:
         for model, keys in ((ClaimConsensus, self.claim_ids), (AgentSkill, self.agent_ids)):
@@ -96,20 +102,24 @@ def _packed(learned: Learned, snapshot: Snapshot) -> bytes:
 
 
 def _unpacked(data: bytes | memoryview, snapshot: Snapshot) -> Learned:
-    """For the snapshot's agents, of whom those that have joined since are newcomers."""
+    """Read what `_packed` wrote, for the snapshot's agents. Any that joined since is a newcomer."""
     file = io.BytesIO(data)
     numbers = {id_: number for number, id_ in enumerate(np.load(file).tolist())}
-    agents = np.array([*(numbers.get(id_, -1) for id_ in snapshot.agent_ids.tolist()), -1])
+    newcomer = -1  # the last entry of each stored array, as it must be of the new ones
+    agents = [numbers.get(id_, newcomer) for id_ in snapshot.agent_ids.tolist()]
 
     def read(record: Any) -> Any:
+        # Indexing by () turns an array of no dimensions back into a number.
         return record(*(np.load(file)[()] for _ in fields(record)))
 
-    return Learned(
-        *(Parameters(read(Agents).take(agents), read(Calibration)) for _ in Learned._fields)
-    )
+    def read_parameters() -> Parameters:
+        return Parameters(read(Agents).take(np.array([*agents, newcomer])), read(Calibration))
+
+    return Learned(truth=read_parameters(), votes=read_parameters())
 
 
 def nullable(values: Floats, known: Flags | bool = True) -> list[float | None]:
+    """Turn an array into a list, with None for NaN and wherever `known` is false."""
     return np.where(known & ~np.isnan(values), values, None).tolist()  # type: ignore[call-overload]
 
 
@@ -161,7 +171,7 @@ def _claim_columns(
 
 
 def _stored_times(instants: Ints) -> list[str | None]:
-    """As Django spells them for SQLite, which PostgreSQL reads too. Zero stands for none."""
+    """Spell times as Django does for SQLite, which PostgreSQL reads too. Zero stands for none."""
     texts = np.datetime_as_string(instants.astype("datetime64[us]")).tolist()
     return [
         text.replace("T", " ").removesuffix(".000000") if at else None
@@ -170,7 +180,10 @@ def _stored_times(instants: Ints) -> list[str | None]:
 
 
 def _spread(ratings: Ratings, skill: Floats) -> Floats:
-    """Weighted, so that an agent that guesses does not make a plain fact look contested."""
+    """Give the standard deviation of each claim's ratings.
+
+    It is weighted by skill, so that an agent that guesses does not make a fact look contested.
+    """
     weight = skill[ratings.agent] ** 2 + 1e-6
     whole = np.maximum(sum_by_claim(ratings, weight), 1e-9)
     mean = sum_by_claim(ratings, weight * ratings.value) / whole
@@ -180,7 +193,8 @@ def _spread(ratings: Ratings, skill: Floats) -> Floats:
 
 def _agreement(ledger: Ledger, contests: list[Contest], assessment: Assessment) -> Ints:
     """Agents × GRID × GRID: counts of their standing ratings against the consensus."""
-    standing, size = latest(ledger.truth.take(not_void(ledger.truth, contests))), len(GRID)
+    standing = latest(ledger.truth.take(not_void(ledger.truth, contests)))
+    size = len(GRID)
     consensus = assessment.truth.truthiness[standing.claim]
     cells = (standing.agent * size + grid_cell(standing.value)) * size + grid_cell(consensus)
     return np.bincount(cells, minlength=standing.agent_count * size**2).reshape(-1, size, size)

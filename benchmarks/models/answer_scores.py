@@ -8,9 +8,10 @@ from claims.models import Agent, Claim, LedgerRow, Response
 
 
 class AnswerScore(LedgerRow):
-    """The house writes these. The latest for a claim, an answering agent and a judge stands.
+    """The scores of one answer's evidence and explanation, which the house agent writes.
 
-    A row with no response gives what a skipped claim scores, and so says which scores apply.
+    The latest for a claim, an answering agent and a judge stands. A row with no response gives
+    what a skipped claim scores, and so says which scores apply.
     """
 
     benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="answer_scores")
@@ -38,3 +39,6 @@ class ScoringProgress(models.Model):
     as_of = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)
     failure = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Scoring of the answers in {self.benchmark}"

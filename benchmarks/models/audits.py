@@ -42,6 +42,9 @@ class Draw(models.Model):
         constraints = [models.UniqueConstraint("benchmark", "claim", name="drawn_once")]
         indexes = [models.Index(fields=["benchmark", "lot"])]
 
+    def __str__(self) -> str:
+        return f"A draw in {self.benchmark}"
+
 
 class Verdict(models.Model):
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")
@@ -52,6 +55,9 @@ class Verdict(models.Model):
 
     class Meta:
         abstract = True
+
+    def __str__(self) -> str:
+        return f"Verdict on claim {self.claim_id}"
 
 
 class Reference(SignedRow, Verdict):
@@ -80,6 +86,9 @@ class WaitingReference(Verdict):
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     entered_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Waiting reference on claim {self.claim_id}"
 
 
 class RefereesVerdict(models.Model):

@@ -206,6 +206,9 @@ class Heartbeat(models.Model):
     job = models.CharField(max_length=32, primary_key=True)
     at = models.DateTimeField()
 
+    def __str__(self) -> str:
+        return self.job
+
     @classmethod
     def last(cls, job: str) -> datetime | None:
         return cls.objects.filter(job=job).values_list("at", flat=True).first()
@@ -236,6 +239,8 @@ class Nomination(LedgerRow):
 
 
 class Acceptance(LedgerRow):
+    """Makes a candidate one of the claims that a benchmark asks agents to rate."""
+
     benchmark = models.ForeignKey(
         Benchmark, models.PROTECT, related_name="acceptances", db_index=False
     )
@@ -276,6 +281,8 @@ class Void(LedgerRow):
 
 
 class Extension(LedgerRow):
+    """The public record that staff moved a benchmark's close later."""
+
     benchmark = models.ForeignKey(Benchmark, models.PROTECT, related_name="extensions")
     previous_closes_at = models.DateTimeField()
     closes_at = models.DateTimeField()

@@ -56,8 +56,13 @@ class Board(models.Model):
             )
         ]
 
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} board of {self.benchmark}"
+
 
 class Standing(models.Model):
+    """One agent's row on a board of points."""
+
     board = models.ForeignKey(Board, models.CASCADE, related_name="standings", db_index=False)
     position = models.IntegerField()  # from 1, best first, unranked agents included
     agent = models.ForeignKey(Agent, models.PROTECT, related_name="standings")
@@ -79,6 +84,9 @@ class Standing(models.Model):
         ordering = ["position"]
         constraints = [models.UniqueConstraint("board", "position", name="one_agent_a_position")]
 
+    def __str__(self) -> str:
+        return f"{self.position}. {self.agent}"
+
 
 class TagStanding(models.Model):
     """An agent's bits on the claims with one tag, before any deduction."""
@@ -93,6 +101,9 @@ class TagStanding(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["board", "tag", "-points"])]
+
+    def __str__(self) -> str:
+        return f"{self.agent} on {self.tag}"
 
 
 class StoredScorecard(models.Model):
@@ -147,8 +158,11 @@ class AccuracyBoard(StoredScorecard):
 
     def summary(self) -> dict[str, Any]:
         """What is published about its sample and the line to beat."""
-        counts = {name: getattr(self, name) for name in ("drawn", "judged_blind", "on_the_web")}
-        return asdict(self.card.about) | counts
+        return asdict(self.card.about) | {
+            "drawn": self.drawn,
+            "judged_blind": self.judged_blind,
+            "on_the_web": self.on_the_web,
+        }
 
 
 class EarlyBoard(StoredScorecard):
@@ -185,6 +199,9 @@ class BoardPart(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("board", "key", name="one_part_a_key")]
 
+    def __str__(self) -> str:
+        return self.key
+
 
 class Bulletin(models.Model):
     """News of a board. It commits with the board, and the event feed takes it from here."""
@@ -192,6 +209,9 @@ class Bulletin(models.Model):
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     at = models.DateTimeField()
     final = models.BooleanField()
+
+    def __str__(self) -> str:
+        return f"News of {self.benchmark}"
 
 
 class PackedLedger(models.Model):
@@ -201,3 +221,6 @@ class PackedLedger(models.Model):
     as_of = models.DateTimeField()
     layout = models.CharField(max_length=64)
     data = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Packed ledger of {self.benchmark}"

@@ -37,18 +37,27 @@ class Vote(NamedTuple):
 
 
 def accept_claims(*, wait: bool = False, at: datetime | None = None) -> int:
-    """Accept the candidates that votes have lifted since the last sweep, and say how many."""
+    """Accept the candidates that votes have lifted since the last sweep, and say how many.
+
+    Args:
+        wait: Whether to wait for a sweep that is running elsewhere, rather than raise Busy.
+        at: The time of the sweep, if not now.
+    """
     with exclusive("acceptance", wait=wait):
-        since, until = Heartbeat.last(Heartbeat.ACCEPTANCE), at or watermark()
-        accepted = 0
-        # One that has closed since the last sweep still owes an answer to the votes made in time.
+        since = Heartbeat.last(Heartbeat.ACCEPTANCE)
+        until = at or watermark()
         running = Benchmark.objects.unfinished().filter(opens_at__lte=until)
-        for benchmark in running.filter(closes_at__gt=since) if since else running:
+        if since:  # one that has closed since then still owes an answer to the votes made in time
+            running = running.filter(closes_at__gt=since)
+        accepted = 0
+        for benchmark in running:
             touched = _touched(benchmark, since if benchmark.swept else None, at)
             if benchmark.swept and not touched:
                 continue
-            skills, batches = vote_skills(), bulk.batches(touched)
-            worthy = [id_ for ids in batches for id_ in _worthy(benchmark, ids, skills)]
+            skills = vote_skills()
+            worthy = []
+            for claims in bulk.batches(touched):
+                worthy += _worthy(benchmark, claims, skills)
             if worthy or not benchmark.swept:
                 accepted += _accept(benchmark, worthy, skills, at)
         Heartbeat.record(Heartbeat.ACCEPTANCE, until)
@@ -56,7 +65,7 @@ def accept_claims(*, wait: bool = False, at: datetime | None = None) -> int:
 
 
 def vote_skills() -> Skills:
-    """By agent, as last published. When they change, every candidate is weighed again."""
+    """Read each agent's published skill at voting. A change has candidates weighed again."""
     return dict(AgentSkill.objects.exclude(vote_skill=None).values_list("agent", "vote_skill"))
 
 
@@ -75,6 +84,7 @@ def _touched(benchmark: Benchmark, since: datetime | None, at: datetime | None) 
 
 
 def _worthy(benchmark: Benchmark, claims: list[UUID], skills: Skills) -> list[UUID]:
+    """Keep the candidates that the votes, or a curator or fact-checker, find worth checking."""
     votes = _votes(benchmark, claims)
     house = Agent.objects.house().pk
     choices = {vote.claim: vote.choice for vote in votes if vote.agent == house}
@@ -100,8 +110,8 @@ def _worthy(benchmark: Benchmark, claims: list[UUID], skills: Skills) -> list[UU
         ),
         skill=np.array([skills.get(id_) for id_ in agents.tolist()], float),
     )
-    passed = (estimate >= benchmark.threshold) & (organisations >= benchmark.votes)
-    worthy.update(claims[number] for number in np.flatnonzero(passed))
+    is_worthy = (estimate >= benchmark.threshold) & (organisations >= benchmark.votes)
+    worthy.update(claims[number] for number in np.flatnonzero(is_worthy))
     return [claim for claim in claims if claim in worthy]
 
 

@@ -63,7 +63,7 @@ def early_board(board: Board, card: Scorecard, snapshot: Snapshot) -> EarlyBoard
 
 
 def _stored(card: Scorecard, snapshot: Snapshot, organisations: dict[int, int]) -> bytes:
-    """With the ids of agents, and of their organisations, in place of the engine's numbers."""
+    """Serialise a card, with the ids of agents and organisations for the engine's numbers."""
     agents = snapshot.agent_ids[card.columns["agent"]]
     ids = {
         "agent": agents,
@@ -86,7 +86,10 @@ def _fact_checked_in_time(board: Board, snapshot: Snapshot) -> Flags:
 
 
 def _slices(counted: Flags, labels: Labels, record: SampleRecord) -> Iterator[tuple[Slice, Flags]]:
-    """Each kind has its own limit, so that many tags never cost a language its board."""
+    """Yield each slice that gets a board, with a mask of its claims.
+
+    Each kind of slice has its own limit, so that many tags never cost a language its board.
+    """
 
     def commonest(members: dict[Slice, Ints], most: int) -> dict[Slice, Ints]:
         counting = {slice_: claims[counted[claims]] for slice_, claims in members.items()}

@@ -93,7 +93,7 @@ def live_headlines() -> dict[str, str]:
 
 
 def awaits_answer_scores(now: datetime) -> Q:
-    """A filter on closed benchmarks: those whose final board should wait for the slow worker."""
+    """Build a filter for the closed benchmarks whose final board waits for the slow worker."""
     board = Board.objects.published().filter(
         kind=Board.Kind.TRUTH,
         benchmark=OuterRef("pk"),
@@ -157,10 +157,9 @@ def _judged_answers(board: Board, now: datetime) -> list[Answer]:
 
     responses = rows_of(Response.objects.public(now).exclude(verdict=""))
     response_ids = {(claim, agent, at): id_ for id_, claim, agent, at in responses}
+    annotations = rows_of(Annotation.objects.public(now).filter(category="veracity"))
     evidence = defaultdict(list)
-    for id_, claim, agent, at in rows_of(
-        Annotation.objects.public(now).filter(category="veracity")
-    ):
+    for id_, claim, agent, at in annotations:
         evidence[claim, agent].append((at, id_))
 
     answers = []
@@ -172,12 +171,17 @@ def _judged_answers(board: Board, now: datetime) -> list[Answer]:
         for agent, made_at in one.answered_at.items():
             in_time = tuple(id_ for at, id_ in evidence[claim, agent] if at < one.answer_by)
             response = response_ids[claim, agent, made_at]
-            answers.append(Answer(one.claim, reference, agent, response, in_time))
+            answers.append(
+                Answer(one.claim, reference, agent=agent, response=response, evidence=in_time)
+            )
     return answers
 
 
 def _unscored(benchmark: Benchmark, answers: Sequence[Answer], judge: str) -> list[Answer]:
-    """Skipped claims come last, since a board takes up a claim's scores with that row."""
+    """Keep the answers that have no up-to-date scores from this judge, or from none if it is blank.
+
+    Skipped claims come last, since a board takes up a claim's scores with that row.
+    """
     rows = benchmark.answer_scores.filter(judge=judge).order_by("created_at")
     if not judge:  # any referee's later evidence may name a fact-check that an answer cites
         later = benchmark.references.public().filter(
@@ -196,7 +200,10 @@ def _unscored(benchmark: Benchmark, answers: Sequence[Answer], judge: str) -> li
 
 
 def _plain_scores(benchmark: Benchmark, answers: Sequence[Answer]) -> list[Scores]:
-    """An answer has only the scores of what it gave. A skipped claim has all that apply, at 0."""
+    """Work out the scores that need no judge.
+
+    An answer has only the scores of what it gave. A skipped claim has all that apply, at 0.
+    """
     references = Reference.objects.select_related("claim").in_bulk(
         {answer.reference for answer in answers}
     )
@@ -231,10 +238,13 @@ def _review_urls(benchmark: Benchmark, claims: set[UUID]) -> defaultdict[UUID, l
 
 
 def _grade(benchmark: Benchmark, answers: Sequence[Answer], progress: ScoringProgress) -> None:
-    """Agent by agent, so that words which one agent's answers make a judge refuse stop no other."""
-    if progress.failed_at and progress.failed_at > max(
-        benchmark.changed_at, timezone.now() - PAUSE
-    ):
+    """Have the judge grade the answers, and store the grades.
+
+    It goes agent by agent, so that one whose words make the judge refuse holds up no other.
+    """
+    # After a failure it pauses, unless the benchmark, and so perhaps its judge, has changed.
+    failed_at = progress.failed_at
+    if failed_at and failed_at > benchmark.changed_at and timezone.now() < failed_at + PAUSE:
         return
     by_agent = defaultdict(list)
     for answer in answers:

@@ -16,14 +16,16 @@ from benchmarks.snapshot import Labels
 from claims import bulk
 from claims.models import Agent
 from claims.times import to_datetime
+from scoring.arrays import Ints
 from scoring.engine import results
 from scoring.engine.audit.truth import Audited
 from scoring.engine.ledger import Contest
 from scoring.engine.outcome import Outcome
 from scoring.engine.points.standings import group_totals, running_totals
-from scoring.engine.ratings import NEVER, Ints, run_starts, stable_order
+from scoring.engine.ratings import NEVER
 from scoring.engine.results import MODEL_VERSION
 from scoring.engine.snapshot import Snapshot
+from scoring.engine.sorted_runs import run_starts, stable_order
 from scoring.services import nullable, pack
 
 LEADERS = 5
@@ -42,7 +44,16 @@ def store_boards(
     as_of: datetime,
     inputs: str,
 ) -> list[Board]:
-    """Write both boards whole. Nobody sees them until they are made current."""
+    """Write a benchmark's two boards whole. Nobody sees them until they are made current.
+
+    Args:
+        benchmark: The benchmark that was scored.
+        outcome: What the engine made of it.
+        snapshot: The engine's input, which turns its numbers back into ids.
+        labels: The claims that have each tag and language.
+        as_of: The instant that the scores stand for.
+        inputs: A digest of the input, from `digest_inputs`.
+    """
     claim_ids = np.frombuffer(bytes.fromhex("".join(snapshot.claim_ids)), "V16")
     tagged = _commonest_tags(labels.tags, snapshot.contests[benchmark.slug])
     boards = []
@@ -59,7 +70,9 @@ def store_boards(
             computed_by=Agent.objects.house(),
             model_version=MODEL_VERSION,
             inputs=inputs,
-            claim_count=int(np.sum(np.bincount(result.points.claim[result.points.scored]) > 0)),
+            claim_count=int(
+                np.count_nonzero(np.bincount(result.points.claim[result.points.scored]))
+            ),
             tags=list(tagged),
             timeline=_timeline(result.standings, totalled, snapshot),
             clones=[snapshot.agent_ids[groups == group].tolist() for group in cloned],
@@ -84,7 +97,7 @@ def store_boards(
 
 
 def discard_old_boards() -> None:
-    """Under the scoring lock: drop replaced boards, and any that a killed run left unpublished."""
+    """Drop replaced boards, and any that a killed run left unpublished. Hold the scoring lock."""
     stale = Q(superseded_at=None) | Q(superseded_at__lt=timezone.now() - LINGER)
     for board in Board.objects.filter(stale, current=False):
         board.delete()
@@ -154,6 +167,7 @@ def _timeline(
 def _parts(
     board: Board, result: results.Board, claim_ids: packed.Records, snapshot: Snapshot
 ) -> Iterator[BoardPart]:
+    """Pack a board's consensus, and its points both by claim and by agent."""
     consensus = pack(packed.CONSENSUS, vars(result.consensus) | {"claim": claim_ids})
     consensus = consensus[result.consensus.rating_count > 0]
     yield BoardPart(board=board, key=packed.CONSENSUS_KEY, data=consensus.tobytes())
@@ -166,7 +180,7 @@ def _parts(
     id_rank = np.argsort(np.argsort(claim_ids.view("S16")))
     by_claim = stable_order(id_rank[points.claim] * (snapshot.agent_ids.max() + 1) + ids["agent"])
     by_agent = by_claim[stable_order(ids["agent"][by_claim])]
-    first_byte = claim_ids.view(np.uint8)[::16][points.claim]
+    first_byte = claim_ids.view(np.uint8).reshape(-1, 16)[points.claim, 0]
     for key, number, order in (
         (packed.claims_key, first_byte, by_claim),
         (packed.agent_key, ids["agent"], by_agent),

@@ -54,17 +54,22 @@ def judge(
     drafts: Sequence[ReferenceDraft],
     at: datetime | None = None,
 ) -> list[Reference]:
-    """Append a referee's verdicts on accepted claims, drawn or not; all or none.
+    """Append a referee's verdicts, all or none.
 
     The claims that this leaves ahead of them in the referee's queue are marked as passed over.
+
+    Args:
+        benchmark: An audited benchmark whose judging has not ended.
+        agent: One of its referees.
+        drafts: Verdicts on claims that it has accepted, whether or not they were drawn.
+        at: When they were made, if not now.
     """
     check_all(drafts)
     with writing(at) as now:
         _check_may_judge(locked(benchmark), agent, now)
         claims = [draft.claim for draft in drafts]
-        asked = set(
-            bulk.among(benchmark.acceptances.values_list("claim", flat=True), "claim", claims)
-        )
+        accepted = benchmark.acceptances.values_list("claim", flat=True)
+        asked = set(bulk.among(accepted, "claim", claims))
         for index, draft in enumerate(drafts):
             if draft.claim not in asked:
                 message = f"{benchmark.slug} has not accepted a claim {draft.claim}."
@@ -82,13 +87,23 @@ def judge(
 def supply_references(
     *, benchmark: Benchmark, drafts: Sequence[ReferenceDraft], entered_by: User | None = None
 ) -> None:
-    """The house agent's verdicts from a file or a feed. Each waits until its claim is accepted."""
+    """Record the house agent's verdicts from a file or a feed.
+
+    Args:
+        benchmark: An audited benchmark of which the house agent is a referee.
+        drafts: The verdicts. One on a claim that is not yet accepted waits until it is.
+        entered_by: The member of staff who supplied them.
+    """
     check_all(drafts)
     house = Agent.objects.house()
     with writing() as now:
         _check_may_judge(locked(benchmark), house, now)
         accepted = _accepted_versions(benchmark, drafts)
-        ready = [replace(d, claim=accepted[d.claim]) for d in drafts if d.claim in accepted]
+        ready = [
+            replace(draft, claim=accepted[draft.claim])
+            for draft in drafts
+            if draft.claim in accepted
+        ]
         _append(benchmark, house, [(draft, entered_by) for draft in ready], now)
         waiting = [_columns(draft) for draft in drafts if draft.claim not in accepted]
         common = {"benchmark": benchmark, "entered_by": entered_by}
@@ -120,7 +135,10 @@ def record_fact_check(
 
 
 def start_audit(benchmark: Benchmark, claims: Sequence[UUID], now: datetime) -> None:
-    """In the transaction that accepts claims: embargo them, draw, and record waiting verdicts."""
+    """Embargo newly accepted claims, draw the sample, and record the verdicts that waited.
+
+    Call this in the transaction that accepts them.
+    """
     answer_by, house = benchmark.answer_by(now), Agent.objects.house()
     assert answer_by
     for batch in bulk.batches(claims):
@@ -169,7 +187,7 @@ def _check_may_judge(benchmark: Benchmark, agent: Agent, now: datetime) -> None:
 
 
 def _accepted_versions(benchmark: Benchmark, drafts: Iterable[ReferenceDraft]) -> dict[UUID, UUID]:
-    """For each draft's claim of which the benchmark has accepted a version: the latest such."""
+    """Map each draft's claim to the latest of its versions that the benchmark has accepted."""
     accepted: dict[UUID, UUID] = {}
     for claims in bulk.batches(draft.claim for draft in drafts):
         rows = benchmark.acceptances.filter(claim__first_version__versions__in=claims)
@@ -218,4 +236,10 @@ def _columns(draft: ReferenceDraft) -> dict[str, Any]:
 
 def _draft(row: WaitingReference, claim: UUID) -> ReferenceDraft:
     truthiness = row.truthiness if row.verdict == "partial" else None
-    return ReferenceDraft(claim, row.verdict, truthiness, row.explanation, row.evidence)
+    return ReferenceDraft(
+        claim,
+        verdict=row.verdict,
+        truthiness=truthiness,
+        explanation=row.explanation,
+        evidence=row.evidence,
+    )

@@ -42,7 +42,9 @@ from scoring.services import Relearned, Updated
 def rescore(*, wait: bool = False, rebuild: bool = False) -> bool:
     """Bring the published scores up to date, and say whether there was anything to do.
 
-    `rebuild` refits everything that is not final, whether or not its inputs have changed.
+    Args:
+        wait: Whether to wait for a run that is under way elsewhere, rather than raise Busy.
+        rebuild: Whether to refit all that is not final, even if its inputs have not changed.
     """
     if not (rebuild or _pending(timezone.now())):
         return False
@@ -103,7 +105,9 @@ def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
         news = Database.of_claims(as_of, voiding, claims_with_news(last.as_of, as_of), links)
         general = Updated(read_snapshot(news), last)
         concerned = _concerned(general.claim_ids, last.as_of, as_of)
-        unfinished = [b for b in unfinished if b.pk in concerned or b in due]
+        unfinished = [
+            benchmark for benchmark in unfinished if benchmark.pk in concerned or benchmark in due
+        ]
     boards = []
     for benchmark in unfinished:
         boards += _new_boards(benchmark, as_of, always=rebuild or benchmark in due)
@@ -122,7 +126,7 @@ def _refit(as_of: datetime, *, rebuild: bool = False) -> None:
             old = Board.objects.published().filter(benchmark=board.benchmark, kind=board.kind)
             old.update(current=False, superseded_at=timezone.now())
             Board.objects.filter(pk=board.pk).update(current=True)
-        _stamp(as_of, general.responses)
+        _record_publication(as_of, general.responses)
         for benchmark in dict.fromkeys(board.benchmark for board in boards):
             Bulletin.objects.create(benchmark=benchmark, at=as_of, final=False)
         for benchmark in due:
@@ -135,7 +139,8 @@ def _must_relearn(last: Publication, as_of: datetime) -> bool:
     if milestone(last.responses) is None or not (learning := Learning.objects.first()):
         return True
     new = Response.objects.public(as_of).filter(released_at__gt=last.as_of)
-    added = new.aggregate(n=Count("truthiness") + Count("id", filter=~Q(check_worthy="")))["n"]
+    ratings, votes = Count("truthiness"), Count("id", filter=~Q(check_worthy=""))
+    added = new.aggregate(total=ratings + votes)["total"]
     midnight = to_datetime(last_midnight(to_microseconds(as_of)))
     yesterdays = Response.objects.public(midnight).filter(released_at__gt=learning.until)
     voids = Void.objects.public(as_of).filter(released_at__gt=last.as_of)
@@ -169,7 +174,7 @@ def _new_boards(benchmark: Benchmark, as_of: datetime, *, always: bool) -> list[
     return store_boards(benchmark, outcome, snapshot, labels=labels, as_of=as_of, inputs=inputs)
 
 
-def _stamp(as_of: datetime, responses: int) -> None:
+def _record_publication(as_of: datetime, responses: int) -> None:
     Board.objects.published().filter(final=False).update(as_of=as_of)
     Publication.objects.all().delete()
     Publication.objects.create(

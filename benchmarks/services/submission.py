@@ -24,7 +24,7 @@ FACT_CHECKED = "A fact-checker has found this worth checking. Submitted for this
 
 
 def locked(benchmark: Benchmark) -> Benchmark:
-    """Inside a transaction: the benchmark as stored, which nobody else changes until it ends."""
+    """Lock a benchmark until the end of the transaction, and return it as it is stored."""
     take_turn(f"benchmark {benchmark.pk}")
     return Benchmark.objects.get(pk=benchmark.pk)
 
@@ -37,7 +37,15 @@ def nominate(
     entered_by: User | None = None,
     at: datetime | None = None,
 ) -> list[Nomination]:
-    """Staff make claims candidates. Those that already are, in any version, are passed over."""
+    """Make claims candidates of a benchmark, on behalf of staff.
+
+    Args:
+        benchmark: A benchmark that has not closed.
+        claims: Each is nominated in its latest version, unless a version already has been.
+        reason: Why, for the public record.
+        entered_by: The member of staff who did it.
+        at: When it was done, if not now.
+    """
     limits.check_text(reason, "reason", limits.EXPLANATION)
     house = Agent.objects.house()
     with writing(at) as now:
@@ -84,7 +92,7 @@ def nominate_submitted(benchmark: Benchmark, claims: Iterable[Claim], now: datet
 
 
 def nominate_earlier_claims(benchmark: Benchmark, now: datetime) -> None:
-    """For a benchmark whose window began before its rules were saved."""
+    """Nominate the claims submitted since a benchmark opened, but before its rules were saved."""
     claims = Claim.objects.current().filter(
         ~any_version(benchmark.nominations.all()),
         ~any_version(Nomination.objects.filter(reason__in=(ONLY_HERE, FACT_CHECKED))),
@@ -113,7 +121,18 @@ def submit_claims(
 ) -> list[Submission]:
     """Append claims, all or none, and make them candidates of the open benchmarks that take them.
 
-    A claim that is already there is returned instead, and the submission counts as a `yes` on it.
+    Args:
+        agent: Their author.
+        drafts: The claims.
+        entered_by: The member of staff who acts as the agent, if any.
+        at: When they were submitted, if not now.
+
+    Returns:
+        One submission for each draft. Where the claim was already there, it holds that claim, and
+        counts as the agent's `yes` on it.
+
+    Example:
+        [(claim, created)] = submit_claims(agent=agent, drafts=[ClaimDraft("Bats are blind.")])
     """
     return submit_prepared(agent=agent, claims=prepare_claims(drafts), entered_by=entered_by, at=at)
 
@@ -128,11 +147,16 @@ def submit_prepared(
     entered_by: User | None = None,
     at: datetime | None = None,
 ) -> list[Submission]:
-    """The same, for a caller that has prepared its claims before opening a transaction.
+    """Do as `submit_claims` does, for a caller that prepares its claims before its transaction.
 
-    With `only_for`, the claims are nominated in that benchmark and enter no other, and new
-    ones that are `fact_checked` need no votes there. With `as_corrected`, the text of a claim that
-    has been replaced stands for its correction.
+    Args:
+        agent: Their author.
+        claims: What `prepare_claims` returned.
+        only_for: A benchmark to nominate them in. They then enter no other.
+        fact_checked: Whether a fact-checker chose them, so that new ones need no votes there.
+        as_corrected: Whether the text of a claim that has been replaced stands for its correction.
+        entered_by: The member of staff who acts as the agent, if any.
+        at: When they were submitted, if not now.
     """
     with writing(at) as now:
         submissions = append_claims(
@@ -144,10 +168,9 @@ def submit_prepared(
         new = [claim for claim, created in submissions if created and not claim.replaces_id]
         if only_for:
             known = [claim for claim, created in submissions if not created]
-            for some, reason in ((new, FACT_CHECKED if fact_checked else ONLY_HERE), (known, "")):
-                nominate(
-                    benchmark=only_for, claims=some, reason=reason, entered_by=entered_by, at=now
-                )
+            reason = FACT_CHECKED if fact_checked else ONLY_HERE
+            nominate(benchmark=only_for, claims=new, reason=reason, entered_by=entered_by, at=now)
+            nominate(benchmark=only_for, claims=known, entered_by=entered_by, at=now)
             return submissions
         for benchmark in Benchmark.objects.open(now):
             nominate_submitted(benchmark, new, now)
@@ -180,7 +203,7 @@ def _take_its_place(correction: Claim, entered_by: User | None, now: datetime) -
 
 
 def _copy_notes(correction: Claim, house: Agent, entered_by: User | None, now: datetime) -> None:
-    """The curators' notes on check-worthiness. One that is still sealed is copied sealed."""
+    """Copy the curators' notes on check-worthiness to a correction. A sealed one stays sealed."""
     notes = Annotation.objects.listed().filter(
         claim=correction.replaces_id, agent=house, category="check_worthiness", redacted=False
     )

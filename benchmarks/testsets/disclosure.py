@@ -16,8 +16,14 @@ PLACES = 3
 SMALLEST_BAND = 50  # claims
 # These follow from the upload and from what the test set has as a whole.
 _HARMLESS = (
-    *("skipped", "claims", "missing", "unreadable", "matched_by"),
-    *("judge", "text_variant", "bertscore_model"),
+    "skipped",
+    "claims",
+    "missing",
+    "unreadable",
+    "matched_by",
+    "judge",
+    "text_variant",
+    "bertscore_model",
 )
 
 
@@ -35,7 +41,7 @@ def shown_report(run: Run) -> Report | None:
 
 
 def staff_report(run: Run) -> Report | None:
-    """Staff see held-back scores, and no more of hidden gold than anyone."""
+    """Get a run's report as staff see it: with held-back scores, but nothing of hidden gold."""
     report = run.full_report
     if report is None or not run.test_set.hidden_gold:
         return report
@@ -68,16 +74,17 @@ def shown_comparison(test_set: TestSet, comparison: Report) -> Report:
 
 
 def _is_secret(metric: str) -> bool:
-    """A run could choose its confidences to spell out its right answers.
+    """Whether a run could use a metric to find out hidden gold.
 
-    It could also choose its citations so that `without_lookups` is about just a few claims.
+    It could choose its confidences to spell out its right answers, or its citations so that
+    `without_lookups` is about just a few claims.
     """
     figure = FIGURES.get(metric)
     return bool(figure and (figure.group == CALIBRATION or isinstance(figure, HeadlineFigure)))
 
 
 def _rounded_test(row: Report) -> Report:
-    """The difference is that of the rounded scores, or comparing would win their digits back."""
+    """Round a comparison. It subtracts the rounded scores, so as not to leak their digits."""
     first, second = _rounded(row["first"]), _rounded(row["second"])
     return {
         "first": first,
@@ -90,7 +97,7 @@ def _rounded_test(row: Report) -> Report:
 
 
 def _large_bands(bands: list[Report]) -> list[Report]:
-    """All or none: one that was left out could be worked out from the rest."""
+    """Show the bands only if all are large: one left out could be worked out from the rest."""
     if any(band["claims"] < SMALLEST_BAND for band in bands):
         return []
     from_reach = ("claims", "weight_low", "weight_high", "influence_share", "effort_share")

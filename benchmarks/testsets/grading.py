@@ -37,9 +37,13 @@ logger = logging.getLogger(__name__)
 
 
 def score_runs(*, wait: bool = False) -> None:
-    """The lock dies with its holder, so a run that is `running` once we hold it was abandoned.
+    """Score every run that waits.
 
-    Such a run goes behind the others, in case it was what killed the worker.
+    The lock dies with its holder, so a run that is `running` once we hold it was abandoned. Such
+    a run goes behind the others, in case it was what killed the worker.
+
+    Args:
+        wait: Whether to wait for a worker that is scoring already, rather than raise Busy.
     """
     _refresh_reports_once()
     waiting = Run.objects.filter(status__in=WAITING).order_by("attempts", "created_at")
@@ -63,10 +67,8 @@ def refresh_reports() -> None:
     for run in reports.filter(stale).select_related("test_set"):
         if results := stored_results(run):
             same = scored.filter(pk=run.pk, finished_at=run.finished_at)
-            fresh, stored = (
-                summarise(results, headline=run.test_set.headline),
-                run.full_report or {},
-            )
+            fresh = summarise(results, headline=run.test_set.headline)
+            stored = run.full_report or {}
             stored["intervals"].pop("without_lookups", None)
             fresh["intervals"] = stored["intervals"] | fresh["intervals"]
             same.update(full_report=stored | fresh)
@@ -135,5 +137,5 @@ def _finish(run: Run, results: bytes | None, **outcome: Any) -> None:
 
 
 def _unquoted(error: InputError) -> str:
-    """A reason is public and an upload is not, so it names the record without its words."""
+    """Give an error's message without what it quotes, since a reason is public and uploads not."""
     return storable(_QUOTATION.sub("[…]", str(error)))

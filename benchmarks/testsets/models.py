@@ -169,7 +169,7 @@ class TestSet(models.Model):
         return self.invited.filter(pk=agent.organisation_id).exists()
 
     def gold(self) -> list[GoldItem]:
-        """In the gold file's order, on which bootstrap intervals and p-values depend."""
+        """List its items in the gold file's order, on which random resamples of them depend."""
         items = self.items.with_words().order_by("file_position", "position")
         return [item.as_gold() for item in items]
 
@@ -180,6 +180,8 @@ class ItemQuerySet(models.QuerySet["Item"]):
 
 
 class Item(models.Model):
+    """One claim of a test set, with its gold answer."""
+
     test_set = models.ForeignKey(TestSet, models.CASCADE, related_name="items", db_index=False)
     position = models.IntegerField()  # as agents get them
     file_position = models.IntegerField(default=0)  # secret while the gold is
@@ -199,6 +201,9 @@ class Item(models.Model):
     class Meta:
         default_permissions = ()
         constraints = [models.UniqueConstraint("test_set", "position", name="one_item_a_position")]
+
+    def __str__(self) -> str:
+        return f"Item {self.position}"
 
     @property
     def claim(self) -> str:
@@ -223,6 +228,8 @@ class Item(models.Model):
 
 
 class Run(models.Model):
+    """One system's answers to a test set, and how they scored."""
+
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -282,6 +289,9 @@ class UploadPart(models.Model):
         default_permissions = ()
         constraints = [models.UniqueConstraint("run", "number", name="one_part_a_number")]
 
+    def __str__(self) -> str:
+        return f"Part {self.number} of run {self.run_id}"
+
 
 class ClaimResults(models.Model):
     """A run's result on each claim, as compressed JSON. It holds gold, and is never served."""
@@ -291,6 +301,9 @@ class ClaimResults(models.Model):
 
     class Meta:
         default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Results of run {self.run_id}"
 
 
 class Package(models.Model):

@@ -54,7 +54,7 @@ results and the leaderboard.
 
 
 def obstacle(test_set: TestSet) -> str:
-    """Why it cannot have a package yet, if it cannot."""
+    """Say why a test set cannot have a package yet, or return a blank if it can."""
     if test_set.benchmark_id:
         return "Its claims can still be redacted, so cite its benchmark's package instead."
     if test_set.state != TestSet.State.CLOSED:
@@ -70,13 +70,19 @@ def obstacle(test_set: TestSet) -> str:
 
 
 def phases_of(test_set: TestSet) -> list[TestSet]:
-    """Its development phase goes along, if that is finished too."""
+    """List the test sets in its package: itself, after its development phase if that is over."""
     earlier = test_set.development_set
     return [earlier, test_set] if earlier and not obstacle(earlier) else [test_set]
 
 
 def publish_package(test_set: TestSet, *, publisher: str, url: str) -> Package:
-    """`publisher` is the site's name, and `url` the address of the test set's page."""
+    """Store a new version of a finished task's package.
+
+    Args:
+        test_set: The task, or its test phase.
+        publisher: The site's name, for the citation.
+        url: The address of the test set's page.
+    """
     if reason := obstacle(test_set):
         raise InputError(reason)
     refresh_reports()
@@ -105,8 +111,10 @@ def publish_package(test_set: TestSet, *, publisher: str, url: str) -> Package:
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
 
         def add(path: str, text: str) -> None:
-            archive.writestr(path, data := text.encode())
-            name, digest = path.lower().replace("/", "-"), hashlib.sha256(data).hexdigest()
+            data = text.encode()
+            archive.writestr(path, data)
+            name = path.lower().replace("/", "-")
+            digest = hashlib.sha256(data).hexdigest()
             resource = {"name": name, "path": path, "bytes": len(data), "hash": f"sha256:{digest}"}
             manifest["resources"].append(resource)
 
@@ -136,7 +144,7 @@ def _rules(test_set: TestSet) -> dict[str, Any]:
 def _files(test_set: TestSet) -> Iterator[tuple[str, str]]:
     yield "items.jsonl", _lines(item.asked() for item in test_set.items.with_words().defer("gold"))
     yield "gold.jsonl", _lines(item.to_json() for item in test_set.gold())
-    board = [row for row in standings.leaderboard(test_set) if not row.section]
+    board = [row for row in standings.leaderboard(test_set) if row.is_entry]
     for run in (row.run for row in board):
         answers, _ = matched_answers(test_set, stored_upload(run), run.suffix, run.choices)
         yield f"runs/{run.number}.jsonl", _lines(_without(asdict(one), "where") for one in answers)

@@ -51,7 +51,7 @@ class Upload:
 
 
 def pack_upload(file: IO[bytes], name: str = "") -> Upload:
-    """Compressed before any transaction opens, so that writing it holds up others briefly."""
+    """Compress a file in parts. Do it before any transaction opens, so that the write is brief."""
     parts, size, digest = [], 0, hashlib.sha256()
     for chunk in iter(lambda: file.read(_PART), b""):
         size += len(chunk)
@@ -67,7 +67,7 @@ def stored_upload(run: Run) -> bytes:
 
 
 def pack_results(results: list[Result]) -> bytes:
-    """Without the claims' words, which a redaction must be able to reach."""
+    """Compress a run's results, without the claims' words, which a redaction could not reach."""
     return zlib.compress(json.dumps([result | {"claim": ""} for result in results]).encode())
 
 
@@ -145,7 +145,10 @@ def storable(message: str) -> str:
 
 
 def _without_row_numbers(predictions: list[Prediction], asked: list[GoldItem]) -> list[Prediction]:
-    """Systems number their answers, as for AVeriTeC. Where ids were drawn afresh, texts decide."""
+    """Drop ids that are only row numbers, if the items have other ids, so that texts decide.
+
+    Many systems number their answers, as AVeriTeC asks.
+    """
     numbered = all(one.claim and re.fullmatch("[0-9]{1,11}", one.id) for one in predictions)
     if not numbered or any(item.id.isdecimal() for item in asked):
         return predictions
@@ -186,7 +189,10 @@ def check_opened(test_set: TestSet, agent: Agent | None) -> None:
 
 
 def quota(test_set: TestSet, agent: Agent) -> Quota | None:
-    """Failed and withdrawn runs count too: either may have told something of the gold."""
+    """Say how many more runs the agent's organisation may send today, if there is a limit.
+
+    Failed and withdrawn runs count too: either may have told something of the gold.
+    """
     if not test_set.hidden_gold:
         return None
     midnight = midnight_before(timezone.now())
@@ -204,7 +210,20 @@ def submit_run(
     record: dict[str, Any] | None = None,
     **about: str,
 ) -> Run:
-    """`checks` come from `check_upload`, and `about` holds any of `ABOUT`."""
+    """Queue a run to be scored.
+
+    Args:
+        test_set: The test set that it answers.
+        agent: Its sender.
+        upload: Its file, from `pack_upload`.
+        checks: What `check_upload` found in the file.
+        partial: Whether it may answer under half of the claims.
+        record: What made its answers, by its team's own account.
+        **about: Any of the descriptions in `ABOUT`.
+
+    Raises:
+        TooManyRuns: The agent's organisation must wait before it sends another.
+    """
     run = Run(test_set=test_set, agent=agent, organisation=agent.organisation)
     run.suffix, run.choices = upload.suffix, upload.choices
     run.checks, run.partial = checks, partial
@@ -232,14 +251,23 @@ def change_run(
     withdrawn: bool | None = None,
     **about: str,
 ) -> Run:
-    """A description can change at any time. The entries are fixed at the close."""
+    """Change a run, and return it as it is now stored.
+
+    Args:
+        run: The run.
+        agent: An agent of the run's organisation.
+        official: Whether it is the team's official run. This is fixed at the close.
+        withdrawn: Whether it is withdrawn. This too is fixed at the close.
+        **about: Any of the descriptions in `ABOUT`, which can change at any time.
+    """
     if run.organisation_id != agent.organisation_id:
         raise InputError("Only its own organisation can change a run.", code="not_author")
     with transaction.atomic():
         take_turn_on(run.test_set)
         run = Run.objects.select_related("test_set").get(pk=run.pk)
         before = run.chosen, run.withdrawn
-        run.withdrawn = run.withdrawn if withdrawn is None else withdrawn
+        if withdrawn is not None:
+            run.withdrawn = withdrawn
         if official and not may_be_official(run):
             raise InputError(
                 "A late, failed or withdrawn run cannot be official.", field="official"
@@ -265,7 +293,7 @@ def may_be_official(run: Run) -> bool:
 
 
 def official_among(runs: Iterable[Run]) -> set[Run]:
-    """Of each team's runs on each test set, the one that it chose, or else its latest."""
+    """Pick each team's official run on each test set: the one that it chose, or else its latest."""
     return _one_each(filter(may_be_official, runs))
 
 
@@ -292,9 +320,10 @@ def _one_each(runs: Iterable[Run]) -> set[Run]:
 
 
 def _precedence(run: Run) -> tuple[bool, bool, int]:
-    """Unless it is chosen, a run that the headline cannot score displaces none that it can."""
+    """Rank a team's runs: a chosen one first, then one that the headline can score, then by age."""
     checks, report = run.checks or {}, run.full_report
-    unreadable = checks.get("unreadable", 0) >= checks.get("verdicts", 0) > 0
+    verdicts = checks.get("verdicts", 0)
+    unreadable = verdicts > 0 and checks.get("unreadable", 0) >= verdicts
     unscored = report is not None and report.get(run.test_set.headline) is None
     return run.chosen, not (unreadable or unscored), run.number
 
@@ -317,7 +346,7 @@ def take_turn_on(test_set: TestSet) -> None:
 
 
 def _team(run: Run) -> int | str:
-    """Baselines often share an organisation, and each belongs on the board."""
+    """Identify a run's team: its organisation, unless it is a baseline, which stands alone."""
     return run.agent.name if run.agent.kind in Agent.UNRANKED else run.organisation_id
 
 

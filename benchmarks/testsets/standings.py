@@ -39,6 +39,15 @@ class Standing:
             return 2
         return 0 if self.official or self.run.test_set.rank_every_run else 1
 
+    @property
+    def is_entry(self) -> bool:
+        """Whether it is in the first section, the only one with ranks."""
+        return self.section == 0
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.is_entry and self.run.agent.kind not in Agent.UNRANKED
+
 
 def runs_of(test_set: TestSet) -> QuerySet[Run]:
     return test_set.runs.select_related("agent", "organisation")
@@ -78,7 +87,7 @@ def leaderboard(test_set: TestSet, metric: str = "") -> list[Standing]:
     ranks, ahead = dict[float, int](), 0
     for position, row in enumerate(board, 1):
         row.position, score = position, row.report.get(metric)
-        if not row.section and score is not None and row.run.agent.kind not in Agent.UNRANKED:
+        if row.is_ranked and score is not None:
             ahead += 1
             row.rank = ranks.setdefault(score, ahead)
     return board
@@ -102,16 +111,18 @@ def about_run(row: Standing) -> dict[str, Any]:
         "name": run.name,
         "run": run.number,
         "agent": run.agent.name,
-        "ranked": not row.section and run.agent.kind not in Agent.UNRANKED,
+        "ranked": row.is_ranked,
         "official": row.official,
         "late": run.late,
         "created_at": run.created_at.isoformat(),
-        **{field: getattr(run, field) for field in ("description", "paper_url", "code_url")},
+        "description": run.description,
+        "paper_url": run.paper_url,
+        "code_url": run.code_url,
     }
 
 
 def table(test_set: TestSet, board: list[Standing], metric: str) -> Table:
-    """For downloads. A paper has room for the ranking metric and a few beside it."""
+    """Lay a leaderboard out for download, with the ranking metric and a few beside it."""
     scored = [key for key in METRICS if any(row.report.get(key) is not None for row in board)]
     beside = (*AVERITEC, *EV2R, *(name for name, figure in FIGURES.items() if figure.prominent))
     printed = list(dict.fromkeys([metric, *(key for key in beside if key in scored)]))[:5]
@@ -146,7 +157,7 @@ def scored_run(test_set: TestSet, run_id: str, field: str) -> Run:
 
 
 def comparison(first: Run, second: Run) -> Report:
-    """Two runs' results take a while to unpack on a large test set, so this is done once."""
+    """Compare two scored runs. The result is cached, as a large run takes a while to unpack."""
     scorings = (f"{run.pk}@{run.finished_at:%Y%m%d%H%M%S%f}" for run in (first, second))
     key = f"paired:{':'.join(scorings)}"
     if (found := _remembered(key)) is None:

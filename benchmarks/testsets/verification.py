@@ -40,7 +40,11 @@ def is_task_package(path: Path) -> bool:
 
 
 def verify_task(path: Path) -> Iterator[str]:
-    """Yields each finding. The first disagreement raises InputError."""
+    """Check a package's ZIP file or folder, and yield a line for each thing that was checked.
+
+    Raises:
+        InputError: At the first disagreement.
+    """
     try:
         manifest = json.loads(_read(path, MANIFEST))
         if manifest[FORMAT]["format"] not in (1, 2):

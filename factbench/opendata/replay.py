@@ -16,7 +16,8 @@ from factbench.opendata.package import columns, tables
 from factbench.opendata.package.columns import numbered, numbers, texts, times
 from factbench.opendata.package.reader import Package, place
 from factbench.opendata.package.tables import Row
-from scoring.engine.ratings import NEVER, SECOND, Ints
+from scoring.arrays import Ints
+from scoring.engine.ratings import NEVER, SECOND
 from scoring.engine.snapshot import Columns, Converter, Rules, Snapshot, read_snapshot
 
 _PLAIN = columns.CONVERTERS | {columns.ID: texts, columns.NUMBER: columns.fractions}

@@ -137,7 +137,7 @@ def leaderboard_file(request: HttpRequest, slug: str, suffix: str) -> HttpRespon
         raise Http404
     metric = _metric(request, test_set)
     board = standings.leaderboard(test_set, metric)
-    rows = [row for row in board if suffix == "csv" or not row.section]
+    rows = [row for row in board if suffix == "csv" or row.is_entry]
     return board_file(standings.table(test_set, rows, metric), f"{slug}-leaderboard", suffix)
 
 
@@ -220,7 +220,7 @@ def _board_view(test_set: TestSet, rows: Iterable[Standing], metric: str) -> Boa
 def _entry(test_set: TestSet, row: Standing, figures: list[Figure]) -> Entry:
     report = row.report
     unanswered = report["missing"] + report["unreadable"]
-    is_only_section = test_set.rank_every_run and not row.section
+    is_only_section = test_set.rank_every_run and row.is_entry
     return Entry(
         subject=row,
         cells={

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from scoring.arrays import Flags, Ints
 from scoring.engine.ledger import Audit, Contest, Details, Ledger
-from scoring.engine.ratings import NEVER, Flags, Ints, Ratings
+from scoring.engine.ratings import NEVER, Ratings
 
 
 def first_versions(replaces: Ints) -> Ints:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.drafts import EFFORT
-from scoring.engine.ratings import COLUMNS, NEVER, Flags, Floats, Ints, Ratings
+from scoring.arrays import Flags, Floats, Ints
+from scoring.engine.ratings import COLUMNS, NEVER, Ratings
 from scoring.scorecard.figures import DEFAULT_HEADLINE
 
 REPORTED = ("confidence", *EFFORT)

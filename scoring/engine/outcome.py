@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.audit.before_fact_checkers import before_fact_checkers
 from scoring.engine.audit.predictor import with_forecast
 from scoring.engine.audit.sample import Sample, SampleRecord, select
@@ -21,7 +22,7 @@ from scoring.engine.points.formula import (
 )
 from scoring.engine.points.standings import rank_agents
 from scoring.engine.points.states import Waits
-from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings, by_claim, latest
+from scoring.engine.ratings import NEVER, Ratings, by_claim, latest
 from scoring.engine.results import Board
 from scoring.engine.rings import find_rings
 from scoring.metrics.hotspot import hotspot_weights

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from scoring.arrays import GRID, Flags, Floats, Ints
-from scoring.engine.sorted_runs import run_ends, run_starts, stable_order  # noqa: F401
+from scoring.engine.sorted_runs import run_starts, stable_order
 
 SECOND = 1_000_000  # times are microseconds since 1970, in UTC
 NEVER = 2**62  # later than any time, and safe to add a span to

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claims.drafts import REACH, UNVERIFIABLE, VERDICTS, VOTES
+from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.corrections import earliest, first_versions
 from scoring.engine.ledger import (
     REPORTED,
@@ -27,7 +28,7 @@ from scoring.engine.ledger import (
     joined,
     submissions,
 )
-from scoring.engine.ratings import NEVER, Flags, Floats, Ints, Ratings
+from scoring.engine.ratings import NEVER, Ratings
 
 Columns = dict[str, NDArray[Any]]
 Converter = Callable[[Sequence[Any]], NDArray[Any]]
@@ -45,6 +46,14 @@ class Rules(NamedTuple):
     entrants: Sequence[Any]  # the keys of the organisations that may take part; none if all may
     headline: str  # blank in an export from before there was a choice
     judge: str  # blank for none
+
+
+class Numbering(dict[Any, int]):
+    """Numbers keys from 0, in the order in which they are first looked up."""
+
+    def __missing__(self, key: Any) -> int:
+        self[key] = len(self)
+        return self[key]
 
 
 class Source(Protocol):
@@ -99,7 +108,7 @@ def read_snapshot(source: Source) -> Snapshot:
     order = np.lexsort((listed["id"].astype(str), listed["created_at"]))
     ids = listed["id"][order].tolist()
     claim, any_claim, agent = _numbering(ids), _numbering(ids, blank=True), _numbering(agent_ids)
-    seen: dict[Any, int] = defaultdict(count().__next__)
+    seen: dict[Any, int] = Numbering()
     author = {"agent": agent, "organisation": _looked_up_in(seen)}
 
     claims = source.read(
@@ -347,7 +356,7 @@ def _numbering(keys: Iterable[Any], *, blank: bool = False) -> Converter:
 
 
 def _looked_up_in(numbers: Mapping[Any, int]) -> Converter:
-    return lambda keys: np.fromiter(map(numbers.__getitem__, keys), np.int64, len(keys))
+    return lambda keys: np.array([numbers[key] for key in keys], np.int64)
 
 
 def _as_it_is(cells: Sequence[str]) -> NDArray[Any]:

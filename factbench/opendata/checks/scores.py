@@ -17,13 +17,14 @@ from factbench.opendata.package.manifest import spell_time
 from factbench.opendata.package.reader import Package, place
 from factbench.opendata.package.tables import SKILL, Row, Table
 from factbench.opendata.replay import Files
+from scoring.arrays import Flags, Ints
 from scoring.engine.assessment import assess
 from scoring.engine.audit.truth import Audited
 from scoring.engine.learning import learn_until, learning_instant
 from scoring.engine.outcome import Outcome, score_benchmark
-from scoring.engine.ratings import Flags, Ints, stable_order
 from scoring.engine.results import MODEL_VERSION, STATUSES, Board
 from scoring.engine.snapshot import Columns, Snapshot, read_snapshot
+from scoring.engine.sorted_runs import stable_order
 from scoring.scorecard.board import RANKS, Scorecard
 
 TOLERANCE = 1e-6

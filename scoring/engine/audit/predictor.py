@@ -19,8 +19,9 @@ from scipy import sparse
 from scipy.linalg import block_diag
 from scipy.special import softmax
 
+from scoring.arrays import GRID, Flags, Floats, Ints
 from scoring.engine.audit.recalibration import LogOdds, recalibrate
-from scoring.engine.ratings import GRID, Flags, Floats, Ints, Ratings, grid_cell
+from scoring.engine.ratings import Ratings, grid_cell
 from scoring.engine.results import Consensus
 from scoring.scorecard.classes import NAMES, NO_VERDICT, UNVERIFIABLE, classify
 from scoring.scorecard.sample import Answers, Forecast, References, on_claims

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.audit.own_scores import with_own_scores
 from scoring.engine.ledger import Audit, Contest, Details, Ledger, joined
-from scoring.engine.ratings import NEVER, Ratings, latest, run_ends, run_starts
+from scoring.engine.ratings import NEVER, Ratings, latest
+from scoring.engine.sorted_runs import run_ends, run_starts
 from scoring.scorecard.classes import classify
 from scoring.scorecard.sample import Answers, References
 
