@@ -36,7 +36,14 @@ def save_benchmark(
     invited: Collection[Organisation] | None = None,
     at: datetime | None = None,
 ) -> Benchmark:
-    """Create a benchmark, or store changes to one. Referees and invitations stay unless given."""
+    """Create a benchmark, or store changes to one.
+
+    Args:
+        benchmark: A new instance, or a stored one with some fields changed.
+        referees: Its referees, if they change. An audit with none has the house agent.
+        invited: The organisations that may take part, if they change.
+        at: When it was saved, if not now.
+    """
     with writing(at) as now:
         take_turn("claim texts")  # so that each claim is nominated either here or as it arrives
         if benchmark.pk:
@@ -136,7 +143,7 @@ def _check_seasons(benchmark: Benchmark) -> None:
 
 
 def _check_measure(benchmark: Benchmark) -> None:
-    """The headline and the judge are fixed at the close, so that results cannot pick them."""
+    """Check the headline and the judge, which are fixed at the close so results cannot pick them."""
     if benchmark.headline not in (choices := live_headlines()):
         raise InputError(f"This must be one of: {', '.join(choices)}.", field="headline")
     limits.check_text(benchmark.judge, "judge", 200)
@@ -168,7 +175,9 @@ def _name_referees(benchmark: Benchmark, referees: Sequence[Agent] | None) -> No
 
 
 def _or_the_house(benchmark: Benchmark, referees: Sequence[Agent]) -> Sequence[Agent]:
-    return (referees or [Agent.objects.house()]) if benchmark.is_audited else []
+    if not benchmark.is_audited:
+        return []
+    return referees or [Agent.objects.house()]
 
 
 def rules_are_fixed(benchmark: Benchmark) -> bool:
@@ -178,13 +187,20 @@ def rules_are_fixed(benchmark: Benchmark) -> bool:
 def extend(
     *, benchmark: Benchmark, closes_at: datetime, reason: str, entered_by: User | None = None
 ) -> Extension:
-    """Move an open benchmark's end later, on the public record."""
+    """Move an open benchmark's close later.
+
+    Args:
+        benchmark: The benchmark, whose `closes_at` is updated too.
+        closes_at: The new close.
+        reason: Why, for the public record.
+        entered_by: The member of staff who did it.
+    """
     limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
     with writing() as now:
         stored = locked(benchmark)
         if (state := stored.state_at(now)) != Benchmark.State.OPEN:
             raise InputError(f"Only an open benchmark can be extended, and this one is {state}.")
-        if not stored.closes_at < closes_at or closes_at.year > 9000:
+        if closes_at <= stored.closes_at or closes_at.year > 9000:
             raise InputError("The new end must be later than the present one.", field="closes_at")
         Benchmark.objects.filter(pk=stored.pk).update(
             closes_at=closes_at, changed_at=now, swept=False
@@ -202,7 +218,14 @@ def extend(
 def void(
     *, benchmark: Benchmark, target: Claim | Agent, reason: str, entered_by: User | None = None
 ) -> Void:
-    """Take a claim in every version, or all of an agent's responses, out of a benchmark."""
+    """Take a claim or an agent out of a benchmark's scores.
+
+    Args:
+        benchmark: A benchmark that is not final.
+        target: A claim, which goes in every version, or an agent, all of whose responses go.
+        reason: Why, for the public record.
+        entered_by: The member of staff who did it.
+    """
     limits.check_text(reason, "reason", limits.EXPLANATION, required=True)
     with writing() as now:
         if locked(benchmark).finalised_at:
@@ -229,7 +252,7 @@ def void(
 def void_agents(
     *, benchmark: Benchmark, agents: Sequence[Agent], reason: str, entered_by: User
 ) -> None:
-    """All or none. Those that are void already are passed over."""
+    """Void several agents, all or none. Those that are void already are skipped."""
     with writing():
         done = set(benchmark.voids.values_list("void_agent", flat=True))
         for agent in agents:

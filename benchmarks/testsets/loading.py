@@ -27,14 +27,26 @@ from scoring.scorecard.figures import headlines
 # A claim on which the agents did not agree has no right answer, so it is left out.
 SETTLED = {"true": SUPPORTED, "false": REFUTED, "partially_true": "partially_true"}
 GOLD_FIELDS = (
-    *("label", "explanation", "evidence", "proofs"),
-    *("numbered", "label_names", "questions", "review_url"),
+    "label",
+    "explanation",
+    "evidence",
+    "proofs",
+    "numbered",
+    "label_names",
+    "questions",
+    "review_url",
 )
 SCORING = ("judge", "bertscore", "averitec", "ev2r")
 
 
 def create_test_set(test_set: TestSet, gold: Sequence[GoldItem]) -> TestSet:
-    """Save a new test set with its items. For one with a `benchmark`, give `consensus_gold`."""
+    """Save a new test set with its items.
+
+    Args:
+        test_set: An unsaved test set.
+        gold: Its claims and their answers: from a gold file or, for a test set that names a
+            `benchmark`, from `consensus_gold`.
+    """
     check_gold(test_set, gold)
     check_settings(test_set, gold)
     test_set.item_count, test_set.labels = len(gold), sorted({item.label for item in gold})
@@ -50,7 +62,10 @@ def create_test_set(test_set: TestSet, gold: Sequence[GoldItem]) -> TestSet:
 
 def _items(test_set: TestSet, gold: Sequence[GoldItem]) -> list[Item]:
     served = _disguised(gold) if test_set.hidden_gold else enumerate(_identified(gold))
-    items = [_item(test_set, position, *pair) for position, pair in enumerate(served)]
+    items = [
+        _item(test_set, item, position=position, file_position=file_position)
+        for position, (file_position, item) in enumerate(served)
+    ]
     if test_set.hidden_gold:
         _withhold(items, giveaways_in(gold))
     return items
@@ -75,7 +90,10 @@ def hide_gold(test_set: TestSet) -> list[str]:
 
 
 def change_test_set(test_set: TestSet) -> None:
-    """A new way of scoring sends every run back to the queue, so a leaderboard never mixes two."""
+    """Store changes to a test set.
+
+    A new way of scoring sends every run back to the queue, so a leaderboard never mixes two.
+    """
     with transaction.atomic():
         take_turn_on(test_set)
         before = check_change(test_set)
@@ -91,13 +109,13 @@ def change_test_set(test_set: TestSet) -> None:
 
 
 def reveal_gold(test_set: TestSet) -> None:
-    """This ends the contest: held-back scores appear, and later runs have no rank."""
+    """Make hidden gold public. Held-back scores appear, and later runs have no rank."""
     test_set.hidden_gold = False
     change_test_set(test_set)
 
 
 def check_change(test_set: TestSet) -> TestSet:
-    """Returns the test set as it is stored."""
+    """Refuse a change that is not allowed, and return the test set as it is stored."""
     before = TestSet.objects.get(pk=test_set.pk)
     if test_set.hidden_gold and not before.hidden_gold:
         raise InputError("Gold that has been public cannot be hidden.", field="hidden_gold")
@@ -107,9 +125,8 @@ def check_change(test_set: TestSet) -> TestSet:
             raise InputError("Scores have been shown, so they cannot be held back.", field=field)
         if before.holds_scores and test_set.closes_at != before.closes_at:
             raise InputError("Scores have been shown, so the close is fixed.", field="closes_at")
-    check_settings(
-        test_set, before.gold() if _differ(test_set, before, "headline", *SCORING) else ()
-    )
+    scoring_changes = _differ(test_set, before, "headline", *SCORING)
+    check_settings(test_set, before.gold() if scoring_changes else ())
     return before
 
 
@@ -118,9 +135,9 @@ def check_settings(test_set: TestSet, gold: Sequence[GoldItem]) -> None:
         raise InputError("This must be after the opening.", field="closes_at")
     if test_set.hold_scores and not test_set.closes_at:
         raise InputError("Scores are held back until the close, so give one.", field="closes_at")
-    if (earlier := test_set.development_set) and (
-        earlier == test_set or earlier.development_set_id or hasattr(test_set, "test_phase")
-    ):
+    earlier = test_set.development_set
+    is_a_development_set = hasattr(test_set, "test_phase")
+    if earlier and (earlier == test_set or earlier.development_set_id or is_a_development_set):
         raise InputError("A task has two phases, each its own set.", field="development_set")
     if test_set.ev2r and test_set.judge.partition(":")[0] in ("", "local"):
         raise InputError("Ev2R needs a judge that is a chat model.", field="judge")
@@ -212,14 +229,14 @@ def _withhold(items: Sequence[Item], giveaways: Giveaways) -> None:
 
 
 def _identified(gold: Sequence[GoldItem]) -> Sequence[GoldItem]:
-    """Items with no ids are numbered from 0, as AVeriTeC's predictions expect."""
+    """Number the items from 0 unless all have ids, as AVeriTeC's predictions expect."""
     if all(item.id for item in gold):
         return gold
     return [replace(item, id=str(number)) for number, item in enumerate(gold)]
 
 
 def _disguised(gold: Sequence[GoldItem]) -> list[tuple[int, GoldItem]]:
-    """A file's order and ids often follow its labels, so both are drawn afresh.
+    """Shuffle the items and give them new ids, as a file's order and ids often follow its labels.
 
     Items with one text stay in their order, because answers by text are matched in that order.
     Each comes with its place in the file.
@@ -234,7 +251,7 @@ def _disguised(gold: Sequence[GoldItem]) -> list[tuple[int, GoldItem]]:
     return [(place, replace(gold[place], id=f"i{secrets.token_hex(8)}")) for place in order]
 
 
-def _item(test_set: TestSet, position: int, file_position: int, item: GoldItem) -> Item:
+def _item(test_set: TestSet, item: GoldItem, *, position: int, file_position: int) -> Item:
     stored, in_ledger = item.to_json(), bool(test_set.benchmark_id)
     return Item(
         test_set=test_set,

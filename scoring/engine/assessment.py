@@ -25,9 +25,13 @@ SUBMISSION_LIKELIHOOD = (1 + GRID) / 3
 def assess(
     ledger: Ledger, contests: Sequence[Contest], learned: Learned | None = None
 ) -> Assessment:
-    """Truth and check-worthiness, from every response that no benchmark has voided.
+    """Work out each claim's truth and check-worthiness, from every response that is not void.
 
-    Given what was learned, the ledger may hold any whole claims: each gets the same figures.
+    Args:
+        ledger: The released rows. If `learned` is given it may hold just some claims, with all
+            of their rows, and each gets the figures that it would from the whole ledger.
+        contests: The benchmarks, whose voids take responses out.
+        learned: What was learned of the agents. By default it is learned from this ledger.
     """
     learned = learned or learn_until(ledger, contests)
     ratings = ledger.truth.take(not_void(ledger.truth, contests))
@@ -56,7 +60,7 @@ def assess(
 
 
 def _clearly_declined(standing: Ratings, votes: Consensus, with_submission: Flags) -> Flags:
-    """The model is sure, or two organisations in three decline."""
+    """For each claim: whether the model is sure of a decline, or two in three decline."""
     claim, mean = organisation_means(standing, standing.value)
     declines = np.bincount(claim[mean < 0.5], minlength=standing.claim_count)
     outvoted = 3 * declines >= 2 * (votes.organisation_count + with_submission)
@@ -77,9 +81,16 @@ ACCURACY = (0.6, 0.85)
 
 
 def estimate_check_worthiness(votes: Ratings, skill: Floats) -> tuple[Floats, Ints]:
-    """For each claim: P(check-worthy) from even odds, and how many organisations have voted.
+    """Estimate quickly whether each claim is worth checking, starting from even odds.
 
-    Each organisation adds the mean of its agents' log-odds. `skill` is NaN for a newcomer.
+    Each organisation adds the mean of its agents' log-odds.
+
+    Args:
+        votes: A value of 1 for a yes, and of 0 for a decline.
+        skill: Each agent's skill at voting, or NaN for a newcomer.
+
+    Returns:
+        For each claim, the chance that it is check-worthy and the number of organisations voting.
     """
     votes = latest(votes)
     accuracy = np.interp(np.nan_to_num(skill, nan=NEWCOMER_SKILL), (0, 1), ACCURACY)

@@ -32,11 +32,14 @@ def merged_versions(ledger: Ledger, contest: Contest) -> tuple[Ledger, Contest]:
     """
     if not np.any(ledger.replaces >= 0):
         return ledger, contest
-    first, number = first_versions(ledger.replaces), np.arange(len(ledger.replaces))
+    first = first_versions(ledger.replaces)
+    number = np.arange(len(first))
     accepted, nominated = contest.accepted_at < NEVER, contest.nominated_at < NEVER
-    last = np.full(len(first), -1)
-    np.maximum.at(last, first, (2 * accepted + nominated) * len(first) + number)
-    standing = last[first] % len(first)
+    # The version that got furthest stands, and of those the latest. One key sorts by both.
+    stage = np.select([accepted & nominated, accepted, nominated], [3, 2, 1], default=0)
+    best = np.full(len(first), -1)
+    np.maximum.at(best, first, stage * len(first) + number)
+    standing = best[first] % len(first)
 
     def moved(rows: Ratings, versions: Flags) -> Ratings:
         return replace(rows, claim=np.where(versions, standing, number)[rows.claim])

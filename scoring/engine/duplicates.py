@@ -17,17 +17,18 @@ LEAST_SHARE = 0.25
 
 
 def duplicate_links(ledger: Ledger, counted: Flags) -> tuple[Ints, Ints]:
-    """Pairs of a claim and an older one that it repeats, given which of the votes count.
+    """Pair each duplicate with an older claim that it repeats, both as their first versions.
 
-    Each is given as its first version.
+    Staff's newest ruling on a pair decides. Where there is none, the votes that are `counted` do.
     """
     count, first = len(ledger.submitter), first_versions(ledger.replaces)
-    rulings = ledger.rulings.reshape(-1, 3)[::-1]
-    ruled = first[np.sort(rulings[:, :2], axis=1)]
-    pairs, newest = np.unique(ruled[:, 1] * count + ruled[:, 0], return_index=True)
-    confirmed = rulings[newest, 2] == 1
-    voted = np.setdiff1d(_voted_pairs(ledger, counted, first), pairs)
-    claim, older = np.divmod(np.union1d(pairs[confirmed], voted), max(count, 1))
+    one, other, is_duplicate = ledger.rulings.reshape(-1, 3)[::-1].T  # newest first
+    # A pair is held as one number: claim × count + older claim.
+    pairs = first[np.maximum(one, other)] * count + first[np.minimum(one, other)]
+    ruled, newest = np.unique(pairs, return_index=True)
+    confirmed = ruled[is_duplicate[newest] == 1]
+    voted = np.setdiff1d(_voted_pairs(ledger, counted, first), ruled)
+    claim, older = np.divmod(np.union1d(confirmed, voted), max(count, 1))
     return claim[older < claim], older[older < claim]
 
 
@@ -37,7 +38,8 @@ def oldest_duplicates(ledger: Ledger, counted: Flags) -> Ints:
     claim, older = duplicate_links(ledger, counted)
     graph = sparse.coo_array((np.ones(len(claim)), (claim, older)), shape=(count, count))
     _, group = connected_components(graph, directed=False)
-    oldest = np.unique(group, return_index=True)[1][group[first]]
+    _, oldest_in_group = np.unique(group, return_index=True)
+    oldest = oldest_in_group[group[first]]
     return np.where(oldest == first, -1, oldest)
 
 
@@ -53,6 +55,7 @@ def standing_votes(ledger: Ledger, counted: Flags) -> Ints:
 
 
 def _voted_pairs(ledger: Ledger, counted: Flags, first: Ints) -> Ints:
+    """Find the pairs in which enough organisations name one claim as the other's better option."""
     if not np.any(ledger.better_option >= 0):
         return np.zeros(0, dtype=np.int64)
     votes, count = replace(ledger.votes, claim=first[ledger.votes.claim]), len(first)
@@ -62,10 +65,11 @@ def _voted_pairs(ledger: Ledger, counted: Flags, first: Ints) -> Ints:
     rows = standing_votes(ledger, counted & questioned[votes.claim])
     claim, organisation = votes.claim[rows], votes.organisation[rows]
     named = ledger.better_option[rows]
-    voters = np.bincount(np.unique([claim, organisation], axis=1)[0], minlength=count)
-    naming = np.unique(
-        np.array([claim * count + first[named], organisation])[:, named >= 0], axis=1
-    )
-    pairs, support = np.unique(naming[0], return_counts=True)
+    # An organisation counts once for each claim that it voted on, and for each pair that it named.
+    voted_on, _ = np.unique([claim, organisation], axis=1)
+    voters = np.bincount(voted_on, minlength=count)
+    pair, names_one = claim * count + first[named], named >= 0
+    named_pairs, _ = np.unique([pair[names_one], organisation[names_one]], axis=1)
+    pairs, support = np.unique(named_pairs, return_counts=True)
     needed = np.maximum(LEAST_ORGANISATIONS, LEAST_SHARE * voters[pairs // max(count, 1)])
     return pairs[support >= needed]

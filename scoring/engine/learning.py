@@ -27,11 +27,11 @@ class Learned(NamedTuple):
 
 
 def milestone(responses: int) -> int | None:
-    """How many of so many ratings and votes must be learned from; None on a small site: all."""
+    """Say how many of a site's ratings and votes must be learned from, or None if all must."""
     if responses <= ALWAYS_LEARNS_UP_TO:
         return None
-    spare_bits = max(responses.bit_length() - SIGNIFICANT_BITS, 0)
-    return responses >> spare_bits << spare_bits
+    step = 2 ** max(responses.bit_length() - SIGNIFICANT_BITS, 0)
+    return responses - responses % step
 
 
 def last_midnight(moment: int) -> int:
@@ -39,7 +39,11 @@ def last_midnight(moment: int) -> int:
 
 
 def learning_instant(ledger: Ledger, contests: Sequence[Contest], as_of: int) -> int:
-    """The last release by the latest of the milestone, midnight, and the voiding of an agent."""
+    """Find the instant up to which the general consensus learns.
+
+    It is the last release by the milestone, the last midnight or the last voiding of an agent,
+    whichever of those is latest.
+    """
     released = np.concatenate([ledger.truth.released_at, ledger.votes.released_at])
     if (count := milestone(len(released))) is None:
         return as_of
@@ -58,7 +62,7 @@ def learn_until(ledger: Ledger, contests: Sequence[Contest], moment: int = NEVER
 
 
 def contests_until(contests: Sequence[Contest], moment: int) -> list[Contest]:
-    """Without the candidates that came later."""
+    """Leave out of each contest the nominations and acceptances that came after a moment."""
     return [
         replace(
             contest,

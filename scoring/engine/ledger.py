@@ -31,6 +31,8 @@ class Details:
 
 @dataclass(frozen=True)
 class Ledger:
+    """The released claims, ratings and votes. Claims are numbered from 0, oldest first."""
+
     truth: Ratings  # `unverifiable` is no rating, and is left out
     votes: Ratings  # from responses: 1 or 0. The engine adds each submitter's own `yes`
     importance: Floats  # for each vote; NaN where none was given

@@ -42,10 +42,21 @@ class Outcome:
 
 
 def score_benchmark(ledger: Ledger, contest: Contest) -> Outcome:
-    """Score one benchmark. Rows of the ledger that play no part in it change nothing."""
+    """Score one benchmark: its truth and check-worthiness boards, and its audit if it has one.
+
+    Args:
+        ledger: The released rows. Those that play no part in the benchmark change nothing.
+        contest: The benchmark's claims, voids and rules.
+
+    Example:
+        snapshot = read_snapshot(source)
+        outcome = score_benchmark(snapshot.ledger, snapshot.contests["my-benchmark"])
+        leader = snapshot.agents[outcome.truth.standings.agent[0]]
+    """
     ledger, contest = merged_versions(ledger, contest)
     accepted = (contest.accepted_at < NEVER) & ~contest.void_claims
-    candidates = accepted | (contest.nominated_at < NEVER) & ~contest.void_claims
+    nominated = (contest.nominated_at < NEVER) & ~contest.void_claims
+    candidates = accepted | nominated
     ratings = ledger.truth.take(_counts(ledger.truth, contest, accepted))
     counted = _counts(ledger.votes, contest, candidates)
     opens_at = np.where(accepted, contest.accepted_at, NEVER)
@@ -114,7 +125,13 @@ def _truth_board(
         scored = consensus.organisation_count >= ORGANISATIONS_TO_SCORE
         rules = Rules(tick, opens_at, scored, barred=np.full(len(scored), -1))
         award = award_points(ratings, consensus, rules)
-        standings = rank_agents(award, opens_at, consensus.skill, unranked, weights)
+        standings = rank_agents(
+            award,
+            opens_at=opens_at,
+            skill=consensus.skill,
+            unranked=unranked,
+            hotspot_weights=weights,
+        )
         return Board(consensus, award.points, standings), None
     references = with_forecast(sample.answers, sample.references, consensus)
     card = scorecard(sample.answers, references, headline=headline, unranked=unranked)
@@ -146,9 +163,15 @@ def _check_worthiness_board(
     # An organisation could otherwise submit junk in order to be the first to decline it.
     rules = Rules(contest.tick, opens_at, scored, barred=ledger.submitter_organisation, waits=waits)
     may_gain = _may_gain(ledger, counted)
-    finding = award_finding_points(submitted, standing, consensus, scored, may_gain)
+    finding = award_finding_points(submitted, standing, consensus, scored=scored, may_gain=may_gain)
     award = merged(award_points(votes, consensus, rules), finding, votes.agent_count)
-    standings = rank_agents(award, opens_at, consensus.skill, contest.unranked, None)
+    standings = rank_agents(
+        award,
+        opens_at=opens_at,
+        skill=consensus.skill,
+        unranked=contest.unranked,
+        hotspot_weights=None,
+    )
     return Board(consensus, award.points, standings)
 
 
@@ -162,14 +185,14 @@ def _take_part(rows: Ratings, contest: Contest) -> Flags:
 
 
 def _given_away(votes: Ratings, accepted_at: Ints) -> Ratings:
-    """An acceptance makes public the votes that came before it."""
+    """Bring each vote's release forward to its claim's acceptance, which gave the vote away."""
     at = accepted_at[votes.claim]
     given_away_at = np.where(votes.made_at <= at, at, NEVER)
     return replace(votes, released_at=np.minimum(votes.released_at, given_away_at))
 
 
 def _may_gain(ledger: Ledger, counted: Flags) -> Flags:
-    """False for every version of a duplicate."""
+    """For each claim: whether its submitter can gain points, which it cannot for a duplicate."""
     duplicates, _ = duplicate_links(ledger, counted)
     return ~np.isin(first_versions(ledger.replaces), duplicates)
 
@@ -177,6 +200,7 @@ def _may_gain(ledger: Ledger, counted: Flags) -> Flags:
 def _hotspot_weights(ledger: Ledger, claims: Flags) -> Floats:
     weights = np.zeros(len(claims))
     if claims.any():
-        raw = hotspot_weights(ledger.reach[claims, :4], ledger.reach[claims, 4])
+        counts, influence = ledger.reach[claims, :-1], ledger.reach[claims, -1]
+        raw = hotspot_weights(counts, influence)
         weights[claims] = raw / raw.mean()
     return weights

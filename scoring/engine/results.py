@@ -1,8 +1,11 @@
 """What the engine returns. Arrays are indexed by the numbers that the input used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
 
 from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.consensus.calibration import Calibration
@@ -20,9 +23,22 @@ STATUSES = (
 )
 
 
+Arrays = TypeVar("Arrays", "History", "Points")
+
+
+def concatenated(parts: Sequence[Arrays]) -> Arrays:
+    """Join several results of one kind into one, array by array."""
+    names = vars(parts[0])
+    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+    return type(parts[0])(**joined)
+
+
 @dataclass(frozen=True)
 class Agents:
-    """For each agent. One with no rating has the population's figures. Stored in this order."""
+    """What was learned of each agent. One with no rating has the population's figures.
+
+    The database stores the arrays in this order.
+    """
 
     voice: Floats  # 1, or its part of the one that its clones share
     clone_strength: Floats  # how surely it is a clone, from 0 to 1
@@ -39,6 +55,8 @@ class Agents:
 
 @dataclass(frozen=True)
 class Consensus(Agents):
+    """The fitted model: each agent's figures, and each claim's."""
+
     # For each claim. One with no rating has the prior's figures.
     posterior: Floats  # claims × GRID
     truthiness: Floats
@@ -78,7 +96,7 @@ class Assessment:
 
     @cached_property
     def history(self) -> History:
-        """Worked out when asked for, since `verify` has no use for it."""
+        """The consensus after each release. It is worked out on demand: `verify` needs none."""
         return self.trace_history()
 
 
@@ -96,6 +114,9 @@ class Points:
     scored: Flags  # False until enough organisations have rated the claim
     revised: Flags  # the bits sum over several ratings
     finding: Flags  # a submitter's finding points
+
+    def take(self, which: Ints) -> "Points":
+        return Points(**{name: column[which] for name, column in vars(self).items()})
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,17 @@ def find_rings(ledger: Ledger, boards: list[Ratings], claims: Flags, unranked: F
     another, and that pass over the rest of the board. The house's claims belong to no ring.
     """
     owner = ledger.submitter_organisation
-    count = max(owner.max(initial=0), *(board.organisation.max(initial=0) for board in boards)) + 2
-    owner = np.where(unranked[ledger.submitter], count - 1, owner)
+    # The claims of unranked agents, such as the house, go to an organisation of their own.
+    house = max(owner.max(initial=0), *(board.organisation.max(initial=0) for board in boards)) + 1
+    count = house + 1
+    owner = np.where(unranked[ledger.submitter], house, owner)
     owned = np.bincount(owner[claims], minlength=count)
-    if np.count_nonzero(owned[:-1]) < 2:
+    if np.count_nonzero(owned[:house]) < 2:
         return []
-    answers = np.sort(np.concatenate([b.organisation * len(owner) + b.claim for b in boards]))
+    # Count how many of each other organisation's claims each organisation answered.
+    answers = np.sort(
+        np.concatenate([board.organisation * len(owner) + board.claim for board in boards])
+    )
     rater, claim = np.divmod(answers[run_starts(answers)], len(owner))
     others = rater != owner[claim]
     pairs, answered = np.unique((rater * count + owner[claim])[others], return_counts=True)
@@ -39,10 +44,11 @@ def find_rings(ledger: Ledger, boards: list[Ratings], claims: Flags, unranked: F
     members = np.bincount(group)
     own_claims = np.bincount(group, owned)
     other_claims = owned.sum() - own_claims
-    inside = np.bincount(group[rater], answered * (group[rater] == group[rated]), groups)
+    is_inside = group[rater] == group[rated]
+    inside = np.bincount(group[rater], np.where(is_inside, answered, 0), groups)
     outside = np.bincount(group[rater], answered, groups) - inside
     # With no claims from the house, most of the organisations together are the benchmark itself.
-    is_mainstream = (members > len(np.unique(rater)) / 2) & (owned[-1] == 0)
+    is_mainstream = (members > len(np.unique(rater)) / 2) & (owned[house] == 0)
     is_ring = (
         (members > 1)
         & ~is_mainstream

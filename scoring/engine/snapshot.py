@@ -60,15 +60,21 @@ class Source(Protocol):
     """A ledger's tables. A key is whatever one of them holds to refer to a row of another."""
 
     def agents(self) -> Iterable[tuple[str, Any, str]]:
-        """Each one's name, key and kind."""
+        """List each agent's name, key and kind."""
 
     def benchmarks(self) -> Mapping[Any, Rules]:
-        """By key."""
+        """Give each benchmark's rules, by its key."""
 
     def organisation_names(self, keys: Iterable[Any]) -> list[str]: ...
 
     def read(self, table: str, *plain: str, **converters: Converter) -> Columns:
-        """Whole columns. Plain ones are ids, flags, fractions, or times (NEVER where blank)."""
+        """Read whole columns of a table, as arrays by name.
+
+        Args:
+            table: The table's name in an export.
+            *plain: Columns of ids, flags, fractions or times. A blank time is NEVER.
+            **converters: Other columns, each with the function that makes its array.
+        """
 
 
 @dataclass(frozen=True)
@@ -101,14 +107,17 @@ class Snapshot:
 
 
 def read_snapshot(source: Source) -> Snapshot:
+    """Read the engine's input from the database (`benchmarks.snapshot`) or from an export."""
     # Sorted here, not by the database, whose collation an export's reader would not share.
     agents = sorted(source.agents())
     agent_ids = [key for _, key, _ in agents]
     listed = source.read("claims", "id", "created_at")
     order = np.lexsort((listed["id"].astype(str), listed["created_at"]))
     ids = listed["id"][order].tolist()
-    claim, any_claim, agent = _numbering(ids), _numbering(ids, blank=True), _numbering(agent_ids)
-    seen: dict[Any, int] = Numbering()
+    claim = _numbering(ids)
+    any_claim = _numbering(ids, blank=True)
+    agent = _numbering(agent_ids)
+    seen = Numbering()  # the organisations, until they can be numbered by name
     author = {"agent": agent, "organisation": _looked_up_in(seen)}
 
     claims = source.read(
@@ -116,12 +125,15 @@ def read_snapshot(source: Source) -> Snapshot:
     )
     order = np.argsort(claims["id"])
     is_audited = any(rules.referee_organisations for rules in source.benchmarks().values())
+    plain = ["created_at", "released_at", "truthiness", "importance"]
+    converters = dict(author)
+    if is_audited:
+        plain += REPORTED
+        converters["verdict"] = _numbering(VERDICTS, blank=True)
     responses = source.read(
         "responses",
-        *("created_at", "released_at", "truthiness", "importance"),
-        *(REPORTED if is_audited else ()),
-        **({"verdict": _numbering(VERDICTS, blank=True)} if is_audited else {}),
-        **author,
+        *plain,
+        **converters,
         claim=claim,
         check_worthy=_numbering(VOTES, blank=True),
         better_option=any_claim,
@@ -165,9 +177,11 @@ def read_snapshot(source: Source) -> Snapshot:
     unranked = np.array([kind in UNRANKED for _, _, kind in agents], dtype=bool)
     numbers = dict(zip(seen, by_name.tolist(), strict=True))
     house = np.array([kind == "house" for _, _, kind in agents], dtype=bool)
-    contests = _read_contests(source, ledger, claim, any_claim, agent_ids, numbers, unranked)
+    contests = _read_contests(
+        source, ledger, claims=ids, agents=agent_ids, organisations=numbers, unranked=unranked
+    )
     if is_audited:
-        withdrawn_at = _withdrawals(source, ledger, ids, agent, house)
+        withdrawn_at = _withdrawals(source, ledger, claims=ids, agent=agent, house=house)
         for rules in source.benchmarks().values():
             if audit := contests[rules.slug].audit:
                 known = np.where(withdrawn_at <= rules.as_of, withdrawn_at, NEVER)
@@ -194,20 +208,22 @@ def _is_detailed(responses: Columns) -> Flags:
 
 
 def _withdrawals(
-    source: Source, ledger: Ledger, claims: list[str], agent: Converter, house: Flags
+    source: Source, ledger: Ledger, *, claims: list[str], agent: Converter, house: Flags
 ) -> Ints:
     """For each claim: when staff hid any version of it or redacted this one, or NEVER."""
     target = _looked_up_in(defaultdict(lambda: -1, zip(claims, count())))
     hides = source.read("hides", "released_at", target=target, agent=agent)
     redactions = source.read("redactions", "released_at", target=target)
-    hidden_at, redacted_at = np.full((2, len(claims)), NEVER)
-    for times, rows in (
-        (hidden_at, _where(hides, house[hides["agent"]])),
-        (redacted_at, redactions),
-    ):
+
+    def first_release(rows: Columns) -> Ints:
         of_claims = _where(rows, rows["target"] >= 0)
+        times = np.full(len(claims), NEVER)
         np.minimum.at(times, of_claims["target"], of_claims["released_at"])
-    return np.minimum(earliest(hidden_at, first_versions(ledger.replaces)), redacted_at)
+        return times
+
+    hidden_at = first_release(_where(hides, house[hides["agent"]]))
+    hidden_at = earliest(hidden_at, first_versions(ledger.replaces))
+    return np.minimum(hidden_at, first_release(redactions))
 
 
 def _revelations(ledger: Ledger, references: Columns) -> Ints:
@@ -223,13 +239,15 @@ def _revelations(ledger: Ledger, references: Columns) -> Ints:
 def _read_contests(
     source: Source,
     ledger: Ledger,
-    claim: Converter,
-    any_claim: Converter,
+    *,
+    claims: list[str],
     agents: list[Any],
     organisations: dict[Any, int],
     unranked: Flags,
 ) -> dict[str, Contest]:
-    claim_count = ledger.truth.claim_count
+    """Read each benchmark's contest. `claims` and `agents` are keys, in the engine's order."""
+    claim_count = len(claims)
+    claim, any_claim = _numbering(claims), _numbering(claims, blank=True)
 
     def moments(rows: Columns, name: str = "released_at") -> Ints:
         """For each claim, the earliest such time among the rows about it, or NEVER."""
@@ -251,7 +269,9 @@ def _read_contests(
     any_benchmark = _looked_up_in(defaultdict(lambda: -1, zip(benchmarks, count())))
     references = read(
         "references",
-        *("created_at", "published_at", "truthiness"),
+        "created_at",
+        "published_at",
+        "truthiness",
         benchmark=any_benchmark,
         claim=claim,
         agent=_numbering(agents),
@@ -326,14 +346,18 @@ def _fact_checks(ledger: Ledger, references: Columns) -> FactChecks | None:
 
 
 def _own_scores(rows: Columns, rules: Rules) -> OwnScores | None:
-    """Grades from a judge that the benchmark no longer has are left out."""
+    """Collect the answers' scores, without grades from a judge that the benchmark has dropped."""
     is_current = (rows["judge"] == "") | (rows["judge"] == rules.judge)
     rows = _where(rows, is_current & (rows["released_at"] <= rules.as_of))
     if not len(rows["claim"]):
         return None
     order = np.argsort(rows["released_at"], stable=True)
-    columns = rows["claim"], rows["answered_by"], rows["judge"] != "", rows["scores"]
-    return OwnScores(*(column[order] for column in columns))
+    return OwnScores(
+        claim=rows["claim"][order],
+        agent=rows["answered_by"][order],
+        is_graded=rows["judge"][order] != "",
+        scores=rows["scores"][order],
+    )
 
 
 def _with_referees(ledger: Ledger, contest: Contest, organisations: list[int]) -> Flags:
@@ -349,7 +373,7 @@ def _where(rows: Columns, which: Flags) -> Columns:
 
 
 def _numbering(keys: Iterable[Any], *, blank: bool = False) -> Converter:
-    """Gives each key's position among these, and -1 for none if a blank is allowed."""
+    """Make a converter from keys to their positions among these. A blank, if allowed, is -1."""
     numbers: dict[Any, int] = {None: -1, "": -1} if blank else {}
     numbers.update(zip(keys, count()))
     return _looked_up_in(numbers)

@@ -118,7 +118,13 @@ def audited_board(
     corrected = replace(lines.points, bits=bits, scored=scored[lines.points.claim])
 
     opens_at = np.where(verifiable, opens_at, NEVER)
-    standings = rank_agents(Award(corrected, added), opens_at, consensus.skill, unranked, weights)
+    standings = rank_agents(
+        Award(corrected, added),
+        opens_at=opens_at,
+        skill=consensus.skill,
+        unranked=unranked,
+        hotspot_weights=weights,
+    )
 
     def rated_by_each(claims: Flags) -> Ints:
         agents = corrected.agent[claims[corrected.claim]]

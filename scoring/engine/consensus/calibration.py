@@ -19,7 +19,7 @@ from scoring.engine.ratings import Ratings
 
 CELLS = len(GRID)
 FLAT = np.full(CELLS, 1 / CELLS)
-TRUE_SIDE = (np.sign(np.arange(CELLS) - CELLS // 2) + 1) / 2  # the middle cell is half true
+TRUE_SIDE = np.heaviside(np.arange(CELLS) - CELLS // 2, 0.5)  # the middle cell is half true
 _EDGES = np.concatenate([[0.0], (GRID[1:] + GRID[:-1]) / 2, [1.0]])
 _MEANS, _WIDTHS = 101, 41  # the Beta distributions that are tabulated
 
@@ -31,7 +31,13 @@ def terms(weight: Floats, value: Floats) -> list[Floats]:
 
 
 def tally(standing: Ratings, share: Floats, weight: Floats) -> Floats:
-    """3 × claims. `share` is each rating's of its organisation's voice, `weight` each agent's."""
+    """Sum each claim's ratings into its tally, a column of an array of 3 × claims.
+
+    Args:
+        standing: Each agent's latest ratings.
+        share: Each rating's share of its organisation's voice.
+        weight: Each agent's weight.
+    """
     rows = terms(share * weight[standing.agent], standing.value)
     return np.array([sum_by_claim(standing, row) for row in rows])
 
@@ -45,6 +51,8 @@ def variances(tallies: Floats) -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class Calibration:
+    """What a benchmark's claims have in common, which turns any tally into a posterior."""
+
     average: float  # the benchmark's mean rating
     dispersion: float  # of ratings around their claim's mean: 0 if exact, 1 if true or false
     shared_error: float  # how far true-or-false raters' errors would correlate
@@ -58,7 +66,8 @@ class Calibration:
         dispersion = ((squares + spread * self.dispersion) / (most + spread)).clip(1e-6, 1)
         # Rounding to a verdict is an error that all raters share, so coarser ones share more.
         shared = self.shared_error * dispersion**2
-        floor, prior = CONSTANTS.shared_width * shared, CONSTANTS.prior_voices * dispersion
+        floor = CONSTANTS.shared_width * shared
+        prior = CONSTANTS.prior_voices * dispersion
         prior_share = self.guessing + (1 - self.guessing) * (prior / (weight + prior)) ** 2
         return Mixture(
             mean=(total + prior * self.average) / (weight + prior),
@@ -77,7 +86,7 @@ class Calibration:
         return np.vstack([_beta_cells(), FLAT, self.prior])
 
     def posterior(self, tallies: Floats) -> Floats:
-        """Tallies × GRID."""
+        """Give each tally's distribution over GRID, a row each."""
         return self.mixture(tallies).of(self.components())
 
 
@@ -91,20 +100,30 @@ class Mixture:
     prior_share: Floats
 
     def parts(self) -> list[tuple[Ints | int, Floats]]:
-        """Rows of `components`, each with its share. The Beta is interpolated between four."""
-        x, y = self.mean * (_MEANS - 1), np.sqrt(self.width) * (_WIDTHS - 1)
-        i = np.minimum(x.astype(np.int64), _MEANS - 2)
-        j = np.minimum(y.astype(np.int64), _WIDTHS - 2)
-        row, beta_share = i * _WIDTHS + j, 1 - self.flat_share - self.prior_share
-        higher, wider = beta_share * (x - i), y - j
-        lower, narrower = beta_share - higher, 1 - wider
+        """List the rows of `Calibration.components` to mix, each with its share.
+
+        The Beta is interpolated between the four tabulated ones around its mean and width.
+        """
+        mean_position = self.mean * (_MEANS - 1)
+        width_position = np.sqrt(self.width) * (_WIDTHS - 1)
+        mean_index = np.minimum(mean_position.astype(np.int64), _MEANS - 2)
+        width_index = np.minimum(width_position.astype(np.int64), _WIDTHS - 2)
+        row = mean_index * _WIDTHS + width_index
+        flat_row = _MEANS * _WIDTHS
+        prior_row = flat_row + 1
+
+        beta_share = 1 - self.flat_share - self.prior_share
+        higher = beta_share * (mean_position - mean_index)
+        lower = beta_share - higher
+        wider = width_position - width_index
+        narrower = 1 - wider
         return [
             (row, lower * narrower),
             (row + 1, lower * wider),
             (row + _WIDTHS, higher * narrower),
             (row + (_WIDTHS + 1), higher * wider),
-            (_MEANS * _WIDTHS, self.flat_share),
-            (_MEANS * _WIDTHS + 1, self.prior_share),
+            (flat_row, self.flat_share),
+            (prior_row, self.prior_share),
         ]
 
     def of(self, components: Floats) -> Floats:
@@ -114,8 +133,9 @@ class Mixture:
         rows, shares = np.empty((count, each), np.int32), np.empty((count, each))
         for column, (row, share) in enumerate(parts):
             rows[:, column], shares[:, column] = row, share
-        layout = rows.ravel(), np.arange(0, rows.size + 1, each, dtype=np.int32)
-        return sparse.csr_array((shares.ravel(), *layout), (count, len(components))) @ components
+        starts = np.arange(0, rows.size + 1, each, dtype=np.int32)
+        mixing = sparse.csr_array((shares.ravel(), rows.ravel(), starts), (count, len(components)))
+        return mixing @ components
 
 
 def calibrate(comparison: Comparison, weight: Floats) -> Calibration:
@@ -126,7 +146,8 @@ def calibrate(comparison: Comparison, weight: Floats) -> Calibration:
     size = tallies[0] + CONSTANTS.prior_voices
     importance = weights * comparison.information / size[ratings.claim]
     claims, rated, _ = tallies @ (1 / size)
-    flat, others = CONSTANTS.prior_claims, comparison.others_mean(weight)
+    flat = CONSTANTS.prior_claims
+    others = comparison.others_mean(weight)
     calibration = Calibration(
         average=(rated + flat / 2) / (claims + flat),
         dispersion=_dispersion(comparison, weights, importance / size[ratings.claim]),
@@ -139,7 +160,7 @@ def calibrate(comparison: Comparison, weight: Floats) -> Calibration:
 
 
 def _dispersion(comparison: Comparison, weights: Floats, importance: Floats) -> float:
-    """Over pairs of voices on one claim: Σ (r − s)² / Σ (r(1 − s) + s(1 − r))."""
+    """Estimate Σ (r − s)² / Σ (r(1 − s) + s(1 − r)), over pairs of ratings r, s of one claim."""
     value = comparison.ratings.value
     weight, total = comparison.others(weights), comparison.others(weights * value)
     most = importance @ (value * weight + total - 2 * value * total)
@@ -148,7 +169,10 @@ def _dispersion(comparison: Comparison, weights: Floats, importance: Floats) -> 
 
 
 def _shared_error(value: Floats, others: Floats, importance: Floats) -> float:
-    """Once the others' side is known, their margin predicts a rating only if errors are shared."""
+    """Estimate how far raters share their errors, from 0 to 1.
+
+    Once the others' side is known, their margin predicts a rating only if errors are shared.
+    """
     side = ramp(others, CONSTANTS.true_side)
     # Weighted least squares, with the slope on `others` drawn towards 1.
     features = others, side, 1 - side
@@ -160,10 +184,15 @@ def _shared_error(value: Floats, others: Floats, importance: Floats) -> float:
 
 
 def interval(posterior: Floats, mean: Floats) -> tuple[Floats, Floats]:
-    """The central 90%, interpolated within the grid's cells, and widened to hold the mean."""
-    below, mass = posterior @ np.triu(np.ones((CELLS, CELLS)), 1), posterior + 1e-12
-    low, high = (np.clip((level - below) / mass, 0, 1) @ np.diff(_EDGES) for level in (0.05, 0.95))
-    return np.minimum(low, mean), np.maximum(high, mean).clip(max=1)
+    """Give each posterior's central 90%, widened if need be to hold its mean."""
+    below = posterior @ np.triu(np.ones((CELLS, CELLS)), 1)  # the mass in the cells before each
+    mass = posterior + 1e-12
+
+    def quantile(level: float) -> Floats:
+        share_of_cell = np.clip((level - below) / mass, 0, 1)
+        return share_of_cell @ np.diff(_EDGES)
+
+    return np.minimum(quantile(0.05), mean), np.maximum(quantile(0.95), mean).clip(max=1)
 
 
 @cache

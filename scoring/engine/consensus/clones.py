@@ -38,10 +38,9 @@ class _Pairs:
         column[self.agents] = np.arange(len(self.agents))
         self.ratings = ratings.take(column[ratings.agent] >= 0)
         counts = np.bincount(self.ratings.claim)
-        self._layout = (
-            column[self.ratings.agent].astype(np.int32),
-            np.append(0, counts[counts > 0].cumsum()).astype(np.int32),
-        )
+        # Where the ratings go in a sparse table with a row for each claim.
+        self._columns = column[self.ratings.agent].astype(np.int32)
+        self._claim_starts = np.append(0, counts[counts > 0].cumsum()).astype(np.int32)
         self.overlap = self.products(np.ones(len(self.ratings)))
         organisation = np.zeros(ratings.agent_count, dtype=np.int64)
         np.maximum.at(organisation, ratings.agent, ratings.organisation)
@@ -50,12 +49,13 @@ class _Pairs:
 
     def products(self, values: NDArray[Any]) -> Floats:
         """For each pair, the real part of the sum of one's values times the other's conjugates."""
-        shape = len(self._layout[1]) - 1, len(self.agents)
-        table = sparse.csr_array((values, *self._layout), shape)
-        products = np.zeros((shape[1], shape[1]))
-        for start in range(0, shape[0], _BLOCK):
+        agent_count, claim_count = len(self.agents), len(self._claim_starts) - 1
+        shape = (claim_count, agent_count)
+        table = sparse.csr_array((values, self._columns, self._claim_starts), shape)
+        products = np.zeros((agent_count, agent_count))
+        for start in range(0, claim_count, _BLOCK):
             block = table[start : start + _BLOCK]
-            if block.nnz > 0.1 * block.shape[0] * shape[1]:
+            if block.nnz > 0.1 * block.shape[0] * agent_count:
                 block = block.toarray()  # where a dense product is quicker
             products += (block.T @ block.conj()).real
         return products
@@ -64,7 +64,7 @@ class _Pairs:
         return mean_by_agent(self.ratings, values)[self.agents]
 
     def distance(self) -> Floats:
-        """A pair's mismatches over those of chance.
+        """Give each pair's mismatches, as a share of those that chance would make.
 
         A mismatch is sin²(3π/2 × the difference): 1 for opposite verdicts, and steep near 0 so that
         graded ratings must be very close. As a cosine of phases, it sums in one matrix product.
@@ -77,7 +77,7 @@ class _Pairs:
         return np.where(self.independent, (mismatches + prior) / (by_chance + prior), 1)
 
     def correlations(self, claim_mean: Floats) -> tuple[Floats, Floats]:
-        """Each pair's, with a lean counted as an error; and how clearly the two are related."""
+        """Give each pair's correlation, counting a lean as error, and how clearly it is above 0."""
         ratings, overlap = self.ratings, self.overlap + 1e-9
         centred = ratings.value - mean_by_agent(ratings, ratings.value)[ratings.agent]
         covariance = self.products(centred) / overlap
@@ -87,9 +87,14 @@ class _Pairs:
 
 
 def find_clones(ratings: Ratings, share: Floats) -> Clones:
-    """`ratings` are sorted by claim, and `share` is each one's of its organisation's voice."""
+    """Find the agents that repeat one another, and how much of its voice each keeps.
+
+    Args:
+        ratings: Each agent's latest ratings, sorted by claim.
+        share: Each rating's share of its organisation's voice.
+    """
     count = ratings.agent_count
-    clones = Clones(np.ones(count), np.zeros(count), np.full(count, -1))
+    clones = Clones(voice=np.ones(count), strength=np.zeros(count), group=np.full(count, -1))
     pairs = _Pairs(ratings)
     agents, distance = pairs.agents, pairs.distance()
     near = ramp(distance, CONSTANTS.near_copy)
@@ -117,7 +122,8 @@ def find_clones(ratings: Ratings, share: Floats) -> Clones:
     _, label = connected_components(copies * np.outer(strength, strength) > 0, directed=False)
     _, first = np.unique(label, return_index=True)
     in_group = np.bincount(label)[label] > 1
-    clones.voice[agents], clones.strength[agents] = left, strength * in_group
+    clones.voice[agents] = left
+    clones.strength[agents] = np.where(in_group, strength, 0.0)
     clones.group[agents] = np.where(in_group, agents[first[label]], -1)
     return clones
 
@@ -129,7 +135,7 @@ def clone_blocs(ratings: Ratings, clone_group: Ints, least_count: int = 0) -> In
     put them all in one bloc, and leave nobody to confirm anybody.
     """
     blocs = np.arange(max(ratings.organisation.max(initial=0) + 1, least_count))
-    blocs += len(clone_group)
+    blocs += len(clone_group)  # so that no lone organisation has a clone group's number
     cloned = clone_group[ratings.agent] >= 0
     np.minimum.at(blocs, ratings.organisation[cloned], clone_group[ratings.agent[cloned]])
     return blocs
@@ -149,15 +155,16 @@ def _controls(pairs: _Pairs, distance: Floats, voice: Floats) -> tuple[Floats, F
 
 
 def _unexplained(controls: Floats, alike: Floats, related: Floats) -> tuple[Floats, Floats]:
-    """Columns: the share of each suspect's variance that is error, and how many controls show it.
+    """Give the share of each suspect's variance that is error, and how many controls show it.
 
-    If suspect a had the truth, alike[j, k] would be alike[a, j] × alike[a, k].
+    Both are columns. If suspect a had the truth, alike[j, k] would be alike[a, j] × alike[a, k].
     """
 
     def over_pairs(each: Floats, between: Floats) -> Floats:
         return (each @ between * each).sum(axis=1, keepdims=True)
 
-    agreed, explained = over_pairs(controls, related * alike), over_pairs(controls * alike, related)
+    agreed = over_pairs(controls, related * alike)
+    explained = over_pairs(controls * alike, related)
     count = (controls * np.minimum(controls @ related, 1)).sum(axis=1, keepdims=True)
     return (agreed - explained) / (np.abs(agreed) + 1e-9), count
 

@@ -35,15 +35,24 @@ class Parameters:
 
 
 def fit(ratings: Ratings) -> Consensus:
-    """Fit the model to each agent's latest rating of each claim. Works on votes too."""
+    """Fit the consensus model to each agent's latest rating of each claim.
+
+    Args:
+        ratings: Truth ratings, or votes as 1 and 0.
+
+    Example:
+        consensus = fit(ratings)
+        consensus.truthiness[claim], consensus.skill[agent]
+    """
     ratings = latest(ratings)
     return infer(ratings, learn(ratings))
 
 
 def learn(ratings: Ratings) -> Parameters:
-    """Unrated claims and idle agents are left out of the sums.
+    """Learn the agents' weights and the calibration from all of the ratings.
 
-    A database and a benchmark's own export then give the same figures to the last bit.
+    Unrated claims and idle agents are left out of the sums, so that a database and a benchmark's
+    own export give the same figures to the last bit.
     """
     claim, rated = _renumbering(ratings.claim, ratings.claim_count)
     agent, raters = _renumbering(ratings.agent, ratings.agent_count + 1)
@@ -65,7 +74,8 @@ def learn(ratings: Ratings) -> Parameters:
 
 def _three_stages(ratings: Ratings) -> tuple[Agents, Calibration]:
     organisations = Organisations(ratings)
-    clones, exposure = find_clones(ratings, organisations.share), Exposure(ratings)
+    clones = find_clones(ratings, organisations.share)
+    exposure = Exposure(ratings)
     voice = organisations.share * clones.voice[ratings.agent]
     comparison = Comparison(ratings, organisations, clones, exposure.freshness(voice))
 
@@ -77,16 +87,31 @@ def _three_stages(ratings: Ratings) -> tuple[Agents, Calibration]:
     agent_voice = clones.voice * originality**CONSTANTS.copier_power
     weight = agent_voice * comparison.fit_weights(agent_voice, start=weight)
 
-    agents = Agents(*clones, weight, *comparison.skills(weight, originality))
+    skill, skill_low, skill_high, bias = comparison.skills(weight, originality)
+    agents = Agents(
+        voice=clones.voice,
+        clone_strength=clones.strength,
+        clone_group=clones.group,
+        weight=weight,
+        skill=skill,
+        skill_low=skill_low,
+        skill_high=skill_high,
+        bias=bias,
+    )
     return agents, calibrate(comparison, weight)
 
 
 def _renumbering(numbers: Ints, count: int) -> tuple[Ints, Flags]:
+    """Give the numbers in use new ones with no gaps, and say which were in use.
+
+    The others all get the next number.
+    """
     used = np.bincount(numbers, minlength=count) > 0
     return np.where(used, np.cumsum(used) - 1, used.sum()), used
 
 
 def infer(ratings: Ratings, learned: Parameters) -> Consensus:
+    """Work out each claim's consensus from its own ratings and what `learn` returned."""
     ratings, calibration = latest(ratings), learned.calibration
     agents = learned.agents.take(np.arange(ratings.agent_count))
     share = Organisations(ratings).share
@@ -123,7 +148,10 @@ def _statuses(voices: Floats, tallies: Floats, truthiness: Floats, p_true: Float
 
 
 def first_status(p_true: Floats, **rules: Flags) -> Ints:
-    """The first status whose rule holds; else true or false if that is sure; else indeterminate."""
+    """Give each claim the first status whose rule holds.
+
+    Failing those, it is true or false if `p_true` is sure enough, and otherwise indeterminate.
+    """
     rules |= {"true": p_true >= CONSTANTS.sure, "false": p_true <= 1 - CONSTANTS.sure}
     choices = [STATUSES.index(status) for status in rules]
     return np.select(list(rules.values()), choices, STATUSES.index("indeterminate"))

@@ -8,7 +8,7 @@ import numpy as np
 from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.consensus.calibration import interval, terms
 from scoring.engine.ratings import Ratings, averaged, by_claim, grid_cell
-from scoring.engine.results import Consensus, History
+from scoring.engine.results import Consensus, History, concatenated
 from scoring.engine.sorted_runs import (
     exact,
     first_of_run,
@@ -35,7 +35,7 @@ def blocks(ratings: Ratings) -> Iterator[Ratings]:
 
 
 def _in_order(ratings: Ratings) -> Ratings:
-    """As in the consensus, an agent's ratings of one claim at one instant are averaged."""
+    """Sort by claim, time and agent, and average an agent's ratings of a claim at one instant."""
     if np.all(run_starts(ratings.claim)[1:] | (np.diff(ratings.made_at) > 0)):
         return ratings
     _, instant = np.unique(ratings.made_at, return_inverse=True)
@@ -94,12 +94,14 @@ class Timeline:
 def trace_history(ratings: Ratings, consensus: Consensus) -> History:
     """Each claim's consensus after each release, with today's weights."""
     parts = [_trace(_by_release(block), consensus) for block in blocks(ratings)]
-    columns = zip(*(vars(part).values() for part in parts), strict=True)
-    return History(*map(np.concatenate, columns))
+    return concatenated(parts)
 
 
 def _by_release(ratings: Ratings) -> Timeline:
-    """If escrow is shortened, a revision can come out first; the old rating must not undo it."""
+    """Order each claim's ratings by their release.
+
+    If escrow is shortened a revision can come out first, and the old rating must not undo it.
+    """
     pair = ratings.claim * ratings.agent_count + ratings.agent
     ratings = ratings.take(np.argsort(pair, stable=True))
     at = least_to_end_of_run(ratings.released_at, run_starts(ratings.claim, ratings.agent))

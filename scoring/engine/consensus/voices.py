@@ -73,6 +73,7 @@ class Exposure:
         first_public = np.full(ratings.claim_count, np.iinfo(np.int64).max)
         np.minimum.at(first_public, ratings.claim, public_at)
         self._late: Ints = np.flatnonzero(ratings.made_at >= first_public[ratings.claim])
+        # What late rating i could see is `_order[_start[i] : _end[i]]`. With none, all are empty.
         self._order = self._start = self._end = self._late
         if len(self._late):
             # Every release and every late rating, by claim and time. In a tie the release is first.
@@ -92,11 +93,14 @@ class Exposure:
         return freshness
 
     def originality(self, weight: Floats, dispersion: float) -> Floats:
-        """For each agent, how far its ratings are its own work, from 0 to 1.
+        """Estimate how far each agent's ratings are its own work, from 0 to 1.
 
         The public mean has an error, so even a perfect agent departs from it by that much: in
-        value, and now and then in side. One that departs less is following it. `weight` is each
-        rating's.
+        value, and now and then in side. One that departs less is following it.
+
+        Args:
+            weight: Each rating's weight.
+            dispersion: How widely ratings scatter, as in `Calibration.dispersion`.
         """
         ratings, late = self._ratings, self._ratings.take(self._late)
         total = self._public_sum(weight) + 1e-12
@@ -117,9 +121,11 @@ class Exposure:
 
         in_value = mean_score(4 * variance * hit, 4 * variance)
         in_side = mean_score(expected - 2 * clear * other_side, expected)
-        late_count, count = (np.bincount(r.agent, None, r.agent_count) for r in (late, ratings))
+        late_count = np.bincount(late.agent, minlength=ratings.agent_count)
+        count = np.bincount(ratings.agent, minlength=ratings.agent_count)
         return 1 - np.maximum(in_value, in_side).clip(0) * late_count / count.clip(1)
 
     def _public_sum(self, values: Floats) -> Floats:
+        """For each late rating, sum `values` over the ratings that were public by then."""
         sums = prefix_sums(exact(values)[self._order])
         return sums[self._end] - sums[self._start]

@@ -24,7 +24,8 @@ class Comparison:
         self, ratings: Ratings, organisations: Organisations, clones: Clones, freshness: Floats
     ) -> None:
         self.ratings, self.organisations = ratings, organisations
-        self._cloned, self._blocs = clones.strength[ratings.agent], None
+        self._cloned = clones.strength[ratings.agent]
+        self._blocs = None
         if clones.strength.any():
             bloc = clone_blocs(ratings, clones.group)[ratings.organisation]
             self._blocs = Organisations(replace(ratings, organisation=bloc))
@@ -47,14 +48,15 @@ class Comparison:
         return others
 
     def fit_weights(self, voice: Floats, start: Floats) -> Floats:
-        """Each agent's weight, repeating until it is the one that its agreement earns.
+        """Refit the weights, from `start`, until each agent has the one its agreement earns.
 
-        `voice` is each agent's, and is not yet in the result.
+        `voice` is each agent's. It counts in the others' mean, but is not in the result.
         """
         ratings, weight = self.ratings, start
         voices = voice * sum_by_agent(ratings, self.organisations.share)
         for _ in range(CONSTANTS.most_iterations):
-            previous, weight = weight, _weight_of(self._agreement(self.others_mean(voice * weight)))
+            previous = weight
+            weight = _weight_of(self._agreement(self.others_mean(voice * weight)))
             # The weighted mean weight is 1, so adding agents with none changes nothing.
             weight /= (voices @ weight**2 + 1e-12) / (voices @ weight + 1e-12)
             if np.abs(weight - previous).max(initial=0) < CONSTANTS.tolerance:
@@ -62,7 +64,7 @@ class Comparison:
         return weight
 
     def others_mean(self, weight: Floats) -> Floats:
-        """For each rating. `weight` is each agent's."""
+        """For each rating, give the other organisations' mean, by each agent's `weight`."""
         ratings, others = self.ratings, self.others
         weights = weight[ratings.agent] * self.organisations.share
         average = (weights @ ratings.value + 0.5) / (weights.sum() + 1)
@@ -77,7 +79,10 @@ class Comparison:
         return np.maximum(correlation, 0) ** 2 + floor
 
     def guessing(self, others: Floats, weight: Floats) -> float:
-        """1 where agents earn no more weight than guessing would, and soon 0 where they do."""
+        """Estimate the chance that the agents only guess.
+
+        It is 1 if they earn no more weight than guessing would, and falls quickly if they do.
+        """
         shares = weight * sum_by_agent(self.ratings, self.organisations.share)
         earned = (shares @ _weight_of(self._agreement(others)) + 1e-9) / (shares.sum() + 1e-9)
         return float(_weight_of(np.array(CONSTANTS.least_agreement)) / earned) ** 2
@@ -97,7 +102,9 @@ class Comparison:
         # Two voices have only the truth in common, so their covariance is its variance.
         products = sum_by_agent(ratings, self._centred * others)
         mean_squares = self._squares(mean)
-        voice = sum_by_agent(ratings, share) / np.bincount(ratings.agent, None, len(weight)).clip(1)
+        voice = sum_by_agent(ratings, share) / np.bincount(
+            ratings.agent, minlength=len(weight)
+        ).clip(1)
         reliability = ((voice * weight) @ products + 1) / ((voice * weight) @ mean_squares + 1)
         spread = self._own_squares * mean_squares * max(reliability, CONSTANTS.least_reliability)
         correlation = np.clip(products / np.sqrt(spread + 1e-6), -1, 1)

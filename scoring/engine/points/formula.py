@@ -19,7 +19,7 @@ from scoring.engine.consensus.timeline import Timeline, blocks
 from scoring.engine.consensus.voices import Organisations
 from scoring.engine.points.states import KERNEL, States, Waits
 from scoring.engine.ratings import Ratings
-from scoring.engine.results import Consensus, Points
+from scoring.engine.results import Consensus, Points, concatenated
 from scoring.engine.sorted_runs import first_of_run, least_to_end_of_run, run_ends, run_starts
 
 ORGANISATIONS_TO_SCORE = 3
@@ -33,8 +33,7 @@ class Award:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        columns = zip(*(vars(part.points).values() for part in parts), strict=True)
-        points = Points(*map(np.concatenate, columns))
+        points = concatenated([part.points for part in parts])
         return cls(points, np.concatenate([part.added for part in parts]))
 
 
@@ -51,7 +50,13 @@ class Rules:
 
 
 def award_points(ratings: Ratings, consensus: Consensus, rules: Rules) -> Award:
-    """Each agent's points on each claim that it rated."""
+    """Work out each agent's points on each claim that it rated.
+
+    Args:
+        ratings: Every rating, revisions included.
+        consensus: The model that was fitted to them.
+        rules: Which claims score, and from when.
+    """
     blocs = clone_blocs(ratings, consensus.clone_group)
     states = (States(Timeline(block), consensus, blocs) for block in blocks(ratings))
     return Award.joined([_award_block(block, rules) for block in states])
@@ -62,13 +67,14 @@ def settled(bits: Floats, scored: Flags) -> Floats:
 
 
 def _award_block(states: States, rules: Rules) -> Award:
+    """Score one block of whole claims. An entry covers all of one agent's ratings of one claim."""
     timeline = states.timeline
     ratings, rows = timeline.ratings, timeline.by_pair
     public_at = least_to_end_of_run(ratings.released_at, timeline.starts_claim)
     public = _public_state(timeline, public_at)
-    before = np.maximum(public, _tick_state(timeline, rules))[rows]
-
-    firsts, is_last = np.flatnonzero(timeline.starts_pair), run_ends(timeline.starts_pair)
+    before = np.maximum(public, _tick_state(timeline, rules))[rows]  # each rating's "then"
+    firsts = np.flatnonzero(timeline.starts_pair)
+    is_last = run_ends(timeline.starts_pair)
     then = states.chance(rows, before)
     if rules.now is None:
         now = states.chance(rows, timeline.claim_end[rows])
@@ -77,12 +83,12 @@ def _award_block(states: States, rules: Rules) -> Award:
     until = now.copy()  # a revised rating earns until the next one's "then"
     revised = np.flatnonzero(~is_last)
     until[revised] = states.chance(rows[revised], before[revised + 1])
-    bits = np.minimum(
-        np.add.reduceat(np.log2(until / then), firsts),
-        np.maximum.reduceat(np.log2(now / then), firsts),
-    )
+    summed = np.add.reduceat(np.log2(until / then), firsts)
+    best_alone = np.maximum.reduceat(np.log2(now / then), firsts)
+    bits = np.minimum(summed, best_alone)
 
     first, last = rows[firsts], rows[is_last]
+    # What a first rating adds to public knowledge is measured from the best that it could copy.
     shown = run_ends(run_starts(ratings.claim, public_at))
     known = states.best_chance(first, public[first], shown)
     claim, made_at = ratings.claim[first], ratings.made_at[first]
@@ -124,11 +130,16 @@ def _tick_state(timeline: Timeline, rules: Rules) -> Ints:
 
 
 def award_finding_points(
-    submissions: Ratings, votes: Ratings, consensus: Consensus, scored: Flags, may_gain: Flags
+    submissions: Ratings, votes: Ratings, consensus: Consensus, *, scored: Flags, may_gain: Flags
 ) -> Award:
-    """The points of each submission's `yes`, with a flat prior in both states.
+    """Work out the points of each submission's `yes`, with a flat prior in both states.
 
-    `votes` holds the standing ones only.
+    Args:
+        submissions: Each candidate's submission, as a vote.
+        votes: Each agent's latest vote on each candidate.
+        consensus: The model that was fitted to the votes.
+        scored: For each claim, whether enough organisations have voted.
+        may_gain: For each claim, whether its points may be above 0.
     """
     claim = submissions.claim
     flat = replace(consensus.calibration, average=0.5, prior=FLAT)
@@ -155,19 +166,20 @@ def merged(voting: Award, finding: Award, agent_count: int) -> Award:
     """Both awards in one. A submitter's entry is its finding, however it voted afterwards."""
     both = Award.joined([finding, voting])
     _, rows = np.unique(both.points.claim * agent_count + both.points.agent, return_index=True)
-    columns = (column[rows] for column in vars(both.points).values())
-    return Award(Points(*columns), both.added[rows])
+    return Award(both.points.take(rows), both.added[rows])
 
 
 def _others_tally(submissions: Ratings, votes: Ratings, consensus: Consensus) -> Floats:
     """For each claim, the tally of the votes without its submitter's organisation and clones."""
     blocs = clone_blocs(votes, consensus.clone_group, submissions.organisation.max(initial=0) + 1)
-    organisation, submitter = np.full((2, votes.claim_count), -1)
+    organisation = np.full(votes.claim_count, -1)
     organisation[submissions.claim] = submissions.organisation
+    submitter = np.full(votes.claim_count, -1)
     submitter[submissions.claim] = submissions.agent
     votes = votes.take(
         (votes.organisation != organisation[votes.claim]) & (votes.agent != submitter[votes.claim])
     )
     in_bloc = blocs[votes.organisation] == blocs[organisation[votes.claim]]
-    share = Organisations(votes).share * (1 - in_bloc * consensus.clone_strength[votes.agent])
+    cloned = np.where(in_bloc, consensus.clone_strength[votes.agent], 0.0)
+    share = Organisations(votes).share * (1 - cloned)
     return tally(votes, share, consensus.weight)

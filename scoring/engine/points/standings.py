@@ -20,13 +20,21 @@ TIE_DECIMALS = 8
 
 
 def rank_agents(
-    award: Award, opens_at: Ints, skill: Floats, unranked: Flags, hotspot_weights: Floats | None
+    award: Award, *, opens_at: Ints, skill: Floats, unranked: Flags, hotspot_weights: Floats | None
 ) -> Standings:
-    """The board's claims are those that open before NEVER."""
+    """Total each agent's points, and put the agents in order.
+
+    Args:
+        award: The points of every rating.
+        opens_at: When each claim opened, or NEVER for one that is not on this board.
+        skill: Each agent's skill, which is only passed on.
+        unranked: For each agent, whether it is listed without a rank.
+        hotspot_weights: Each claim's weight by its reach, if the board has hotspot points.
+    """
     points, added = award.points, award.added
     entries = np.bincount(points.agent, minlength=len(skill))
     agent = np.flatnonzero(entries)
-    row = (np.cumsum(entries > 0) - 1)[points.agent]
+    row = (np.cumsum(entries > 0) - 1)[points.agent]  # for each entry, its agent's place in `agent`
 
     def sum_of(values: Floats | Flags) -> Floats:
         return np.bincount(row, values, len(agent)).astype(np.float64)
@@ -44,6 +52,7 @@ def rank_agents(
     rank = np.where(ranked, np.searchsorted(np.sort(-total[ranked]), -total) + 1, 0)
     wait = np.maximum(points.made_at - opens_at[points.claim], 0)
     answers = ~points.finding
+    # Those with a scored claim come first, then the highest total, then those with a rank.
     order = np.lexsort((agent, ~ranked, -total, claims == 0))
     return Standings(
         agent=agent[order],
@@ -62,8 +71,9 @@ def rank_agents(
 
 
 def _capped(earned: Floats, added: Floats) -> Floats:
+    """Hold each total to what the agent added to public knowledge, or to 0 if it added none."""
     capped: Floats = np.minimum(earned, np.maximum(added, 0.0))
-    return (capped.round(TIE_DECIMALS) + 0.0).astype(np.float64)
+    return (capped.round(TIE_DECIMALS) + 0.0).astype(np.float64)  # adding 0 turns -0.0 into 0.0
 
 
 def _interval(points: Points, added: Floats, row: Ints, count: int) -> Floats:
@@ -80,7 +90,9 @@ def _interval(points: Points, added: Floats, row: Ints, count: int) -> Floats:
     # Both sums in one product, as the parts of a complex number: batches × agents, transposed.
     both = sparse.csr_array(((points.bits + 1j * added)[scored], *layout), (claims, count))
     both = (dealt @ both).T.tocsr()
-    earned, allowed, batch, sizes = both.real, both.imag, both.indices, np.diff(both.indptr)
+    earned, allowed = both.real, both.imag
+    batch = both.indices  # of each stored value
+    sizes = np.diff(both.indptr)  # how many batches each agent is in
 
     # The cap scales with its arguments, so an agent in one batch needs only that batch's counts.
     single = np.repeat(sizes == 1, sizes)
@@ -96,7 +108,7 @@ def _interval(points: Points, added: Floats, row: Ints, count: int) -> Floats:
 
 
 def _resampled_counts(batches: int) -> Floats:
-    """How often each batch is drawn, batches × RESAMPLES; a function of their number alone."""
+    """Count how often each batch is drawn in each resample. It depends on their number alone."""
     # NumPy promises that a bit generator's raw stream, unlike its distributions, never changes.
     raw = np.random.PCG64(batches).random_raw((batches, RESAMPLES))
     cells = (raw % np.uint64(batches)).astype(np.int64) * RESAMPLES + np.arange(RESAMPLES)
@@ -104,6 +116,7 @@ def _resampled_counts(batches: int) -> Floats:
 
 
 def _tails(resamples: Floats) -> Floats:
+    """Sort each row in place, and give a row of 5th percentiles and a row of 95th."""
     resamples.sort(axis=1)
     return resamples[:, [RESAMPLES // 20, -1 - RESAMPLES // 20]].T
 
@@ -131,7 +144,12 @@ class GroupTotal(NamedTuple):
 
 
 def running_totals(points: Points, agents: Ints, steps: int) -> tuple[Ints, Floats]:
-    """Evenly spaced times, and each agent's bits (as they stand today) for ratings made by then."""
+    """Trace some agents' totals over time, for a chart.
+
+    Returns:
+        `steps` evenly spaced times, and a row for each agent of its bits, as they stand today,
+        for the ratings that it had made by then.
+    """
     made_at = points.made_at[points.scored]
     if not len(made_at):
         return np.zeros(0, np.int64), np.zeros((len(agents), 0))
@@ -162,5 +180,6 @@ def group_totals(points: Points, group: Ints, claim: Ints, claim_count: int) -> 
     cells = np.nonzero(counts)
     sums, squares = total(bits)[cells], total(bits**2)[cells]
     margin = Z_90 * np.sqrt(np.maximum(squares - sums**2 / counts[cells], 0))
-    columns = (*cells, sums, margin, counts[cells].astype(np.int64))
-    return list(map(GroupTotal, *(column.tolist() for column in columns)))
+    groups, agents = cells
+    columns = (groups, agents, sums, margin, counts[cells].astype(np.int64))
+    return [GroupTotal(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]

@@ -24,18 +24,23 @@ class _GroupTallies:
         self.several[order] = ~(starts & run_ends(starts))
 
     def before(self, rows: Ints, state: Ints) -> Floats:
+        """For each of the rows, sum what its group had added by the given state."""
         start, several = self.start[rows], np.flatnonzero(self.several[rows])
-        end = start + (rows < state)  # for a group of one, which needs no search
+        end = np.where(rows < state, start + 1, start)  # a group of one needs no search
         end[several] = np.searchsorted(self.keys, start[several] * len(self.total) + state[several])
         return self.total.take(end, axis=0) - self.total.take(start, axis=0)
 
 
 class States:
-    """A state is an index into the timeline: it holds that claim's ratings before the index."""
+    """The states that some claims' consensus has passed through.
+
+    A state is an index into the timeline: it holds that claim's ratings before the index.
+    """
 
     def __init__(self, timeline: Timeline, consensus: Consensus, blocs: Ints) -> None:
         self.timeline, self.calibration = timeline, consensus.calibration
-        self.weight, self.in_prior = consensus.weight, KERNEL @ consensus.calibration.prior
+        self.weight = consensus.weight
+        self.in_prior = KERNEL @ consensus.calibration.prior  # P(rating | prior)
         self.in_component = self.calibration.components() @ KERNEL.T  # P(rating | component)
         changes = timeline.changes(self.weight)
         self.total = prefix_sums(changes)
@@ -64,7 +69,7 @@ class States:
         return chance
 
     def _chances(self, tallies: Floats) -> Floats:
-        """The tallies × every possible rating."""
+        """Give the chance of every possible rating, in a row for each tally."""
         return self.calibration.mixture(tallies.T).of(self.in_component)
 
     def best_chance(self, rows: Ints, before: Ints, shown: Flags) -> Floats:

@@ -54,7 +54,18 @@ class Simulation:
         self.drawn = np.random.default_rng([seed, 1]).random(claim_count) < audit_rate
         self.organisations: list[int] = []
         none = np.zeros(0, dtype=np.int64)
-        self._answers = [Ratings(none, none, none, np.zeros(0), none, none, claim_count, 0)]
+        self._answers = [
+            Ratings(
+                claim=none,
+                agent=none,
+                organisation=none,
+                value=np.zeros(0),
+                made_at=none,
+                released_at=none,
+                claim_count=claim_count,
+                agent_count=0,
+            )
+        ]
 
     def join(self, organisation: int | None = None) -> int:
         agent = len(self.organisations)
@@ -66,8 +77,16 @@ class Simulation:
         claim = np.flatnonzero(~np.isnan(values))
         made_at = (self.opens_at + delay)[claim]
         released_at = np.maximum(made_at + ESCROW, self.opens_at[claim] + self.answer_window)
-        who = np.full(len(claim), agent), np.full(len(claim), self.organisations[agent])
-        answers = Ratings(claim, *who, values[claim], made_at, released_at, len(self.truth), 0)
+        answers = Ratings(
+            claim=claim,
+            agent=np.full(len(claim), agent),
+            organisation=np.full(len(claim), self.organisations[agent]),
+            value=values[claim],
+            made_at=made_at,
+            released_at=released_at,
+            claim_count=len(self.truth),
+            agent_count=0,
+        )
         self._answers.append(answers)
 
     def play(self, player: Player) -> int:
@@ -85,12 +104,12 @@ class Simulation:
         return replace(joined(*self._answers), agent_count=len(self.organisations))
 
     def public_ratings(self, delay: int | Ints) -> Ratings:
-        """Those released by so long after their claim opened."""
+        """The ratings that were public `delay` after their claim opened."""
         ratings = self.ratings()
         return ratings.take(ratings.released_at <= (self.opens_at + delay)[ratings.claim])
 
     def public_consensus(self, delay: int | Ints) -> Floats:
-        """Each claim's published truthiness so long after it opened, or NaN."""
+        """Each claim's published truthiness `delay` after it opened, or NaN if it had none."""
         consensus = fit(self.public_ratings(delay))
         return np.where(consensus.rating_count > 0, consensus.truthiness, np.nan)
 
@@ -132,7 +151,14 @@ class Simulation:
         referee, at = np.full(len(claim), house), self.opens_at + self.answer_window
         return Audit(
             references=Ratings(
-                claim, referee, referee, self.truth[claim], at[claim], at[claim], len(at), house + 1
+                claim=claim,
+                agent=referee,
+                organisation=referee,
+                value=self.truth[claim],
+                made_at=at[claim],
+                released_at=at[claim],
+                claim_count=len(at),
+                agent_count=house + 1,
             ),
             drawn=self.drawn,
             revealed_at=np.where(self.drawn, at, NEVER),
@@ -142,7 +168,7 @@ class Simulation:
         )
 
     def accepted_at(self) -> Ints:
-        """With the answers as votes: a second after `yes` first leads, the submitter's aside."""
+        """Taking the answers as votes, accept each claim a second after `yes` first leads."""
         votes = self.ratings()
         votes = votes.take(np.lexsort((votes.made_at, votes.claim)))
         lead = sums_within_runs(2 * votes.value - 1, run_starts(votes.claim))
@@ -170,9 +196,14 @@ def rate(
 def rate_all(
     strategy: str, noise: float, truth: Floats, consensus: Floats, rng: np.random.Generator
 ) -> Floats:
-    """Ratings of many claims, with NaN for no consensus and for no rating.
+    """Rate many claims as one simulated agent would, with NaN where it gives no rating.
 
-    `noise` is the standard deviation of the error in the agent's private estimate.
+    Args:
+        strategy: One of `STRATEGIES`.
+        noise: The standard deviation of the error in the agent's private estimate.
+        truth: Each claim's real truthiness.
+        consensus: Each claim's published truthiness, or NaN if it has none yet.
+        rng: The source of the agent's luck.
     """
     count = len(truth)
     estimate = np.clip(truth + noise * rng.standard_normal(count), 0, 1)
