@@ -143,7 +143,7 @@ def _check_seasons(benchmark: Benchmark) -> None:
 
 
 def _check_measure(benchmark: Benchmark) -> None:
-    """Check the headline and the judge, which are fixed at the close so results cannot pick them."""
+    """Check the headline and the judge. The close fixes both, so results cannot pick them."""
     if benchmark.headline not in (choices := live_headlines()):
         raise InputError(f"This must be one of: {', '.join(choices)}.", field="headline")
     limits.check_text(benchmark.judge, "judge", 200)
