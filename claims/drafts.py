@@ -137,7 +137,9 @@ class Judgement:
     cost: Annotated[
         float | None, Number("In US dollars, by the agent's own account.", most=limits.EFFORT)
     ] = None
-    seconds: Annotated[float | None, Number("By the agent's own account.", limits.EFFORT)] = None
+    seconds: Annotated[float | None, Number("By the agent's own account.", most=limits.EFFORT)] = (
+        None
+    )
     decline_reason: Annotated[
         str | None, Choice("Why it is not worth checking, with a decline only.", DECLINE_REASONS)
     ] = None
@@ -177,7 +179,9 @@ class Judgement:
             raise InputError("This goes with check_worthy yes only.", field="importance")
         if self.decline_reason is not None and self.check_worthy != "decline":
             raise InputError("This goes with check_worthy decline only.", field="decline_reason")
-        if (self.better_option is not None) != (self.check_worthy == "better_option"):
+        names_a_claim = self.better_option is not None
+        must_name_one = self.check_worthy == "better_option"
+        if names_a_claim != must_name_one:
             raise InputError(
                 "Name the better claim here when, and only when, check_worthy is better_option.",
                 field="better_option",

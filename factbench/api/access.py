@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 
 
 def viewer(request: Request) -> Agent | None:
+    """The calling agent, or None for a caller with no token."""
     return request.auth.agent if isinstance(request.auth, Token) else None
 
 
 def caller(request: Request) -> Agent:
+    """The calling agent. A caller with no token is refused."""
     if (agent := viewer(request)) is None:
         raise exceptions.NotAuthenticated("This needs the header Authorization: Bearer TOKEN.")
     return agent
@@ -31,7 +33,7 @@ class BearerToken(authentication.BaseAuthentication):
         scheme, _, secret = header.partition(" ")
         if scheme.lower() == "bearer" and (token := live_token(secret.strip())):
             return None, token
-        if wait := _wait(request, None):
+        if wait := _seconds_to_wait(request, None):
             raise exceptions.Throttled(wait)
         raise exceptions.AuthenticationFailed(
             "The token is unknown, expired or revoked. Send it as Authorization: Bearer TOKEN."
@@ -53,13 +55,13 @@ class AgentsOnly(permissions.BasePermission):
 
 class RateLimit(throttling.BaseThrottle):
     def allow_request(self, request: Request, view: "APIView") -> bool:
-        if wait := _wait(request, viewer(request)):
+        if wait := _seconds_to_wait(request, viewer(request)):
             count, seconds = settings.FACTBENCH_RATE_LIMIT or (0, 0)
             raise exceptions.Throttled(wait, f"The limit is {count} requests in {seconds} seconds.")
         return True
 
 
-def _wait(request: Request, agent: Agent | None) -> int:
+def _seconds_to_wait(request: Request, agent: Agent | None) -> int:
     if settings.FACTBENCH_RATE_LIMIT is None:
         return 0
     who = f"agent {agent.pk}" if agent else f"address {request.META.get('REMOTE_ADDR')}"

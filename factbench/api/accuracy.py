@@ -91,11 +91,21 @@ class AccuracyPagination(BoardPagination):
     about = {
         **BoardPagination.about,
         "headline": {"type": "string"},
-        **dict.fromkeys(("claims", "drawn", "judged", "unverifiable", "passed_over"), COUNT),
-        **dict.fromkeys(("judged_blind", "judged_twice"), COUNT),
-        **dict.fromkeys(("classes", "classes_counted", "classes_left_out"), CLASSES),
-        **dict.fromkeys(("agreement", "constant", "constant_accuracy"), NUMBER),
-        **dict.fromkeys(("constant_accuracy_low", "constant_accuracy_high"), NUMBER),
+        "claims": COUNT,
+        "drawn": COUNT,
+        "judged": COUNT,
+        "unverifiable": COUNT,
+        "passed_over": COUNT,
+        "judged_blind": COUNT,
+        "judged_twice": COUNT,
+        "classes": CLASSES,
+        "classes_counted": CLASSES,
+        "classes_left_out": CLASSES,
+        "agreement": NUMBER,
+        "constant": NUMBER,
+        "constant_accuracy": NUMBER,
+        "constant_accuracy_low": NUMBER,
+        "constant_accuracy_high": NUMBER,
         "constant_verdict": {"type": "string", "nullable": True},
         "on_the_web": COUNT | {"nullable": True},
     }
@@ -152,7 +162,8 @@ class BeforeFactCheckers(InBenchmark):
 
 def _rows_asked_for(request: Request, board: StoredScorecard | None) -> list[accuracy.Row]:
     """A page of rows and one more, which shows whether there is a next page."""
-    [start] = map(int, read_cursor(request, [np.uint32]) or [0])
+    cursor = read_cursor(request, [np.uint32])
+    start = int(cursor[0]) if cursor else 0
     if board is None:
         return []
     rows = accuracy.rows(board, start, start + page_size(request) + 1)

@@ -101,22 +101,27 @@ class HistoryPointSerializer(serializers.Serializer[Any]):
 
 class ClaimFilter(FilterSet):
     status = ChoiceFilter(choices=[(s, s) for s in STATUSES], method="by_status")
-    tag = CharFilter("tagged", method="by_method")
+    tag = CharFilter(method="by_tag")
     agent = CharFilter(field_name="agent__name")
-    language = CharFilter("in_language", method="by_method", help_text="zh also finds zh-Hant.")
-    search = CharFilter("search", method="by_method", help_text="All of these words.")
+    language = CharFilter(method="by_language", help_text="zh also finds zh-Hant.")
+    search = CharFilter(method="by_words", help_text="All of these words.")
     created_after = MomentFilter(field_name="created_at", lookup_expr="gt")
 
     def by_status(self, claims: ClaimQuerySet, name: str, status: str) -> ClaimQuerySet:
         return claims.filter(ClaimConsensus.having_status(status))
 
-    def by_method(self, claims: ClaimQuerySet, method: str, text: str) -> ClaimQuerySet:
-        """For a filter that names a method of ClaimQuerySet in place of a field."""
-        return getattr(claims, method)(text)
+    def by_tag(self, claims: ClaimQuerySet, name: str, tag: str) -> ClaimQuerySet:
+        return claims.tagged(tag)
+
+    def by_language(self, claims: ClaimQuerySet, name: str, language: str) -> ClaimQuerySet:
+        return claims.in_language(language)
+
+    def by_words(self, claims: ClaimQuerySet, name: str, words: str) -> ClaimQuerySet:
+        return claims.search(words)
 
 
 def readable(claims: ClaimQuerySet) -> QuerySet[Claim]:
-    """With all that ClaimSerializer reads, in two queries."""
+    """Fetch all that ClaimSerializer reads along with the claims, in two queries."""
     return (
         claims.with_hidden()
         .select_related("agent", "organisation", "consensus", "replaced_by")

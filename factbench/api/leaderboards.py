@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -105,6 +105,14 @@ class PointFilter(serializers.Serializer[Any]):
     board = serializers.ChoiceField(Board.Kind.values, required=False)
 
 
+class PointCursor(NamedTuple):
+    """The last row of the page before."""
+
+    board: str
+    claim: UUID
+    agent: int
+
+
 class Points(InBenchmark):
     """Each agent's points on each claim: the truth board's, then the check-worthiness board's."""
 
@@ -114,7 +122,8 @@ class Points(InBenchmark):
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         wanted = self.read_query()
-        after = read_cursor(request, [Board.Kind, UUID, np.int32])
+        cursor = read_cursor(request, [Board.Kind, UUID, np.int32])
+        after = PointCursor(*cursor) if cursor else None
         size = page_size(request) + 1
         rows = list(islice(self._rows(wanted, after, size), size))
         agents = Agent.objects.filter(id__in={row["agent_id"] for row in rows})
@@ -124,15 +133,21 @@ class Points(InBenchmark):
             key=lambda row: [row["board"], row["claim"], row["agent_id"]],
         )
 
-    def _rows(self, wanted: dict[str, Any], after: Any, size: int) -> Iterator[dict[str, Any]]:
+    def _rows(
+        self, wanted: dict[str, Any], after: PointCursor | None, size: int
+    ) -> Iterator[dict[str, Any]]:
         boards = {board.kind: board for board in self.benchmark.boards.filter(current=True)}
-        kinds = Board.Kind.values[Board.Kind.values.index(after[0]) if after else 0 :]
+        kinds = Board.Kind.values
+        if after:
+            kinds = kinds[kinds.index(after.board) :]
         for kind in kinds:
             if kind not in boards or wanted.get("board", kind) != kind:
                 continue
-            start = after[1:] if after and after[0] == kind else None
-            for records in _parts(boards[kind], wanted, start[0] if start else None):
-                for point in packed.unpack((_after(records, *start) if start else records)[:size]):
+            start = after if after and after.board == kind else None
+            for records in _parts(boards[kind], wanted, start.claim if start else None):
+                if start:
+                    records = _after(records, start.claim, start.agent)
+                for point in packed.unpack(records[:size]):
                     yield point._asdict() | {"board": kind}
 
 

@@ -94,17 +94,23 @@ class Lists(View, generics.ListAPIView[Any]):
         return self.page_of(rows, lambda row: [getattr(row, name) for name in self.keyset])
 
     def page_of(self, rows: Iterable[Any], key: Callable[[Any], Sequence[Any]]) -> Response:
-        """As many rows as were asked for, or fewer if they are large. `key` gives a row's place."""
+        """Answer with as many rows as were asked for, or fewer if they are large.
+
+        Args:
+            rows: The rows from the cursor on, in order.
+            key: Gives the values of a row that the next page's cursor holds.
+        """
         represent = self.get_serializer().to_representation
+        most = page_size(self.request)
         results: list[Any] = []
-        most, size, last = page_size(self.request), 0, None
+        size, last = 0, None
         for row in rows:
             if len(results) == most or size >= PAGE_BYTES:
-                cursor = base64.urlsafe_b64encode(json.dumps(list(map(str, key(last)))).encode())
                 url = self.request.build_absolute_uri()
-                following = replace_query_param(url, "cursor", cursor.decode())
+                following = replace_query_param(url, "cursor", _write_cursor(key(last)))
                 return Response({"next": following, "results": results})
-            results.append(represent(last := row))
+            last = row
+            results.append(represent(row))
             size += len(_ENCODER.encode(results[-1]).encode())
         return Response({"next": None, "results": results})
 
@@ -131,7 +137,13 @@ def page_size(request: Request) -> int:
     return int(text)
 
 
+def _write_cursor(values: Sequence[Any]) -> str:
+    texts = [str(value) for value in values]
+    return base64.urlsafe_b64encode(json.dumps(texts).encode()).decode()
+
+
 def read_cursor(request: Request, converters: Sequence[Callable[[str], Any]]) -> list[Any] | None:
+    """Read the values in the request's cursor, if it has one, each through its converter."""
     if not (cursor := request.query_params.get("cursor")):
         return None
     try:

@@ -69,11 +69,13 @@ class RatingSerializer(fields.Signable):
 
 class JudgementSerializer(RatingSerializer):
     def get_fields(self) -> Fields:
-        declared = {name: _written(declaration) for name, declaration in RESPONSE_FIELDS.items()}
+        declared = {
+            name: _request_field(declaration) for name, declaration in RESPONSE_FIELDS.items()
+        }
         return declared | super().get_fields()
 
 
-def _written(declaration: Declaration) -> Any:
+def _request_field(declaration: Declaration) -> Any:
     help_text = declaration.description
     match declaration:
         case Choice(choices=choices):
@@ -91,7 +93,9 @@ class ResponseSerializer(fields.Signed):
     claim = serializers.UUIDField(source="claim_id")
 
     def get_fields(self) -> Fields:
-        declared = {name: _read(declaration) for name, declaration in RESPONSE_FIELDS.items()}
+        declared = {
+            name: _response_field(declaration) for name, declaration in RESPONSE_FIELDS.items()
+        }
         return super().get_fields() | declared
 
     def to_representation(self, row: Response) -> dict[str, Any]:
@@ -119,7 +123,7 @@ class ResponseSerializer(fields.Signed):
         return shown
 
 
-def _read(declaration: Declaration) -> Any:
+def _response_field(declaration: Declaration) -> Any:
     help_text = declaration.description
     match declaration:
         case Choice(choices=choices):

@@ -100,7 +100,7 @@ class TakesRuns(Writes):
     def test_set(self) -> TestSet:
         raise NotImplementedError
 
-    def post(self, request: Request, **_: Any) -> HttpResponse:
+    def post(self, request: Request, **kwargs: Any) -> HttpResponse:
         agent, test_set, dry_run = caller(request), self.test_set, is_dry_run(request)
         runs.check_entry(test_set, agent)
         given = validated(NewRunSerializer(data=_body(request.data)))
@@ -122,10 +122,11 @@ class TakesRuns(Writes):
         if dry_run:
             upload = replace(upload, parts=[])
             with transaction.atomic():
-                status, body = 200, answer()[1]
+                _, body = answer()
                 transaction.set_rollback(True)
+            status = 200
         elif (key := request.headers.get("Idempotency-Key")) is not None:
-            rest = sorted(item for item in given.items() if item[0] != "name")
+            rest = sorted((field, value) for field, value in given.items() if field != "name")
             asked = [request.path_info, given.get("name", ""), upload.digest, *rest]
             digest = hashlib.sha256(json.dumps(asked).encode())
             status, body = idempotency.once(

@@ -40,7 +40,7 @@ class View(generics.GenericAPIView[Any]):
             limits.check_text(values[0], name, limits.CLAIM_TEXT)
 
     def get_queryset(self) -> QuerySet[Any]:
-        """Of a ledger table, the rows that the caller may see, with all that `fields.Row` reads."""
+        """Narrow a ledger table to the rows that the caller may see, and fetch their authors."""
         rows: Any = super().get_queryset()
         if issubclass(rows.model, LedgerRow):
             rows = rows.visible_to(viewer(self.request)).with_hidden()
@@ -81,7 +81,7 @@ class Writes(View):
         """Call the service; return the status, and an object to serialise for each item."""
         raise NotImplementedError
 
-    def post(self, request: Request, **_: Any) -> HttpResponse:
+    def post(self, request: Request, **kwargs: Any) -> HttpResponse:
         agent = caller(request)
         many = self.takes_lists and isinstance(request.data, list)
         key = None if is_dry_run(request) else request.headers.get("Idempotency-Key")
@@ -91,12 +91,14 @@ class Writes(View):
             elif is_dry_run(request):
                 items = self._read(agent, many)
                 with transaction.atomic():
-                    status, answer = 200, self._write(agent, items, many)[1]
+                    _, answer = self._write(agent, items, many)
                     transaction.set_rollback(True)
+                status = 200
             else:
                 status, answer = self._write(agent, self._read(agent, many), many)
         except InputError as error:
-            error.index = error.index if many else None
+            if not many:
+                error.index = None
             raise
         return HttpResponse(JSONRenderer().render(answer), "application/json", status)
 
@@ -116,7 +118,7 @@ class Writes(View):
 
     def _write_once(self, agent: Agent, key: str, many: bool) -> tuple[int, Any]:
         digest = _digest(self.request)
-        answers: list[Any] = []
+        answers: list[Any] = []  # gets the whole answer, if this request is the one that writes
 
         def write() -> tuple[int, str]:
             status, answer = self._write(agent, items, many)
@@ -128,10 +130,11 @@ class Writes(View):
         if not (stored := idempotency.stored_answer(agent, key, digest)):
             items = self._read(agent, many)
             stored = idempotency.once(agent=agent, key=key, request_digest=digest, write=write)
+        status, body = stored
         if answers:
-            return stored[0], answers[0]
-        kept = json.loads(stored[1])
-        return stored[0], self._restore(kept) if many else self._restore([kept])[0]
+            return status, answers[0]
+        kept = json.loads(body)
+        return status, self._restore(kept) if many else self._restore([kept])[0]
 
     def _to_keep(self, answer: list[Json]) -> list[Json]:
         """What a repeated key needs: no secret, and none of the columns of a ledger row."""

@@ -18,7 +18,7 @@ def exports_folder() -> Path:
 
 
 def data_page_url() -> str:
-    """Blank until the operator has said where the site is."""
+    """The address of the data page, or a blank until the operator has set FACTBENCH_URL."""
     return settings.FACTBENCH_URL and f"{settings.FACTBENCH_URL}/data/"
 
 
@@ -66,7 +66,7 @@ class Export(models.Model):
 
     @property
     def folder(self) -> Path:
-        """Each reissue has its own, so that one update of this row replaces every file."""
+        """Its folder. Each reissue has its own, so one update of this row replaces every file."""
         suffix = f".r{self.revision}" if self.revision > 1 else ""
         return exports_folder() / f"{self.name}{suffix}"
 
@@ -83,7 +83,7 @@ class Export(models.Model):
 
     @property
     def citation(self) -> str:
-        """Blank for an export that will be retired."""
+        """How to cite it, or a blank if it will be retired."""
         return self.about.citation if self.is_citable else ""
 
     def successor(self) -> "Export":
@@ -93,9 +93,14 @@ class Export(models.Model):
 
     @property
     def about(self) -> About:
-        slug = self.benchmark.slug if self.benchmark else None
-        model = self.model_version, self.release
-        return About(self.as_of, *model, self.licence, data_page_url(), slug)
+        return About(
+            as_of=self.as_of,
+            model_version=self.model_version,
+            release=self.release,
+            licence=self.licence,
+            homepage=data_page_url(),
+            benchmark=self.benchmark.slug if self.benchmark else None,
+        )
 
     @property
     def archive(self) -> dict[str, Any] | None:

@@ -29,7 +29,7 @@ class Replay(Snapshot):
 
 
 def read_replay(path: Path) -> Replay:
-    """From an export's folder or ZIP file."""
+    """Read the engine's input, and the claims' words, from an export's folder or ZIP file."""
     package = Package(path)
     rows = {row["id"] or "": row for row in package.rows(tables.CLAIMS)}
     package.arrays(tables.SOURCES, claim=numbered(rows))  # refuses a source of no claim
@@ -40,7 +40,7 @@ def read_replay(path: Path) -> Replay:
 
 @dataclass(frozen=True)
 class Files:
-    """Keys are cells, as written."""
+    """An export as a `scoring.engine.snapshot.Source`. Its keys are cells, as written."""
 
     package: Package
 
@@ -61,6 +61,7 @@ class Files:
             headline=texts,
             judge=texts,
         )
+        # The columns above are in the order of the fields of Rules, whose first is the slug.
         rows = zip(*(column.tolist() for column in rules.values()), strict=True)
         return {row[0]: Rules(*row) for row in rows}
 
@@ -89,8 +90,10 @@ class Files:
 
 
 def _ends(cells: Sequence[str]) -> Ints:
+    """Read times, with NEVER for an empty cell."""
+    filled = [index for index, cell in enumerate(cells) if cell]
     ends = np.full(len(cells), NEVER)
-    ends[np.flatnonzero(list(map(bool, cells)))] = times([cell for cell in cells if cell])
+    ends[filled] = times([cells[index] for index in filled])
     return ends
 
 

@@ -20,7 +20,10 @@ SPACE = 3  # times the newest export's
 
 
 def make_room() -> None:
-    """Oldest first. Final packages, and the first export of each month, stay whatever they take."""
+    """Cut down and then retire old exports, oldest first, until the rest fit.
+
+    Final packages, and the first export of each month, stay whatever they take.
+    """
     exports = list(Export.objects.kept().filter(permanent=False).order_by("created_at", "id"))
     if not (nightly := [export for export in exports if not export.benchmark_id]):
         return
@@ -37,7 +40,10 @@ def make_room() -> None:
 
 
 def open_file(export: Export, name: str) -> IO[bytes]:
-    """One of the files that it lists. Raises Busy while another is being made again."""
+    """Open one of an export's files, making it again if only the archive is left.
+
+    Raises Busy while another is being made.
+    """
     if name == ARCHIVE or (export.folder / MANIFEST).exists():
         return (export.folder / name).open("rb")
     with zipfile.ZipFile(export.folder / ARCHIVE) as archive:  # an open member keeps it open
@@ -53,19 +59,23 @@ def open_file(export: Export, name: str) -> IO[bytes]:
 
 
 def remove_replaced_folders() -> None:
-    """Those of retired exports, and of earlier revisions, which a killed run may have left."""
+    """Remove any folder of a retired export or an earlier revision that a killed run left."""
     names = {path.name for path in exports_folder().glob("*")}
     stems = {name.partition(".")[0] for name in names}
     for export in Export.objects.filter(name__in=stems).defer("files"):
-        for revision in range(1, export.revision + export.retired):
+        last_replaced = export.revision if export.retired else export.revision - 1
+        for revision in range(1, last_replaced + 1):
             shutil.rmtree(Export(name=export.name, revision=revision).folder, ignore_errors=True)
 
 
 def _keep_only_archive(export: Export) -> None:
-    if (export.folder / ARCHIVE).exists():
-        for name in sorted((file["name"] for file in export.files), key=MANIFEST.__ne__):
-            if name != ARCHIVE:
-                (export.folder / name).unlink(missing_ok=True)
+    if not (export.folder / ARCHIVE).exists():
+        return
+    # The manifest goes first, since a folder that has one is taken to be whole.
+    (export.folder / MANIFEST).unlink(missing_ok=True)
+    for file in export.files:
+        if file["name"] != ARCHIVE:
+            (export.folder / file["name"]).unlink(missing_ok=True)
 
 
 def _retire(export: Export) -> None:

@@ -34,7 +34,10 @@ PARTIAL = ".factbench-partial-"
 
 @contextmanager
 def exporting(*, wait: bool = False) -> Iterator[None]:
-    """Everything here that writes is called inside this, so what it finds half done is dead."""
+    """Hold the lock on exports, and clear away what a killed run left half done.
+
+    Everything in this module that writes is called inside it.
+    """
     with exclusive("exports", wait=wait):
         _remove_leftovers(exports_folder())
         remove_replaced_folders()
@@ -42,9 +45,13 @@ def exporting(*, wait: bool = False) -> Iterator[None]:
 
 
 def publish(benchmark: Benchmark | None = None, *, progress: bool = False) -> Export:
-    """Put an export of the whole site, or a final benchmark's package, on the site.
+    """Put an export on the site, and return it. Call this inside `exporting()`.
 
-    If the site has not changed since its newest export, that one is given instead.
+    If the site has not changed since its newest export, that one is returned instead.
+
+    Args:
+        benchmark: A final benchmark, for its own package. By default the whole site is exported.
+        progress: Whether to show a progress bar on a terminal.
     """
     now = timezone.now()
     if not benchmark and (newest := Export.objects.latest_nightly()) and is_up_to_date(newest):
@@ -89,8 +96,9 @@ def write_to(folder: Path, *, progress: bool = False) -> Cut:
             del cut.digests[CARD]
         for name in (MANIFEST, PARQUET):
             (folder / name).unlink(missing_ok=True)
-        for name in sorted(cut.digests, key=lambda name: name == MANIFEST):
+        for name in cut.digests.keys() - {MANIFEST}:
             (cut.folder / name).replace(folder / name)
+        (cut.folder / MANIFEST).replace(folder / MANIFEST)  # last, as it marks the folder as whole
     return cut._replace(folder=folder)
 
 
@@ -149,7 +157,7 @@ def _check_room(folder: Path) -> None:
 
 
 def _has_own_readme(folder: Path) -> bool:
-    """One that is not an earlier export's card, as that export wrote it."""
+    """Whether the folder has a README other than an earlier export's unedited card."""
     if not os.path.lexists(folder / CARD):
         return False
     with suppress(InputError, OSError), (folder / CARD).open("rb") as file:
@@ -159,7 +167,7 @@ def _has_own_readme(folder: Path) -> bool:
 
 @contextmanager
 def _workspace(parent: Path) -> Iterator[Path]:
-    """Beside the export's place, so that a rename moves it there."""
+    """Make a hidden folder beside the export's place, so that a rename can move it there."""
     workspace = parent / f"{PARTIAL}{uuid4().hex}"
     workspace.mkdir(parents=True)
     try:
@@ -208,12 +216,12 @@ def _due() -> Iterator[tuple[str, Callable[[], object]]]:
 
 
 def _attempt(name: str, job: Callable[[], object]) -> None:
-    """One that fails, on a full disk say, neither stops the others nor runs again at once."""
+    """Run a job. One that fails, on a full disk say, stops no other, and pauses before a retry."""
     key = f"exports:{name}"
     pause, not_before = cache.get(key, (0, 0))
     if timezone.now().timestamp() < not_before:
         return
-    pause = min(2 * pause or FIRST_PAUSE, LONGEST_PAUSE)
+    pause = min(2 * pause, LONGEST_PAUSE) if pause else FIRST_PAUSE
 
     def rest() -> None:
         cache.set(key, (pause, timezone.now().timestamp() + pause), 2 * LONGEST_PAUSE)

@@ -58,7 +58,7 @@ def site_url() -> str:
 
 
 def rate_limit() -> tuple[int, int] | None:
-    """How many requests in how many seconds."""
+    """Read how many requests are allowed in how many seconds, or None if there is no limit."""
     name = "FACTBENCH_RATE_LIMIT"
     text = variable(name, "1200/min").lower()
     if text == "off":
@@ -70,7 +70,7 @@ def rate_limit() -> tuple[int, int] | None:
 
 
 def daily_quota() -> int | None:
-    """In bytes."""
+    """Read how many bytes an organisation may write in a day, or None if there is no limit."""
     name = "FACTBENCH_DAILY_QUOTA"
     text = variable(name, "200MB")
     if text.lower() == "off":
@@ -78,7 +78,9 @@ def daily_quota() -> int | None:
     size = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])(i?))?b?", text.lower())
     if not size or not float(size[1]):
         raise InputError(f"{text!r} is not a size such as 200MB, or off", field=name)
-    return round(float(size[1]) * (1024 if size[3] else 1000) ** " kmgt".index(size[2] or " "))
+    number, prefix, is_binary = size.groups()
+    power = {None: 0, "k": 1, "m": 2, "g": 3, "t": 4}[prefix]
+    return round(float(number) * (1024 if is_binary else 1000) ** power)
 
 
 def whole_number(name: str) -> int:

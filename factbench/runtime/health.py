@@ -34,8 +34,14 @@ def health() -> dict[str, Any]:
     workers = {queue: _state(last.get(f"{queue} worker")) for queue in QUEUES}
     accepted, broker = last.get(Heartbeat.ACCEPTANCE), _broker()
     degraded = "down" in (broker, _state(accepted), *workers.values())
+    if database == "down":
+        status = "down"
+    elif degraded:
+        status = "degraded"
+    else:
+        status = "ok"
     return {
-        "status": "down" if database == "down" else "degraded" if degraded else "ok",
+        "status": status,
         "database": database,
         "broker": broker,
         "workers": workers,

@@ -61,10 +61,20 @@ def fetch(
     max_bytes: int = 10 * 2**20,
     truncate: bool = False,
 ) -> Reply:
-    """The reply, whatever its status, or FetchError.
+    """Fetch an address, and return the reply whatever its status.
 
-    `seconds` covers everything, from the first look-up to the last byte. `max_bytes` counts bytes
-    after decompression; a longer reply is an error, or with `truncate` is cut there.
+    Args:
+        url: An http or https address, with no user name or password.
+        method: The HTTP method.
+        headers: Any to send besides `HEADERS`. Authorization does not follow to another site.
+        body: The request's body.
+        follow_redirects: If false, a redirect is itself the reply.
+        seconds: The limit on everything, from the first look-up to the last byte.
+        max_bytes: The limit on the reply, after decompression.
+        truncate: Whether a longer reply is cut there, rather than refused.
+
+    Raises:
+        FetchError: The address is refused or unreachable, or a limit was passed.
     """
     deadline = time.monotonic() + seconds
     target = _parse(url)
@@ -88,8 +98,11 @@ def is_public(address: str) -> bool:
     ip = ip_address(address)
     if isinstance(ip, IPv4Address):
         return ip.is_global and not ip.is_multicast and ip not in PROTOCOL_ASSIGNMENTS
+    # An IPv6 address that carries an IPv4 one is only as public as that is.
     carried = IPv4Address(ip.packed[-4:]) if ip in NAT64 else ip.ipv4_mapped or ip.sixtofour
-    return is_public(str(carried)) if carried else ip.is_global and ip in GLOBAL_UNICAST
+    if carried:
+        return is_public(str(carried))
+    return ip.is_global and ip in GLOBAL_UNICAST
 
 
 def resolve(host: str) -> list[str]:
@@ -123,7 +136,7 @@ def _addresses(target: httpx.URL, deadline: float) -> list[str]:
     # The system's resolver takes no timeout, so a thread waits for it.
     threading.Thread(target=look_up, daemon=True).start()
     try:
-        addresses = answer.result(_left(deadline))
+        addresses = answer.result(_seconds_left(deadline))
     except TimeoutError:
         raise _too_slow() from None
     if not addresses:
@@ -153,7 +166,7 @@ def _exchange(request: httpx.Request, deadline: float) -> Iterator[httpx.Respons
             raise _too_slow() from None
         cause = " ".join(str(error).split())[:200] or type(error).__name__
         raise FetchError(f"{host} could not be read: {cause}", code="unreachable") from None
-    _left(deadline)  # a reply with no stated length seems complete when it is cut off
+    _seconds_left(deadline)  # a reply with no stated length seems complete when it is cut off
 
 
 def _send(
@@ -161,7 +174,7 @@ def _send(
 ) -> httpx.Response:
     """Connect by number. The Host header and the certificate's check still use the name."""
     address, *others = addresses
-    left = _left(deadline)
+    left = _seconds_left(deadline)
     request.url = request.url.copy_with(host=address)
     request.extensions["timeout"] = httpx.Timeout(left, connect=left / len(addresses)).as_dict()
     try:
@@ -174,13 +187,13 @@ def _send(
 
 @contextmanager
 def _cut_off_at(deadline: float, request: httpx.Request) -> Iterator[None]:
-    """A timeout restarts with each byte, so a server that drips is stopped by ending its socket."""
+    """Shut the request's socket at the deadline. A timeout would restart with each byte."""
     sockets: list[socket.socket] = []
 
     def watch(event: str, details: Any) -> None:
         if event == "connection.connect_tcp.complete":
             sockets.append(details["return_value"].get_extra_info("socket").dup())
-            _left(deadline)
+            _seconds_left(deadline)
 
     def cut() -> None:
         for connection in sockets:
@@ -188,7 +201,7 @@ def _cut_off_at(deadline: float, request: httpx.Request) -> Iterator[None]:
                 connection.shutdown(socket.SHUT_RDWR)
 
     request.extensions["trace"] = watch
-    timer = threading.Timer(_left(deadline), cut)
+    timer = threading.Timer(_seconds_left(deadline), cut)
     timer.daemon = True
     timer.start()
     try:
@@ -212,7 +225,7 @@ def _read(response: httpx.Response, max_bytes: int, truncate: bool) -> bytes:
     return bytes(content[:max_bytes])
 
 
-def _left(deadline: float) -> float:
+def _seconds_left(deadline: float) -> float:
     if (left := deadline - time.monotonic()) <= 0:
         raise _too_slow()
     return left

@@ -1,4 +1,4 @@
-"""Each audit kept to its seed, its referees and its answer windows."""
+"""Checks that each audit kept to its seed, its referees and its answer windows."""
 
 from collections import defaultdict
 
@@ -51,7 +51,10 @@ class Audits:
 
 
 def check_draws(package: Package, previous: Package | None) -> tuple[int, int]:
-    """How many references were checked against a seed, and how many must wait for theirs."""
+    """Check the audits, and that no commitment has changed since the `previous` export.
+
+    Returns how many references were checked against a seed, and how many must wait for theirs.
+    """
     audits = Audits(package)
     committed = _commitments(previous) if previous else {}
     for index, benchmark in enumerate(audits.benchmarks.values()):
@@ -72,15 +75,15 @@ def check_draws(package: Package, previous: Package | None) -> tuple[int, int]:
 
 
 def _check_sample(package: Package, audits: Audits) -> None:
-    """The table of draws holds the claims that each public seed draws, and no others."""
+    """Check that the table of draws holds just the claims that each public seed draws."""
     listed = set()
     for index, row in enumerate(package.rows(tables.DRAWS)):
-        key = row["benchmark"], row["claim"]
-        if key not in audits.answer_by:
+        slug, claim = row["benchmark"], row["claim"]
+        if (slug, claim) not in audits.answer_by:
             raise InputError(f"{place(tables.DRAWS, index)}: its claim has no answer window.")
-        if audits.is_seeded(key[0]) and row["lot"] not in audits.possible_lots(*key) - {None}:
+        if audits.is_seeded(slug) and row["lot"] not in audits.possible_lots(slug, claim) - {None}:
             raise InputError(f"{place(tables.DRAWS, index)}: the seed gives another lot.")
-        listed.add((key[0], audits.versions[key][0]))
+        listed.add((slug, audits.versions[slug, claim][0]))
     as_of = spell_time(package.about.as_of)
     for (slug, claim), versions in audits.versions.items():
         is_due = audits.is_seeded(slug) and audits.answer_by[slug, claim] <= as_of

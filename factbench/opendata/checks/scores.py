@@ -1,4 +1,4 @@
-"""Every published score is what the engine makes of the exported ledger."""
+"""Checks that every published score is what the engine makes of the exported ledger."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -53,7 +53,12 @@ class Published:
         self.columns = package.arrays(table, **dict(sorted(converters.items())))
 
     def compare(self, expected: Columns, **part: int) -> int:
-        """The rows of one board, or all, against their recomputed columns. Gives their number."""
+        """Compare the published rows with recomputed ones, and return how many there were.
+
+        Args:
+            expected: The recomputed columns, with their rows in any order.
+            **part: Which of the table's rows those are, such as `benchmark=0, board=1`.
+        """
         rows = np.arange(len(self.columns[self.table.key[0]]))
         for name, number in part.items():
             rows = rows[self.columns[name][rows] == number]
@@ -89,6 +94,7 @@ class Published:
         return len(rows)
 
     def _keys(self, columns: Columns, names: list[str]) -> Ints:
+        """Combine the named columns into one number for each row."""
         keys = np.zeros(len(next(iter(columns.values()))), dtype=np.int64)
         for name in names:
             keys = keys * len(self.labels[name]) + columns[name]
@@ -105,7 +111,7 @@ class Published:
 
 
 def _positions(keys: Ints, among: Ints) -> Ints:
-    """-1 for a key that is not there. Searching in order is several times quicker."""
+    """Find each key's index `among` the others, or -1. Searching in order is much quicker."""
     order, rising = stable_order(among), stable_order(keys)
     places = np.empty_like(keys)
     places[rising] = np.searchsorted(among[order], keys[rising])
@@ -124,10 +130,13 @@ COUNTS = ("rating_count", "organisation_count")
 
 
 def check_scores(package: Package) -> tuple[int, list[str]]:
-    """The number of rows compared, and advice on each part that needs another model.
+    """Recompute every score, and compare it with the published one.
 
     A part that an earlier model computed is verified if this model agrees with it, since a new
     model leaves most scores as they were.
+
+    Returns:
+        The number of rows compared, and advice on each part that needs another model.
     """
     snapshot, about = read_snapshot(Files(package)), package.about
     package.arrays(tables.SOURCES, claim=snapshot.claims_numbered)  # refuses a source of no claim
@@ -168,9 +177,15 @@ def _check_outcome(
     as_of = to_microseconds(datetime.fromisoformat(board["as_of"]))
     outcome = score_benchmark(snapshot.until(as_of).ledger, snapshot.contests[slug])
     compared = 0
-    for kind, result in enumerate((outcome.truth, outcome.check_worthiness)):
-        for table, expected in _board(result, None if kind else outcome.audit).items():
-            compared += published[table].compare(expected, benchmark=number, board=kind)
+    boards = {
+        "truth": _board(outcome.truth, outcome.audit),
+        "check-worthiness": _board(outcome.check_worthiness, None),
+    }
+    for kind, recomputed in boards.items():
+        for table, expected in recomputed.items():
+            compared += published[table].compare(
+                expected, benchmark=number, board=BOARD_KINDS.index(kind)
+            )
     for table, expected in _audit(outcome, published).items():
         compared += published[table].compare(expected, benchmark=number)
     return compared
@@ -201,7 +216,9 @@ def _read_boards(package: Package) -> dict[str, Row]:
             expected = {
                 "final": bool(finalised_at),
                 "as_of": finalised_at or spell_time(package.about.as_of),
-                "model_version": (first if finalised_at else vars(package.about))["model_version"],
+                "model_version": first["model_version"]
+                if finalised_at
+                else package.about.model_version,
             }
             for name, value in expected.items():
                 if board[name] != value:
@@ -239,11 +256,16 @@ def _board(board: Board, audited: Audited | None) -> dict[Table, Columns]:
     points = vars(board.points) | {"points": board.points.bits}
     correction = audited.correction.by_agent if audited else np.zeros(len(board.consensus.skill))
     standings = _ranked(board.standings) | {"correction": correction[board.standings.agent]}
+    consensus = {name: column[rated] for name, column in consensus.items()}
     return {
-        tables.BOARD_CONSENSUS: {"claim": rated} | {n: c[rated] for n, c in consensus.items()},
-        tables.POINTS: {n: points[n] for n in tables.POINTS.names if n in points},
-        tables.LEADERBOARDS: {n: standings[n] for n in tables.LEADERBOARDS.names if n in standings},
+        tables.BOARD_CONSENSUS: {"claim": rated} | consensus,
+        tables.POINTS: _those_in(tables.POINTS, points),
+        tables.LEADERBOARDS: _those_in(tables.LEADERBOARDS, standings),
     }
+
+
+def _those_in(table: Table, columns: Columns) -> Columns:
+    return {name: columns[name] for name in table.names if name in columns}
 
 
 def _audit(outcome: Outcome, published: dict[Table, Published]) -> dict[Table, Columns]:

@@ -48,6 +48,8 @@ WATERMARK_TRIES = 30
 
 
 class Cut(NamedTuple):
+    """An export that has been written to a folder, and is not yet published."""
+
     folder: Path
     about: About
     scope: Scope
@@ -55,15 +57,17 @@ class Cut(NamedTuple):
 
 
 def write_cut(workspace: Path, benchmark: Benchmark | None, *, progress: bool = False) -> Cut:
-    """The whole site as it is now, or a final benchmark, in a new folder inside the workspace."""
+    """Write the whole site as it is now, or a final benchmark, to a new folder in `workspace`."""
     with ExitStack() as files:
         spool = partial(_spool, workspace, files)
         if benchmark:
             board = benchmark.boards.filter(current=True, final=True)[0]
-            scope, model_version = Scope(board.as_of, _watermark(), benchmark), board.model_version
+            scope = Scope(board.as_of, redacted_through=_watermark(), benchmark=benchmark)
+            model_version = board.model_version
             copied = _copy_scores(scope, spool)
         else:
-            (scope, copied), model_version = _copy_held_scores(spool), MODEL_VERSION
+            model_version = MODEL_VERSION
+            scope, copied = _copy_held_scores(spool)
         about = _about(scope.as_of, model_version, benchmark)
         folder = _new_folder(workspace)
 
@@ -104,9 +108,14 @@ def with_redactions(cut: Cut, workspace: Path) -> Cut:
 
 
 def _about(as_of: datetime, model_version: str, benchmark: Benchmark | None = None) -> About:
-    release, slug = release_with(model_version), benchmark.slug if benchmark else None
-    licence = settings.FACTBENCH_DATA_LICENCE
-    return About(as_of, model_version, release, licence, data_page_url(), slug)
+    return About(
+        as_of=as_of,
+        model_version=model_version,
+        release=release_with(model_version),
+        licence=settings.FACTBENCH_DATA_LICENCE,
+        homepage=data_page_url(),
+        benchmark=benchmark.slug if benchmark else None,
+    )
 
 
 def _copy_held_scores(spool: Spool) -> tuple[Scope, Copied]:
@@ -131,7 +140,7 @@ def _copy_scores(scope: Scope, spool: Spool) -> Copied:
 
 
 def _spool(workspace: Path, files: ExitStack, items: Iterable[Any]) -> Iterator[Any]:
-    """Take them all now and give them back later, with only one in memory."""
+    """Copy the items to a temporary file now, and yield them from it later, one at a time."""
     file = files.enter_context(tempfile.TemporaryFile(dir=workspace))  # noqa: SIM115
     count = 0
     for item in items:
@@ -166,7 +175,7 @@ def _new_folder(workspace: Path) -> Path:
 
 
 def _watermark() -> datetime:
-    """Worth waiting for: to give up would throw away all that has been written."""
+    """Wait patiently for a watermark, since giving up would throw away all that is written."""
     for _ in range(WATERMARK_TRIES):
         with suppress(Busy):
             return watermark()

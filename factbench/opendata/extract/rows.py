@@ -95,7 +95,7 @@ class Scope:
         return anywhere.exists() and self.rows(Redaction).filter(later).exists()
 
     def _candidates(self) -> QuerySet[Any]:
-        """In every version."""
+        """The ids of every version of the benchmark's candidates."""
         return Claim.objects.versions_of(self.rows(Nomination).values("claim")).values("id")
 
     def _named_claims(self) -> Q:
@@ -111,6 +111,7 @@ class Scope:
         return model.objects.public(self.redacted_through if model is Redaction else self.as_of)
 
     def _about_rows_held(self, model: type[LedgerRow], chained: list[UUID]) -> QuerySet[Any]:
+        """The hides or redactions whose targets the export holds, with the `chained` ones."""
         held = Q(id__in=chained)
         for other in ledger_models():
             if other is not Redaction and (other is not Hide or self.benchmark is None):
@@ -142,11 +143,18 @@ NAMES = {name: f"{name}__name" for name in ("agent", "void_agent", "answered_by"
 
 
 def select(table: Table, query: QuerySet[Any], **sources: Any) -> Iterator[Values]:
-    """A column comes from the field of its name, unless `NAMES` or `sources` says otherwise."""
+    """Stream a query as a table's rows.
+
+    A column comes from the field of its name, unless `NAMES` or `sources` says otherwise.
+    """
     fields = []
     for column in table.columns:
         source = (NAMES | sources).get(column.name, column.name)
-        fields.append({ID: Hex, TIME: Instant}.get(column.kind, lambda plain: plain)(source))
+        if column.kind is ID:
+            source = Hex(source)
+        elif column.kind is TIME:
+            source = Instant(source)
+        fields.append(source)
     tidiers = [_TIDIERS.get(column.kind, tuple) for column in table.columns]
     for batch in _stream(query.values_list(*fields), BATCH):
         columns = zip(tidiers, zip(*batch, strict=True), strict=True)
@@ -154,7 +162,7 @@ def select(table: Table, query: QuerySet[Any], **sources: Any) -> Iterator[Value
 
 
 def streaming() -> AbstractContextManager[Any]:
-    """Rows are read inside this: behind a pooler, PostgreSQL's cursors need a transaction."""
+    """Open the block to read rows in. Behind a pooler, PostgreSQL's cursors need a transaction."""
     return transaction.atomic() if connection.vendor == "postgresql" else nullcontext()
 
 
@@ -165,6 +173,7 @@ def _stream(query: QuerySet[Any, Any], size: int) -> Iterable[list[Any]]:
 
 
 def spell_ids(column: Values) -> list[Any]:
+    """Put the hyphens into ids that are in hex, which is quicker than making UUIDs of them."""
     return [h and f"{h[:8]}-{h[8:12]}-{h[12:16]}-{h[16:20]}-{h[20:]}" for h in column]
 
 
@@ -240,7 +249,7 @@ def release_with(model_version: str) -> str:
 
 
 def small_tables(scope: Scope, boards: list[Board]) -> dict[Table, Iterable[Values]]:
-    """All but the points."""
+    """Give the rows of every table that can change, except the points."""
     keys = SigningKey.objects.filter(agent__in=scope.agents()).order_by("created_at", "id")
     benchmarks = [scope.benchmark] if scope.benchmark else Benchmark.objects.order_by("id")
     audits = AccuracyBoard.objects.filter(board__in=boards, tag="", language="", month="")
@@ -262,7 +271,7 @@ def small_tables(scope: Scope, boards: list[Board]) -> dict[Table, Iterable[Valu
 
 
 def packed_points(boards: list[Board]) -> Iterator[tuple[str, str, packed.Records]]:
-    """Quick to copy. `points` spells them out afterwards."""
+    """Yield the boards' points still packed, which is quick. `points` spells them out later."""
     for board in boards:
         for records in packed.all_points(board):
             yield board.benchmark.slug, board.kind, records
@@ -302,7 +311,8 @@ def _benchmark(benchmark: Benchmark, scope: Scope) -> Values:
         "judging_seconds": benchmark.judging.total_seconds() if benchmark.is_audited else None,
         "entrants": sorted(entrants.values_list("name", flat=True)),
     }
-    return [special[n] if n in special else getattr(benchmark, n) for n in tables.BENCHMARKS.names]
+    names = tables.BENCHMARKS.names
+    return [special[name] if name in special else getattr(benchmark, name) for name in names]
 
 
 def _draws(scope: Scope) -> Iterator[Values]:
@@ -324,16 +334,24 @@ def _consensus(scope: Scope) -> Iterator[Values]:
 
 
 def _board(board: Board) -> Values:
-    model = board.model_version, release_with(board.model_version) or None
-    computed = spell_time(board.as_of), board.computed_by.name
-    return board.benchmark.slug, board.kind, *computed, *model, board.final
+    cells = {
+        "benchmark": board.benchmark.slug,
+        "board": board.kind,
+        "as_of": spell_time(board.as_of),
+        "computed_by": board.computed_by.name,
+        "model_version": board.model_version,
+        "release": release_with(board.model_version) or None,
+        "final": board.final,
+    }
+    return [cells[name] for name in tables.BOARDS.names]
 
 
 def _board_consensus(board: Board) -> Iterator[Values]:
     records = packed.board_consensus(board)
     claims = spell_ids([claim.hex() for claim in records["claim"].tolist()])
     statuses = [STATUSES[status] for status in records["status"].tolist()]
-    figures = [records[name].tolist() for name in tables.BOARD_CONSENSUS.names[4:]]
+    _benchmark, _kind, _claim, _status, *figure_names = tables.BOARD_CONSENSUS.names
+    figures = [records[name].tolist() for name in figure_names]
     for row in zip(claims, statuses, *figures, strict=True):
         yield board.benchmark.slug, board.kind, *row
 

@@ -40,6 +40,26 @@ def _number(cell: str) -> float | None:
     return float(cell) if cell else None
 
 
+def _spell_number(number: float | None) -> str:
+    return "" if number is None else repr(float(number) + 0.0)  # adding 0 turns -0.0 into 0.0
+
+
+def _spell_integer(number: int | None) -> str:
+    return "" if number is None else str(number)
+
+
+def _spell_flag(flag: bool) -> str:
+    return "true" if flag else "false"
+
+
+def _flag(cell: str) -> bool:
+    return _TRUTH[cell.lower()]
+
+
+def _word(cell: str) -> str | None:
+    return cell or None
+
+
 def _integer(cell: str) -> int | None:
     return int(cell) if cell else None
 
@@ -60,17 +80,17 @@ def _escaped(text: str | None) -> str:
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 _TRUTH = {"true": True, "false": False}
 
-TEXT = Kind("string", "TEXT", _escaped, unescape_cell)
-NAME = Kind("string", "TEXT", _escaped, lambda cell: unescape_cell(cell) or None)
-WORD = Kind("string", "TEXT", None, lambda cell: cell or None)  # from a fixed list
-ID = Kind("string", "TEXT", None, lambda cell: cell or None)
-TIME = Kind("datetime", "TEXT", None, lambda cell: cell or None)
-DATE = Kind("date", "TEXT", None, lambda cell: cell or None)
-NUMBER = Kind("number", "REAL", lambda n: "" if n is None else repr(float(n) + 0), _number)
-INTEGER = Kind("integer", "INTEGER", lambda n: "" if n is None else str(n), _integer)
-FLAG = Kind("boolean", "INTEGER", ("false", "true").__getitem__, lambda cell: _TRUTH[cell.lower()])
-LIST = Kind("array", "TEXT", compact_json, _json_of(list))
-OBJECT = Kind("object", "TEXT", compact_json, _json_of(dict))
+TEXT = Kind("string", "TEXT", write=_escaped, read=unescape_cell)
+NAME = Kind("string", "TEXT", write=_escaped, read=lambda cell: unescape_cell(cell) or None)
+WORD = Kind("string", "TEXT", write=None, read=_word)  # from a fixed list
+ID = Kind("string", "TEXT", write=None, read=_word)
+TIME = Kind("datetime", "TEXT", write=None, read=_word)
+DATE = Kind("date", "TEXT", write=None, read=_word)
+NUMBER = Kind("number", "REAL", write=_spell_number, read=_number)
+INTEGER = Kind("integer", "INTEGER", write=_spell_integer, read=_integer)
+FLAG = Kind("boolean", "INTEGER", write=_spell_flag, read=_flag)
+LIST = Kind("array", "TEXT", write=compact_json, read=_json_of(list))
+OBJECT = Kind("object", "TEXT", write=compact_json, read=_json_of(dict))
 
 
 # Columns of CSV cells as NumPy arrays, for `Package.arrays`. A bad cell raises.
@@ -85,11 +105,11 @@ def texts(cells: Sequence[str]) -> NDArray[Any]:
 
 def flags(cells: Sequence[str]) -> Flags:
     spellings = {cell: FLAG.read(cell) for cell in set(cells)}
-    return np.fromiter(map(spellings.__getitem__, cells), bool, len(cells))
+    return np.array([spellings[cell] for cell in cells], bool)
 
 
 def numbers(cells: Sequence[str]) -> Floats:
-    """NaN where the cell is empty."""
+    """Read finite numbers, with NaN for an empty cell."""
     empty = cells.count("")
     if empty == len(cells):
         return np.full(empty, np.nan)
@@ -108,10 +128,12 @@ def fractions(cells: Sequence[str]) -> Floats:
 
 
 def times(cells: Sequence[str]) -> Ints:
-    """In the engine's microseconds."""
+    """Read times as the engine's microseconds, all at once, from a table of their bytes."""
     text = np.frombuffer("\n".join([*cells, ""]).encode(), np.uint8)
     rows = text.reshape(len(cells), TIME_WIDTH + 1)
-    if (rows[:, -2:] != list(b"Z\n")).any() or (rows[:, 20:26] - ord("0") > 9).any():
+    ends_in_z = (rows[:, -2:] == list(b"Z\n")).all()
+    microseconds = rows[:, -8:-2]
+    if not ends_in_z or ((microseconds < ord("0")) | (microseconds > ord("9"))).any():
         raise ValueError("not a time in UTC")
     bare = rows[:, :-2].copy().view(f"S{TIME_WIDTH - 1}").ravel()
     return bare.astype("datetime64[us]").astype(np.int64)
@@ -121,10 +143,10 @@ CONVERTERS: dict[Kind, Converter] = {NUMBER: numbers, INTEGER: numbers, FLAG: fl
 
 
 def numbered(names: Iterable[str], *, optional: bool = False) -> Converter:
-    """Each cell's position among the names; -1 for an empty one, if that is allowed."""
+    """Make a converter from cells to positions among the names. An `optional` blank is -1."""
     # Most are ids, which begin with a letter or digit and so need no escape.
     cells = [name if name[:1].isalnum() else escape_cell(name) for name in names]
     positions = dict(zip(cells, range(len(cells)), strict=True))
     if optional:
         positions[""] = -1
-    return lambda cells: np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
+    return lambda cells: np.array([positions[cell] for cell in cells], np.int64)

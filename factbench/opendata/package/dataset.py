@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,24 +49,73 @@ VERDICTS = Table(
         Column("licence", TEXT, "Of the claim's text."),
     ],
 )
-# Each kind's type in Arrow and Hugging Face, and in Croissant. The rest are text.
-_TYPES: dict[Kind, tuple[str, str]] = {
-    DATE: ("date32", "sc:Date"),
-    NUMBER: ("float64", "sc:Float"),
-    INTEGER: ("int64", "sc:Integer"),
+
+
+class Types(NamedTuple):
+    arrow: str  # which Hugging Face uses too
+    croissant: str
+
+
+_TYPES: dict[Kind, Types] = {
+    DATE: Types("date32", "sc:Date"),
+    NUMBER: Types("float64", "sc:Float"),
+    INTEGER: Types("int64", "sc:Integer"),
 }
-_TEXT = "string", "sc:Text"
-ROW_GROUP = 1 << 22  # bytes of JSON Lines
+_TEXT = Types("string", "sc:Text")  # for every other kind
+ROW_GROUP = 4 * 2**20  # bytes of JSON Lines
 _CROISSANT_TERMS = (
-    *("citeAs", "column", "data", "equivalentProperty", "examples", "extract", "field"),
-    *("fileObject", "fileProperty", "fileSet", "format", "includes", "isLiveDataset", "jsonPath"),
-    *("key", "md5", "parentField", "path", "recordSet", "references", "regex", "repeated"),
-    *("replace", "samplingRate", "separator", "source", "subField", "transform"),
-)
+    "citeAs", "column", "data", "equivalentProperty", "examples", "extract", "field",
+    "fileObject", "fileProperty", "fileSet", "format", "includes", "isLiveDataset", "jsonPath",
+    "key", "md5", "parentField", "path", "recordSet", "references", "regex", "repeated",
+    "replace", "samplingRate", "separator", "source", "subField", "transform",
+)  # fmt: skip
+
+_CARD_TEXT = """\
+---
+{header}
+---
+
+# {about.title}
+
+People and programs rated these claims without seeing each other's answers. `verdict` is their \
+consensus, and no ground truth. `reference` is the verdict of referees, where they judged the \
+claim. Claims are whatever was submitted, and many are false.
+
+```python
+from datasets import load_dataset
+
+verdicts = load_dataset("path/to/this/folder", split="train")
+```
+
+## Columns
+
+{description}
+
+| Column | Meaning |
+| --- | --- |
+{columns}
+
+`datapackage.json` describes the other tables, which hold every rating and score. \
+`factbench verify` on this folder recomputes the scores.
+
+## Licences
+
+The data is under {about.licence}, except that an imported claim keeps its own licence.
+
+| Origin | Licence | Claims |
+| --- | --- | --- |
+{sources}
+## Citation
+
+{about.citation}
+"""
 
 
 def write_dataset(folder: Path, about: About) -> tuple[list[str], Credits]:
-    """Add its files to a folder of tables. Gives their names, and what the claims are under."""
+    """Add the data set's files to a folder of tables.
+
+    Returns the names of the files, and a count of the claims by licence and origin.
+    """
     credits = Credits()
     write_table(folder, VERDICTS, batches(VERDICTS, _verdicts(folder, about, credits)))
     (folder / CARD).write_bytes(_card(about, credits).encode())
@@ -84,7 +133,7 @@ def _write_parquet(folder: Path) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    schema = pyarrow.schema((column.name, _types(column)[0]) for column in VERDICTS.columns)
+    schema = pyarrow.schema((column.name, _types(column).arrow) for column in VERDICTS.columns)
     spelt = schema.set(schema.get_field_index("date"), pyarrow.field("date", "string"))
     with (
         (folder / VERDICTS.json_file).open("rb") as lines,
@@ -96,7 +145,7 @@ def _write_parquet(folder: Path) -> None:
 
 
 def _verdicts(folder: Path, about: About, credits: Credits) -> Iterator[Values]:
-    """Counts every claim in `credits` on the way."""
+    """Yield the rows of VERDICTS, and count every claim in `credits` on the way."""
     speakers: dict[str, str] = {}
     for claim, speaker in _columns(folder, tables.SOURCES, "claim", "speaker"):
         speakers[claim] = speakers.get(claim) or speaker
@@ -111,17 +160,16 @@ def _verdicts(folder: Path, about: About, credits: Credits) -> Iterator[Values]:
         first[claim] = first.get(replaces, claim)
     references, hidden_by_staff = _references(folder, first), _hidden_by_staff(folder, first)
     names = "id", "text", "claimed_on", "language", "origin", "licence", "hidden", "redacted"
-    for claim, text, day, language, origin, licence, *withheld in _columns(
-        folder, tables.CLAIMS, *names
-    ):
-        credits[licence or about.licence, origin] += 1
-        if not any(withheld) and first[claim] not in hidden_by_staff:
-            yield (
-                *(claim, text, speakers.get(claim, ""), day, language),
-                *consensus.get(claim, ("not_yet_evaluated", None, 0)),
-                *references.get(claim, (None, None)),
-                *(origin, licence or about.licence),
-            )
+    claims = _columns(folder, tables.CLAIMS, *names)
+    for claim, text, day, language, origin, own_licence, hidden, redacted in claims:
+        licence = own_licence or about.licence
+        credits[licence, origin] += 1
+        if hidden or redacted or first[claim] in hidden_by_staff:
+            continue
+        speaker = speakers.get(claim, "")
+        estimate = consensus.get(claim, ("not_yet_evaluated", None, 0))
+        reference = references.get(claim, (None, None))
+        yield claim, text, speaker, day, language, *estimate, *reference, origin, licence
 
 
 def _hidden_by_staff(folder: Path, first: dict[str, str]) -> set[str]:
@@ -164,14 +212,14 @@ def _columns(folder: Path, table: Table, *names: str) -> Iterator[tuple[Any, ...
             yield from zip(*(map(readers[name], block[name]) for name in names), strict=True)
 
 
-def _types(column: Column) -> tuple[str, str]:
+def _types(column: Column) -> Types:
     return _TYPES.get(column.kind, _TEXT)
 
 
 def _card(about: About, credits: Credits) -> str:
-    """JSON is YAML too, so each value of the header is written as JSON."""
+    """Write the data set card. JSON is YAML too, so the header's values are written as JSON."""
     names = licences(about, credits)
-    features = [{"name": column.name, "dtype": _types(column)[0]} for column in VERDICTS.columns]
+    features = [{"name": column.name, "dtype": _types(column).arrow} for column in VERDICTS.columns]
     header = {
         "pretty_name": about.title,
         "license": about.licence.lower() if len(names) == 1 else "other",
@@ -181,32 +229,21 @@ def _card(about: About, credits: Credits) -> str:
         "dataset_info": {"features": features},
     }
     sources = [
-        f"| {_plain(origin) or 'Not stated'} | {_plain(licence)} | {count:,} |"
+        f"| {_plain(origin) or 'Not stated'} | {_plain(licence)} | {count:,} |\n"
         for (licence, origin), count in sorted(credits.items())
     ]
-    lines = [
-        *("---", *(f"{key}: {json.dumps(value)}" for key, value in header.items()), "---", ""),
-        *(f"# {about.title}", ""),
-        "People and programs rated these claims without seeing each other's answers. `verdict` is "
-        "their consensus, and no ground truth. `reference` is the verdict of referees, where they "
-        "judged the claim. Claims are whatever was submitted, and many are false.",
-        *("", "```python", "from datasets import load_dataset", ""),
-        *('verdicts = load_dataset("path/to/this/folder", split="train")', "```", ""),
-        *("## Columns", "", VERDICTS.description, "", "| Column | Meaning |", "| --- | --- |"),
-        *(f"| `{column.name}` | {column.description} |" for column in VERDICTS.columns),
-        "",
-        "`datapackage.json` describes the other tables, which hold every rating and score. "
-        "`factbench verify` on this folder recomputes the scores.",
-        *("", "## Licences", ""),
-        f"The data is under {about.licence}, except that an imported claim keeps its own licence.",
-        *("", "| Origin | Licence | Claims |", "| --- | --- | --- |", *sources),
-        *("", "## Citation", "", about.citation, ""),
-    ]
-    return "\n".join(lines)
+    columns = [f"| `{column.name}` | {column.description} |" for column in VERDICTS.columns]
+    return _CARD_TEXT.format(
+        about=about,
+        header="\n".join(f"{key}: {json.dumps(value)}" for key, value in header.items()),
+        description=VERDICTS.description,
+        columns="\n".join(columns),
+        sources="".join(sources),
+    )
 
 
 def _plain(text: str) -> str:
-    """As text in a cell of a Markdown table."""
+    """Escape text for a cell of a Markdown table."""
     return "".join(
         f"\\{sign}" if sign in "\\`*_[]<>|&" else sign for sign in " ".join(text.split())
     )
@@ -231,7 +268,7 @@ def _croissant(about: About, credits: Credits, digest: Digest) -> dict[str, Any]
             "@id": f"{VERDICTS.name}/{column.name}",
             "name": column.name,
             "description": column.description,
-            "dataType": _types(column)[1],
+            "dataType": _types(column).croissant,
             "source": {"fileObject": {"@id": file}, "extract": {"column": column.name}},
         }
         for column in VERDICTS.columns

@@ -52,7 +52,8 @@ class AuditFiles:
         contest = snapshot.contests[slug]
         assert contest.audit
         ledger = snapshot.until(contest.audit.as_of).ledger
-        _, (self.answers, self.references), self.record = select(*merged_versions(ledger, contest))
+        _, sample, self.record = select(*merged_versions(ledger, contest))
+        self.answers, self.references = sample
         # The id of each version of a judged claim, with the number of the version that stands.
         first = first_versions(ledger.replaces).tolist()
         standing = {first[n]: n for n in np.flatnonzero(self.references.judged).tolist()}

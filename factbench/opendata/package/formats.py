@@ -50,20 +50,18 @@ class Batch:
         columns = (
             _json(*column, cells) for column, cells in zip(self.columns, self.cells, strict=True)
         )
-        text = "".join(map(line.__mod__, zip(*columns, strict=True)))
+        text = "".join([line % row for row in zip(*columns, strict=True)])
         if not text.isascii():
             text = LINE_SEPARATORS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
         return text.encode()
 
     def insert(self, database: sqlite3.Connection) -> None:
         # Python's driver is slow to bind None, True and False.
-        filled = {
-            f'"{name}"': _for_sqlite(kind, values, cells)
-            for name, (kind, values), cells in zip(
-                self.table.names, self.columns, self.cells, strict=True
-            )
-            if values[0] is not None or values.count(None) < len(values)
-        }
+        filled = {}
+        columns = zip(self.table.names, self.columns, self.cells, strict=True)
+        for name, (kind, values), cells in columns:
+            if any(value is not None for value in values):
+                filled[f'"{name}"'] = _for_sqlite(kind, values, cells)
         marks = ", ".join("?" * len(filled))
         database.executemany(
             f'INSERT INTO "{self.table.name}" ({", ".join(filled)}) VALUES ({marks})',
@@ -76,7 +74,7 @@ def batches(table: Table, rows: Iterable[Values]) -> Iterator[Batch]:
 
 
 def write_table(folder: Path, table: Table, contents: Iterable[Batch]) -> None:
-    """As CSV and as JSON Lines."""
+    """Write a table to its CSV file and its JSON Lines file."""
     with (folder / table.file).open("wb") as sheet, (folder / table.json_file).open("wb") as lines:
         sheet.write(csv_header(table))
         for batch in contents:
@@ -128,6 +126,6 @@ def _for_sqlite(kind: Kind, values: Values, cells: Sequence[str]) -> Values:
 
 
 def _each_once(convert: Callable[[Any], Any], values: Values) -> list[Any]:
-    """Most columns repeat a few values."""
+    """Convert each distinct value only once, since most columns repeat a few."""
     converted = {value: convert(value) for value in set(values)}
     return [converted[value] for value in values]

@@ -36,7 +36,7 @@ class Digest(NamedTuple):
     @classmethod
     def of(cls, file: IO[Any]) -> "Digest":
         sha256, size = hashlib.sha256(), 0
-        while block := file.read(1 << 20):
+        while block := file.read(2**20):
             sha256.update(block)
             size += len(block)
         return cls(size, sha256.hexdigest())
@@ -75,12 +75,12 @@ class About:
 
 
 def licences(about: About, credits: Credits) -> list[str]:
-    """The site's own comes first."""
+    """List the licences in an export, with the site's own first."""
     return list(dict.fromkeys([about.licence, *sorted(name for name, _ in credits)]))
 
 
 def licence_url(licence: str) -> str:
-    """Blank for terms that are neither an address nor shaped like an SPDX identifier."""
+    """Give a licence's address, or a blank if it is neither one nor like an SPDX identifier."""
     if is_web_address(licence):
         return licence
     if licence == "CC-BY-4.0":
@@ -89,12 +89,12 @@ def licence_url(licence: str) -> str:
 
 
 def spell_time(moment: datetime) -> str:
-    """Of a time in UTC. Always the same width, so that the texts sort as the times do."""
+    """Spell a time in UTC, always at the same width, so that the texts sort as the times do."""
     return moment.replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
 
 
 def describe(about: About, digests: Mapping[str, Digest], credits: Credits) -> dict[str, Any]:
-    """It holds no time of writing, so the same data gives the same bytes."""
+    """Build the manifest. It holds no time of writing, so the same data gives the same bytes."""
 
     def located(name: str) -> dict[str, Any]:
         size, sha256 = digests[name]
@@ -119,11 +119,12 @@ def describe(about: About, digests: Mapping[str, Digest], credits: Credits) -> d
 
 
 def read_about(manifest: Mapping[str, Any]) -> About:
+    own_licence = manifest["licenses"][0]
     about = About(
         as_of=datetime.fromisoformat(manifest["as_of"]),
         model_version=str(manifest["model_version"]),
         release=str(manifest["release"]),
-        licence=(own := manifest["licenses"][0]).get("title", own["name"]),
+        licence=own_licence.get("title", own_licence["name"]),
         homepage=manifest.get("homepage", ""),
         benchmark=manifest["benchmark"],
     )

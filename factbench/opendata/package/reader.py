@@ -7,7 +7,7 @@ import lzma
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -32,6 +32,8 @@ DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeErro
 
 
 class Package:
+    """An export, opened from its folder, its manifest or its ZIP file."""
+
     def __init__(self, path: Path) -> None:
         self.path = path.parent if path.name == MANIFEST else path
         if not (self.path / MANIFEST).exists() and (self.path / ARCHIVE).exists():
@@ -67,7 +69,7 @@ class Package:
 
     @cached_property
     def tables(self) -> list[Table]:
-        """Those that it has, each with only the columns that it has."""
+        """The tables that it has, each with only the columns that it has."""
         return [
             replace(table, columns=[c for c in table.columns if c.name in self._fields[table.file]])
             for table in self.about.tables
@@ -87,7 +89,7 @@ class Package:
             raise InputError(f"{self.path} is not a folder or a sound ZIP file: {error}") from error
 
     def check_hashes(self) -> int:
-        """Checks every file that is there. Gives the number of tables and copies of them."""
+        """Check every file that is there, and return the number of tables and copies of them."""
         names = [table.file for table in self.about.tables if not self._predates(table)]
         names += [name for name in COPIES if not self.zipped and (self.path / name).exists()]
         for name in manifest.DATASET:  # but for the card, which is for its users to edit
@@ -150,7 +152,7 @@ class Package:
         return by_claim
 
     def arrays(self, table: Table, **converters: Converter) -> dict[str, NDArray[Any]]:
-        """Whole columns: many times faster than `rows`."""
+        """Read whole columns, each through its converter. This is much faster than `rows`."""
         parts = {name: [convert(())] for name, convert in converters.items()}
         done = 0
         for block in self.blocks(table):
@@ -158,8 +160,12 @@ class Package:
                 try:
                     parts[name].append(convert(block[name]))
                 except MALFORMED:
+                    # Go back a cell at a time, to name the one at fault.
                     for index, cell in enumerate(block[name], start=done):
-                        _read(convert, [cell], table, index, name, cell)
+                        try:
+                            convert([cell])
+                        except MALFORMED as error:
+                            raise _bad_cell(error, place(table, index), name, cell) from error
                     raise
             done += len(block[table.key[0]])
         return {name: np.concatenate(part) for name, part in parts.items()}
@@ -205,22 +211,20 @@ def _member(path: Path, name: str) -> IO[bytes]:
 
 
 def parse(table: Table, index: int, cells: Sequence[str]) -> Row:
-    return {
-        column.name: _read(column.kind.read, cell, table, index, column.name, cell)
-        for column, cell in zip(table.columns, cells, strict=True)
-    }
+    row = {}
+    for column, cell in zip(table.columns, cells, strict=True):
+        try:
+            row[column.name] = column.kind.read(cell)
+        except MALFORMED as error:
+            raise _bad_cell(error, place(table, index), column.name, cell) from error
+    return row
 
 
 def place(table: Table, index: int) -> str:
-    """Rows are numbered as a spreadsheet shows them: the header is row 1."""
+    """Name a row by its number in a spreadsheet, where the header is row 1."""
     return f"{table.file}, row {index + 2}"
 
 
-def _read(
-    read: Callable[[Any], Any], given: Any, table: Table, index: int, name: str, cell: str
-) -> Any:
-    try:
-        return read(given)
-    except MALFORMED as error:
-        fault = "is unknown" if isinstance(error, KeyError) else "is not a valid value"
-        raise InputError(f"{place(table, index)}: {name} {cell[:80]!r} {fault}.") from error
+def _bad_cell(error: Exception, where: str, column: str, cell: str) -> InputError:
+    fault = "is unknown" if isinstance(error, KeyError) else "is not a valid value"
+    return InputError(f"{where}: {column} {cell[:80]!r} {fault}.")

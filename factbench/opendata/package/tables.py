@@ -55,12 +55,14 @@ class Table:
 
 
 def _table(name: str, about: str, key: str, *columns: Column, optional: bool = False) -> Table:
+    """Describe a table whose `key` is the names of some of its columns, with spaces between."""
     return Table(name, about, tuple(key.split()), list(columns), optional=optional)
 
 
 def _ledger(
     name: str, about: str, *own: Column, signed: bool = False, optional: bool = False
 ) -> Table:
+    """Describe a ledger table: its `own` columns, amid those that every ledger row has."""
     columns = [
         Column("id", ID, "A UUID."),
         Column("agent", NAME, "Who wrote the row.", "agents"),
@@ -80,12 +82,15 @@ def _ledger(
         ]
     columns.sort(key=lambda column: column.default is not None)  # additions go last
     words = {c.name: _BLANKS[c.kind] for c in columns if c.kind in _BLANKS and c.name not in _KEPT}
-    return Table(name, about, ("id",), columns, words, optional)
+    return Table(name, about, key=("id",), columns=columns, words=words, optional=optional)
 
 
 def _with_interval(name: str, description: str, interval: str = "its 90% interval") -> list[Column]:
-    ends = [Column(f"{name}_{e}", NUMBER, f"The {e} end of {interval}.") for e in ("low", "high")]
-    return [Column(name, NUMBER, description), *ends]
+    return [
+        Column(name, NUMBER, description),
+        Column(f"{name}_low", NUMBER, f"The low end of {interval}."),
+        Column(f"{name}_high", NUMBER, f"The high end of {interval}."),
+    ]
 
 
 _CLAIM = Column("claim", ID, "The claim.", "claims")
@@ -133,8 +138,13 @@ SOURCES = _table(
 )
 # Every export has these of a response's fields. An earlier one may lack any other.
 _FIRST_RESPONSE_FIELDS = (
-    *("check_worthy", "importance", "reason", "better_option"),
-    *("verdict", "truthiness", "explanation"),
+    "check_worthy",
+    "importance",
+    "reason",
+    "better_option",
+    "verdict",
+    "truthiness",
+    "explanation",
 )
 
 

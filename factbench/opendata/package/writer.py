@@ -54,7 +54,7 @@ def write_package(
 
 
 def write_archive(folder: Path, about: About) -> Digest:
-    """All that `verify` and `load_dataset` need, as one download."""
+    """Zip all that `verify` and `load_dataset` need, so that it is one download."""
     moment = about.as_of.timestamp()
     with zipfile.ZipFile(
         folder / ARCHIVE, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION
