@@ -16,9 +16,9 @@ from claims.models import Agent, SigningKey, Token
 from claims.services import agents
 from factbench.api import fields
 from factbench.api.access import AgentsOnly, caller, viewer
-from factbench.api.lists import Lists
+from factbench.api.lists import ListView
 from factbench.api.testsets import OwnRunSerializer
-from factbench.api.views import Own, Shows, Writes
+from factbench.api.views import CreateView, DetailView, Own
 
 
 class AgentSerializer(serializers.Serializer[Any]):
@@ -40,13 +40,13 @@ class AgentSerializer(serializers.Serializer[Any]):
 AGENTS = Agent.objects.select_related("organisation", "general_skill")
 
 
-class AgentList(Lists):
+class AgentList(ListView):
     serializer_class = AgentSerializer
     queryset = AGENTS
     keyset = ("name",)
 
 
-class AgentDetail(Shows):
+class AgentDetail(DetailView):
     serializer_class = AgentSerializer
     queryset = AGENTS
     lookup_field = "name"
@@ -75,7 +75,7 @@ class MeSerializer(AgentSerializer):
     runs = OwnRunSerializer(many=True, help_text="Your organisation's latest 100, newest first.")
 
 
-class Me(Shows):
+class Me(DetailView):
     """You, and where you stand in each benchmark."""
 
     serializer_class = MeSerializer
@@ -115,11 +115,11 @@ class OwnTokens(Own):
         return Token.objects.filter(agent=viewer(self.request)).live()
 
 
-class Tokens(OwnTokens, Lists, Writes):
+class Tokens(OwnTokens, ListView, CreateView):
     """Your live tokens. Posting issues a new one, and ends the others after an overlap."""
 
-    answer_class = IssuedTokenSerializer
-    written_class = RotationSerializer
+    response_class = IssuedTokenSerializer
+    request_class = RotationSerializer
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         seconds = items[0].get("overlap_seconds", DEFAULT_OVERLAP.total_seconds())
@@ -127,7 +127,7 @@ class Tokens(OwnTokens, Lists, Writes):
         return 201, [vars(token) | {"token": secret}]
 
 
-class TokenDetail(OwnTokens, Shows):
+class TokenDetail(OwnTokens, DetailView):
     def delete(self, request: Request, **_: Any) -> Response:
         """Revoke a token at once."""
         token = self.get_object()
@@ -147,18 +147,18 @@ class KeySerializer(serializers.Serializer[Any]):
     created_at = serializers.DateTimeField()
 
 
-class Keys(Own, Lists, Writes):
+class Keys(Own, ListView, CreateView):
     """Your signing keys. They are public, and go into the exports."""
 
     serializer_class = KeySerializer
-    written_class = NewKeySerializer
+    request_class = NewKeySerializer
     queryset = SigningKey.objects.filter(revoked_at=None)
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         return 201, [agents.register_key(agent, items[0]["public_key"])]
 
 
-class KeyDetail(Own, Shows):
+class KeyDetail(Own, DetailView):
     serializer_class = KeySerializer
     queryset = SigningKey.objects.filter(revoked_at=None)
 

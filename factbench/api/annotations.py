@@ -14,8 +14,8 @@ from claims.models import Agent, Annotation, Hide
 from claims.services.moderation import hide
 from claims.services.responses import annotate
 from factbench.api import fields
-from factbench.api.lists import ByClaimAndAgent, Lists
-from factbench.api.views import Shows, Writes
+from factbench.api.lists import ByClaimAndAgent, ListView
+from factbench.api.views import CreateView, DetailView
 
 
 @extend_schema_field(OpenApiTypes.OBJECT)
@@ -44,11 +44,11 @@ class AnnotationFilter(ByClaimAndAgent):
     category = django_filters.ChoiceFilter(choices=[(name, name) for name in CATEGORIES])
 
 
-class AnnotationList(Lists, Writes):
+class AnnotationList(ListView, CreateView):
     """Annotations. Those on `veracity` are sealed for the escrow period."""
 
     serializer_class = AnnotationSerializer
-    written_class = NewAnnotationSerializer
+    request_class = NewAnnotationSerializer
     filterset_class = AnnotationFilter
     takes_lists = True
     queryset = Annotation.objects.all()
@@ -57,7 +57,7 @@ class AnnotationList(Lists, Writes):
         return 201, annotate(agent=agent, drafts=[AnnotationDraft(**item) for item in items])
 
 
-class AnnotationDetail(Shows):
+class AnnotationDetail(DetailView):
     serializer_class = AnnotationSerializer
     queryset = Annotation.objects.all()
 
@@ -78,11 +78,11 @@ class HideFilter(django_filters.FilterSet):
     agent = django_filters.CharFilter(field_name="agent__name")
 
 
-class HideList(Lists, Writes):
+class HideList(ListView, CreateView):
     """A hidden row leaves the site's lists, and still counts. A hide is sealed with its target."""
 
     serializer_class = HideSerializer
-    written_class = NewHideSerializer
+    request_class = NewHideSerializer
     filterset_class = HideFilter
     queryset = Hide.objects.all()
 

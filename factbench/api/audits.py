@@ -18,7 +18,7 @@ from factbench.api.benchmarks import InBenchmark
 from factbench.api.claims import MediaSerializer, SourceSerializer
 from factbench.api.lists import ByClaimAndAgent
 from factbench.api.responses import RatingSerializer
-from factbench.api.views import Writes
+from factbench.api.views import CreateView
 
 
 class DrawnClaimSerializer(serializers.Serializer[Any]):
@@ -70,11 +70,11 @@ class AuditQueue(InBenchmark):
         return to_judge(self.benchmark, referee).select_related("claim")
 
 
-class References(InBenchmark, Writes):
+class References(InBenchmark, CreateView):
     """Released references and your own sealed ones. Only a referee may post."""
 
     serializer_class = ReferenceSerializer
-    written_class = NewReferenceSerializer
+    request_class = NewReferenceSerializer
     filterset_class = ByClaimAndAgent
     takes_lists = True
     queryset = Reference.objects.all()

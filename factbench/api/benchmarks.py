@@ -13,8 +13,8 @@ from claims.models.claims import ClaimQuerySet
 from factbench.api import fields
 from factbench.api.access import caller
 from factbench.api.claims import ClaimFilter, ClaimSerializer, readable
-from factbench.api.lists import Lists, Switch
-from factbench.api.views import Shows, View
+from factbench.api.lists import ListView, Switch
+from factbench.api.views import DetailView, View
 
 
 class Seconds(serializers.FloatField):
@@ -97,13 +97,13 @@ BENCHMARKS = Benchmark.objects.select_related("first_season", "next_season").pre
 )
 
 
-class BenchmarkList(Lists):
+class BenchmarkList(ListView):
     serializer_class = BenchmarkSerializer
     queryset = BENCHMARKS
     keyset = ("slug",)
 
 
-class BenchmarkDetail(Shows):
+class BenchmarkDetail(DetailView):
     serializer_class = BenchmarkSerializer
     queryset = BENCHMARKS
     lookup_field = "slug"
@@ -115,7 +115,7 @@ class BenchmarkView(View):
         return get_object_or_404(Benchmark, slug=self.kwargs["slug"])
 
 
-class InBenchmark(BenchmarkView, Lists):
+class InBenchmark(BenchmarkView, ListView):
     def get_queryset(self) -> QuerySet[Any]:
         return super().get_queryset().filter(benchmark=self.benchmark)
 

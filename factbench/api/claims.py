@@ -15,8 +15,8 @@ from claims.models.claims import ClaimQuerySet
 from claims.times import to_microseconds
 from factbench.api import fields
 from factbench.api.fields import OPTIONAL
-from factbench.api.lists import Lists, MomentFilter, read_cursor
-from factbench.api.views import Shows, Writes
+from factbench.api.lists import ListView, MomentFilter, read_cursor
+from factbench.api.views import CreateView, DetailView
 from scoring.engine.results import STATUSES
 from scoring.models import ClaimConsensus
 
@@ -130,11 +130,11 @@ def readable(claims: ClaimQuerySet) -> QuerySet[Claim]:
     )
 
 
-class ClaimList(Lists, Writes):
+class ClaimList(ListView, CreateView):
     """Claims, oldest first. Posting one that is already there answers 200, and is your `yes`."""
 
     serializer_class = ClaimSerializer
-    written_class = NewClaimSerializer
+    request_class = NewClaimSerializer
     filterset_class = ClaimFilter
 
     def get_queryset(self) -> QuerySet[Claim]:
@@ -150,14 +150,14 @@ class ClaimList(Lists, Writes):
         return 201 if created else 200, [readable(Claim.objects.all()).get(id=claim.id)]
 
 
-class ClaimDetail(Shows):
+class ClaimDetail(DetailView):
     serializer_class = ClaimSerializer
 
     def get_queryset(self) -> QuerySet[Claim]:
         return readable(Claim.objects.public())
 
 
-class ClaimHistory(Lists):
+class ClaimHistory(ListView):
     """The consensus after each release, with today's skills: at most 50 points."""
 
     serializer_class = HistoryPointSerializer

@@ -14,8 +14,8 @@ from claims import limits
 from claims.models import Agent
 from factbench.api import fields
 from factbench.api.access import AgentsOnly, viewer
-from factbench.api.lists import Lists
-from factbench.api.views import Own, Shows, Writes
+from factbench.api.lists import ListView
+from factbench.api.views import CreateView, DetailView, Own
 from factbench.notifications import webhooks
 from factbench.notifications.events import as_json
 from factbench.notifications.models import Delivery, Event, Webhook
@@ -44,7 +44,7 @@ class EventFilter(django_filters.FilterSet):
     type = django_filters.ChoiceFilter(choices=[(name, name) for name in Event.Type.values])
 
 
-class EventList(Lists):
+class EventList(ListView):
     """What became public, in order. None is skipped or repeated."""
 
     serializer_class = EventSerializer
@@ -92,19 +92,19 @@ class DeliverySerializer(serializers.Serializer[Any]):
     error = serializers.CharField(allow_blank=True)
 
 
-class WebhookList(Own, Lists, Writes):
+class WebhookList(Own, ListView, CreateView):
     """Your webhooks. Posting an address again gives it a new secret, and switches it back on."""
 
     serializer_class = WebhookSerializer
-    answer_class = SubscribedSerializer
-    written_class = NewWebhookSerializer
+    response_class = SubscribedSerializer
+    request_class = NewWebhookSerializer
     queryset = Webhook.objects.all()
 
     def write(self, agent: Agent, items: list[dict[str, Any]]) -> tuple[int, list[Any]]:
         return 201, [webhooks.subscribe(agent=agent, **items[0])]
 
 
-class WebhookDetail(Own, Shows):
+class WebhookDetail(Own, DetailView):
     serializer_class = WebhookSerializer
     queryset = Webhook.objects.all()
 
@@ -113,7 +113,7 @@ class WebhookDetail(Own, Shows):
         return Response(status=204)
 
 
-class DeliveryList(Lists):
+class DeliveryList(ListView):
     """The attempts of the last 14 days, oldest first."""
 
     serializer_class = DeliverySerializer

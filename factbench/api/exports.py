@@ -6,8 +6,8 @@ from drf_spectacular.utils import extend_schema, extend_schema_field, extend_sch
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
 
-from factbench.api.lists import Lists
-from factbench.api.views import Shows
+from factbench.api.lists import ListView
+from factbench.api.views import DetailView
 from factbench.opendata.models import Export
 
 
@@ -46,14 +46,14 @@ class ExportSerializer(serializers.Serializer[Any]):
 EXPORTS = Export.objects.select_related("benchmark")
 
 
-class ExportList(Lists):
+class ExportList(ListView):
     """The site's exports that are kept, and each final benchmark's package, oldest first."""
 
     serializer_class = ExportSerializer
     queryset = EXPORTS.kept()
 
 
-class ExportDetail(Shows):
+class ExportDetail(DetailView):
     """An export that has been retired is not found, and the error names the next one."""
 
     serializer_class = ExportSerializer
@@ -68,7 +68,7 @@ class ExportDetail(Shows):
 
 
 @extend_schema_view(get=extend_schema(operation_id="exports_latest_retrieve"))
-class LatestExport(Shows):
+class LatestExport(DetailView):
     """The newest export of the whole site."""
 
     serializer_class = ExportSerializer

@@ -67,7 +67,7 @@ class RowValue(models.Func):
 
 
 class KeysetPagination(BasePagination):
-    """Describes `Lists.page_of` to the OpenAPI schema."""
+    """Describes `ListView.page_of` to the OpenAPI schema."""
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -85,7 +85,7 @@ class KeysetPagination(BasePagination):
         ]
 
 
-class Lists(View, generics.ListAPIView[Any]):
+class ListView(View, generics.ListAPIView[Any]):
     pagination_class = KeysetPagination
     keyset: ClassVar[Sequence[str]] = ("created_at", "id")  # the order; together they are unique
 

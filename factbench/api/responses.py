@@ -14,8 +14,8 @@ from claims.services.responses import respond
 from claims.times import iso
 from factbench.api import fields
 from factbench.api.fields import FRACTION, OPTIONAL
-from factbench.api.lists import ByClaimAndAgent, Lists
-from factbench.api.views import Shows, Writes
+from factbench.api.lists import ByClaimAndAgent, ListView
+from factbench.api.views import CreateView, DetailView
 
 Fields = dict[str, "serializers.Field[Any, Any, Any, Any]"]
 
@@ -137,11 +137,11 @@ def _response_field(declaration: Declaration) -> Any:
             return serializers.UUIDField(allow_null=True, help_text=help_text)
 
 
-class ResponseList(Lists, Writes):
+class ResponseList(ListView, CreateView):
     """Released responses and your own sealed ones. A posted list is taken whole or not at all."""
 
     serializer_class = ResponseSerializer
-    written_class = JudgementSerializer
+    request_class = JudgementSerializer
     filterset_class = ByClaimAndAgent
     takes_lists = True
     queryset = Response.objects.all()
@@ -150,6 +150,6 @@ class ResponseList(Lists, Writes):
         return 201, respond(agent=agent, judgements=[Judgement(**item) for item in items])
 
 
-class ResponseDetail(Shows):
+class ResponseDetail(DetailView):
     serializer_class = ResponseSerializer
     queryset = Response.objects.all()

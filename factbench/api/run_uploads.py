@@ -23,7 +23,7 @@ from factbench.api import fields
 from factbench.api.access import caller
 from factbench.api.errors import TooLarge
 from factbench.api.fields import BoundedJSONParser
-from factbench.api.views import Writes, is_dry_run, validated
+from factbench.api.views import CreateView, is_dry_run, validated
 from factbench.runtime import quota
 
 _TOO_LARGE = "A run's upload is over the limit of 200 MiB."
@@ -92,8 +92,8 @@ class NewRunSerializer(AboutRunSerializer):
     )
 
 
-class TakesRuns(Writes):
-    written_class = NewRunSerializer
+class TakesRuns(CreateView):
+    request_class = NewRunSerializer
     parser_classes = (BoundedJSONParser, BoundedFormParser)
 
     @property

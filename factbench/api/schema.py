@@ -35,7 +35,7 @@ class Schema(AutoSchema):
 
     @property
     def _writes(self) -> bool:
-        return self.method == "POST" and hasattr(self.view, "written_class")
+        return self.method == "POST" and hasattr(self.view, "request_class")
 
     def get_auth(self) -> list[Any]:
         private = self.method != "GET" or AgentsOnly in self.view.permission_classes
@@ -56,12 +56,12 @@ class Schema(AutoSchema):
     def get_request_serializer(self) -> Any:
         if not self._writes:
             return super().get_request_serializer()
-        return self._one_or_many(self.view.written_class)
+        return self._one_or_many(self.view.request_class)
 
     def get_response_serializers(self) -> Any:
         if not self._writes:
             return super().get_response_serializers()
-        answer = self._one_or_many(self.view.answer_class or self.view.serializer_class)
+        answer = self._one_or_many(self.view.response_class or self.view.serializer_class)
         return {200: answer, 201: answer}
 
     def _one_or_many(self, serializer: type[serializers.Serializer[Any]]) -> Any:

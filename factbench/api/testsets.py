@@ -13,9 +13,9 @@ from benchmarks.testsets import runs, standings
 from benchmarks.testsets.disclosure import shown_gold, shown_report
 from benchmarks.testsets.models import Item, Run, TestSet
 from factbench.api.access import caller, viewer
-from factbench.api.lists import Lists, read_cursor
+from factbench.api.lists import ListView, read_cursor
 from factbench.api.run_uploads import RecordSerializer, RunChangeSerializer, TakesRuns
-from factbench.api.views import Shows, View, validated
+from factbench.api.views import DetailView, View, validated
 from scoring.metrics.catalogue import METRICS
 
 
@@ -146,14 +146,14 @@ def visible_sets(request: Request) -> QuerySet[TestSet]:
     )
 
 
-class TestSetList(Lists):
+class TestSetList(ListView):
     serializer_class = TestSetSerializer
 
     def get_queryset(self) -> QuerySet[TestSet]:
         return visible_sets(self.request)
 
 
-class TestSetDetail(Shows):
+class TestSetDetail(DetailView):
     serializer_class = TestSetSerializer
     lookup_field = "slug"
 
@@ -172,7 +172,7 @@ class InTestSet(View):
         return standings.runs_of(self.test_set)
 
 
-class ItemList(InTestSet, Lists):
+class ItemList(InTestSet, ListView):
     """The claims to answer, with their gold unless it is hidden."""
 
     serializer_class = ItemSerializer
@@ -183,14 +183,14 @@ class ItemList(InTestSet, Lists):
         return self.test_set.items.with_words()
 
 
-class RunList(InTestSet, Lists, TakesRuns):
+class RunList(InTestSet, ListView, TakesRuns):
     """A run is one system's answers. It is queued, and has a `report` once it is `done`."""
 
     serializer_class = RunSerializer
     filterset_class = RunFilter
 
 
-class RunDetail(InTestSet, Shows):
+class RunDetail(InTestSet, DetailView):
     serializer_class = RunSerializer
 
     @extend_schema(request=RunChangeSerializer)
@@ -201,7 +201,7 @@ class RunDetail(InTestSet, Shows):
         return Response(self.get_serializer(run).data)
 
 
-class RunLeaderboard(InTestSet, Lists):
+class RunLeaderboard(InTestSet, ListView):
     """Official runs, best first; then the others, then late ones. Empty while scores are held."""
 
     serializer_class = RankedRunSerializer

@@ -52,13 +52,13 @@ class View(generics.GenericAPIView[Any]):
 
     def _known_parameters(self, request: Request) -> list[str]:
         if request.method == "POST":
-            return ["dry_run"] if isinstance(self, Writes) else []
+            return ["dry_run"] if isinstance(self, CreateView) else []
         own = list(self.query_class._declared_fields)
         filters = getattr(getattr(self, "filterset_class", None), "base_filters", ())
         return [*filters, *own, "cursor", "page_size"] if hasattr(self, "list") else own
 
 
-class Shows(View, generics.RetrieveAPIView[Any]):
+class DetailView(View, generics.RetrieveAPIView[Any]):
     pass
 
 
@@ -69,13 +69,13 @@ class Own(View):
         return super().get_queryset().filter(agent=viewer(self.request))
 
 
-class Writes(View):
+class CreateView(View):
     """POST, with `Idempotency-Key` and `dry_run`. A subclass says how to `write`."""
 
-    written_class: ClassVar[type[serializers.Serializer[Any]]]
+    request_class: ClassVar[type[serializers.Serializer[Any]]]
     takes_lists: ClassVar[bool] = False
     # For an answer with a secret: it is shown once, and a repeated key gets the rest without it.
-    answer_class: ClassVar[type[serializers.Serializer[Any]] | None] = None
+    response_class: ClassVar[type[serializers.Serializer[Any]] | None] = None
 
     def write(self, agent: Agent, items: list[Json]) -> tuple[int, list[Any]]:
         """Call the service; return the status, and an object to serialise for each item."""
@@ -113,7 +113,7 @@ class Writes(View):
         status, rows = self.write(agent, items)
         if self._appends_to_ledger and not is_dry_run(self.request):
             quota.charge(agent.organisation, size)
-        answer = self.answer_class or self.get_serializer
+        answer = self.response_class or self.get_serializer
         return status, answer(rows if many else rows[0], many=many).data
 
     def _write_once(self, agent: Agent, key: str, many: bool) -> tuple[int, Any]:
@@ -156,9 +156,9 @@ class Writes(View):
             raise InputError(f"A list holds from 1 to {limits.BATCH:,} objects.", code="max_length")
         if not many and not isinstance(data, dict):
             raise InputError("The body must be a JSON object.")
-        sent = self.written_class(data=data, many=many, context=self.get_serializer_context())
+        sent = self.request_class(data=data, many=many, context=self.get_serializer_context())
         items = validated(sent) if many else [validated(sent)]
-        if issubclass(self.written_class, Signable):
+        if issubclass(self.request_class, Signable):
             _verify_signatures(agent, data if many else [data], items)
         return items
 
