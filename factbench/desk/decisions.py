@@ -39,7 +39,7 @@ class Phrasing:
         return cls(lead, replace(draft, sources=draft.sources or [Source(quote=lead.text)]))
 
     def note_on(self, claim: Claim) -> AnnotationDraft:
-        """Public at once. It holds none of the lead's words, so a redaction need not find it."""
+        """Draft the curator's note. It has none of the lead's words, so no redaction needs it."""
         data = {
             "checklist": list(self.checklist),
             "model_score": round(self.lead.worthiness, 2),
@@ -49,7 +49,12 @@ class Phrasing:
 
 
 def submit_leads(phrasings: Sequence[Phrasing], user: User) -> list[Submission]:
-    """As the house agent, all or none. A lead that is no longer waiting refuses them all."""
+    """Submit leads as the house agent's claims, all or none.
+
+    Args:
+        phrasings: Each lead as a curator worded it. If one is no longer waiting, all are refused.
+        user: The curator.
+    """
     house = Agent.objects.house()
     with writing() as now:
         for phrasing in sorted(phrasings, key=lambda one: one.lead.pk):
@@ -58,18 +63,21 @@ def submit_leads(phrasings: Sequence[Phrasing], user: User) -> list[Submission]:
         submissions = submit_prepared(
             agent=house, claims=claims, as_corrected=True, entered_by=user
         )
-        notes: dict[bool, list[AnnotationDraft]] = {True: [], False: []}  # by whether it is new
+        notes_on_new, notes_on_known = [], []
         for phrasing, (claim, created) in zip(phrasings, submissions, strict=True):
             Lead.objects.filter(pk=phrasing.lead.pk, claim=None).update(claim=claim)
-            notes[created].append(phrasing.note_on(claim))
+            if created:
+                notes_on_new.append(phrasing.note_on(claim))
+            else:
+                notes_on_known.append(phrasing.note_on(claim))
             for benchmark in phrasing.benchmarks:
                 nominate(benchmark=benchmark, claims=[claim], entered_by=user)
             for other, duplicate in phrasing.rulings.items():
                 if other != claim:
                     rule_on_duplicate(claims=(claim, other), duplicate=duplicate, entered_by=user)
+        annotate(agent=house, drafts=notes_on_new, entered_by=user)
         # On a claim that was already there, a public note would give the sealed `yes` away.
-        for created, drafts in notes.items():
-            annotate(agent=house, drafts=drafts, entered_by=user, sealed=not created)
+        annotate(agent=house, drafts=notes_on_known, entered_by=user, sealed=True)
     return submissions
 
 
@@ -112,7 +120,7 @@ def _unheld() -> Q:
 
 
 def forget_redacted() -> None:
-    """A redaction reaches the lead that the claim came from. Its key stays, to keep it out."""
+    """Erase the leads that redacted claims came from. Their keys stay, to keep them out."""
     redacted = Redaction.objects.filter(target_type="claim").values("target")
     leads = Lead.objects.filter(claim__in=redacted).exclude(text="")
     if leads.exists():  # even an update of no rows would wait for SQLite's write lock
@@ -126,7 +134,7 @@ def erase(leads: LeadQuerySet, **changes: Any) -> None:
 
 
 def _take(phrasing: Phrasing, user: User, now: datetime) -> None:
-    """One conditional update: of two people who try at once, the second finds no row."""
+    """Mark a lead as submitted in one update, so that of two who try at once only one succeeds."""
     lead = Lead.objects.filter(pk=phrasing.lead.pk)
     free = lead.exclude(state=Lead.State.SUBMITTED) if phrasing.insists else lead.waiting()
     taken = free.update(state=Lead.State.SUBMITTED, decided_by=user, decided_at=now)

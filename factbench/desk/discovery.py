@@ -96,7 +96,7 @@ def by_hand(text: str, source: Source, origin: str) -> Lead:
 
 
 def from_found(claim: FoundClaim, origin: str, *, reviewed: bool = False) -> Lead:
-    """The file's verdict is left behind."""
+    """Make a lead of a claim from a file or a fact-check, leaving its verdict behind."""
     day, checker = claim.claimed_on, host_of(claim.review_url) or claim.reviewer
     return Lead(
         key=key_of("claim", checker, fold(claim.text), day),
@@ -125,7 +125,9 @@ def tagged(leads: list[Lead], tags: Sequence[str]) -> list[Lead]:
 
 
 def _words_key(text: str, url: str, speaker: str) -> str:
-    return key_of("words", host_of(url), *([fold(speaker)] if speaker else []), fold(text))
+    if speaker:
+        return key_of("words", host_of(url), fold(speaker), fold(text))
+    return key_of("words", host_of(url), fold(text))
 
 
 def _said(text: str, source: Source, *, origin: str, **fields: Any) -> Lead:
@@ -213,7 +215,16 @@ def leads_in(
     charset: str = "",
     columns: Columns = None,
 ) -> list[Lead]:
-    """From a feed, a page, a file of claims or prose. `source` is what staff know of it."""
+    """Find the leads in a feed, a web page, a file of claims or prose. They are not yet stored.
+
+    Args:
+        file: Its content or its path.
+        name: Its file name, whose suffix hints at the format.
+        title: What to show as the leads' origin, in place of the file's own title or name.
+        source: What staff know of it, such as its address and its speaker.
+        charset: The encoding that a server declared for it.
+        columns: For a table, the column that holds each field, where that must be said.
+    """
     with files.open_source(file) as opened:
         content = files.peek(opened, LARGEST_MARKUP + 1)
     whole = content if len(content) <= LARGEST_MARKUP else file
@@ -225,7 +236,7 @@ def leads_in(
         return from_feed(feed, title or feed.title or name, source.url)
     if is_page(content) or (extension in (".html", ".htm") and content.lstrip()[:1] == b"<"):
         log.info("Read %s as a web page.", name)
-        return _from_page(content, name, title, source, charset)
+        return _from_page(content, name=name, title=title, source=source, charset=charset)
     if claims := _claim_file(whole, name, content, columns):
         claims.check()
         reviewed = claims.format == CLAIM_REVIEW
@@ -266,7 +277,7 @@ def unseen(leads: Sequence[Lead]) -> list[Lead]:
 
 
 def _not_dismissed(leads: list[Lead]) -> list[Lead]:
-    """A dismissed claim stays out when a file brings it back with another date or source."""
+    """Leave out dismissed claims, even if a file brings them back with another date or source."""
     kinds = (Lead.Kind.FILE, Lead.Kind.REVIEW)
     dismissed = Lead.objects.filter(kind__in=kinds, state=Lead.State.DISMISSED)
     texts = [lead.folded for lead in leads if lead.kind in kinds]
@@ -274,7 +285,9 @@ def _not_dismissed(leads: list[Lead]) -> list[Lead]:
     return [lead for lead in leads if lead.kind not in kinds or lead.folded not in barred]
 
 
-def _from_page(content: bytes, name: str, title: str, source: Source, charset: str) -> list[Lead]:
+def _from_page(
+    content: bytes, *, name: str, title: str, source: Source, charset: str
+) -> list[Lead]:
     page = read_page(content, url=source.url, charset=charset)
     if page.reviews:  # its headline and prose are the checker's, and give the verdict away
         origin = title or host_of(page.url) or name
@@ -285,7 +298,7 @@ def _from_page(content: bytes, name: str, title: str, source: Source, charset: s
 
 
 def _claim_file(file: files.Source, name: str, start: bytes, columns: Columns) -> ClaimFile | None:
-    """None for prose. A text file is prose unless it plainly holds records."""
+    """Read a file of claims, or return None for prose, as a text file is unless it has records."""
     if columns or files.suffix(b"", name) not in PROSE_SUFFIXES:
         return read_claims(file, name=name, columns=columns)
     if RECORDS.search(start[:4096].replace(b"\0", b"").strip().partition(b"\n")[0]):

@@ -56,14 +56,16 @@ class Entry:
 
 def entries_of(file: ClaimFile) -> list[Entry]:
     """The file's distinct claims, in order, by the ledger's rule: same text, and no other day."""
-    prints = [fingerprint(record.text) for record in file.claims]
-    known = _in_the_ledger(set(prints))
+    fingerprints = [fingerprint(record.text) for record in file.claims]
+    known = _in_the_ledger(set(fingerprints))
     entries = []
-    for record, text in zip(file.claims, prints, strict=True):
+    for record, text in zip(file.claims, fingerprints, strict=True):
         day = record.claimed_on
         twins = (one for one in known[text] if days_agree(one.claimed_on, day))
-        if (entry := next(twins, None)) is None:
-            known[text].append(entry := Entry([], text, day))
+        entry = next(twins, None)
+        if entry is None:
+            entry = Entry(records=[], fingerprint=text, claimed_on=day)
+            known[text].append(entry)
         if not entry.records:
             entries.append(entry)
         entry.records.append(record)
@@ -71,14 +73,14 @@ def entries_of(file: ClaimFile) -> list[Entry]:
 
 
 def mean_verdict(file: ClaimFile, entry: Entry) -> Verdict | None:
-    """Where the file rates one claim more than once, the mean."""
+    """Give the file's verdict on a claim, or the mean if it rates the claim more than once."""
     verdicts = list(filter(None, map(file.verdict_of, entry.records)))
     values = [verdict.truthiness for verdict in verdicts if verdict.truthiness is not None]
     return verdict_at(round(fmean(values), 6)) if values else next(iter(verdicts), None)
 
 
 def licence_notes(entries: list[Entry]) -> list[str]:
-    """The ledger never changes, so a claim that it holds cannot take the file's licence."""
+    """Tell of the claims that the ledger holds under another licence, which cannot change."""
     kept = Counter(
         (entry.licence or "the site's licence", stated)
         for entry in entries
@@ -102,7 +104,7 @@ def nominated(entries: list[Entry], benchmarks: list[Benchmark]) -> dict[UUID, s
 
 
 def voted_against(agent: Agent) -> set[UUID]:
-    """Submitting one of these again would count as a `yes`, and undo the agent's later word."""
+    """Find the claims that the agent has voted against. Submitting one would count as a `yes`."""
     own = Response.objects.visible_to(agent).filter(agent=agent)
     declined = own.exclude(check_worthy__in=["", "yes"]).values("claim")
     return set(Claim.objects.versions_of(declined).values_list("id", flat=True))
@@ -178,15 +180,26 @@ def _decided(entry: Entry, twins: list[Decided], *, scheduling: bool) -> str:
     return ""
 
 
-def _in_the_ledger(prints: set[str]) -> defaultdict[str, list[Entry]]:
-    known = defaultdict(list)
+def _in_the_ledger(fingerprints: set[str]) -> defaultdict[str, list[Entry]]:
+    """For each text, its claims as entries: current before replaced, then oldest first."""
     corrections = dict(Claim.objects.exclude(replaces=None).values_list("replaces", "id"))
-    columns = ("replaced_by", "created_at", "fingerprint", "claimed_on", "id", "licence")
-    rows = bulk.among(Claim.objects.values_list(*columns), "fingerprint", prints)
-    for *_, text, day, id_, licence in sorted(rows, key=lambda row: (bool(row[0]), row[1])):
-        while id_ in corrections:
-            id_ = corrections[id_]
-        known[text].append(Entry([], text, day, id_, licence))
+    rows = Claim.objects.values_list(
+        "id", "created_at", "fingerprint", "claimed_on", "licence", named=True
+    )
+    claims = bulk.among(rows, "fingerprint", fingerprints)
+    known = defaultdict(list)
+    for claim in sorted(claims, key=lambda claim: (claim.id in corrections, claim.created_at)):
+        latest = claim.id
+        while latest in corrections:
+            latest = corrections[latest]
+        entry = Entry(
+            records=[],
+            fingerprint=claim.fingerprint,
+            claimed_on=claim.claimed_on,
+            existing=latest,
+            licence=claim.licence,
+        )
+        known[claim.fingerprint].append(entry)
     return known
 
 
@@ -201,7 +214,7 @@ def find_rater(name: str) -> Agent | None:
 
 
 def refuse_an_answer_key(entries: list[Entry], named: Benchmark | None) -> None:
-    """Released ratings are public, so none may be of a claim that is, or will be, competed on."""
+    """Refuse ratings of a claim that is, or will be, competed on, since they would be public."""
     unfinished = list(Benchmark.objects.unfinished())
     taking = [benchmark for benchmark in unfinished if benchmark.closes_at > timezone.now()]
     taken = nominated(entries, unfinished)

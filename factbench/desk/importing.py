@@ -71,7 +71,7 @@ class Options:
 
 @dataclass
 class Outcome:
-    """`read` is `created + duplicates`, unless any record is refused: then nothing is created."""
+    """What an import did. `read` is `created + duplicates`, unless a record was refused."""
 
     format: str
     read: int
@@ -96,7 +96,8 @@ class Outcome:
         ]
         repeats = self.duplicates - self.left_out
         counts = [(self.created, "new"), (repeats, "repeated or already there")]
-        told = ", ".join(f"{n:,} {what}" for n, what in counts + [e for e in extras if e[0]])
+        counts += [(count, what) for count, what in extras if count]
+        told = ", ".join(f"{count:,} {what}" for count, what in counts)
         return f"{self.read:,} read ({self.format}): {told}."
 
 
@@ -107,9 +108,24 @@ def import_claims(
     *,
     dry_run: bool = False,
     entered_by: User | None = None,
-    progress: Progress = int,
+    progress: Progress = lambda count: None,
 ) -> Outcome:
-    """A file with bad records gives an outcome with `refused`; other refusals raise InputError."""
+    """Import a file's claims, all or none.
+
+    Args:
+        file: The claims, as `read_claims` gives them.
+        name: The file's name, which leads and notes show.
+        options: Whose claims they become, where they go, and what becomes of their verdicts.
+        dry_run: Whether to work out the outcome and write nothing.
+        entered_by: The member of staff who did it.
+        progress: Called with the number of records in each batch that is written.
+
+    Returns:
+        What was done. If the file has bad records nothing is, and `refused` counts them.
+
+    Raises:
+        InputError: The import is refused for any other reason.
+    """
     options.check()
     outcome = Outcome(file.format, read=len(file.claims) + len(file.problems))
     if file.passed_over:
@@ -120,7 +136,14 @@ def import_claims(
         return outcome
     file, giveaways = as_published(file, options)
     outcome.notes += giveaways.notes()
-    job = Job(file, name, options, outcome, entered_by, progress)
+    job = Job(
+        file=file,
+        name=name,
+        options=options,
+        outcome=outcome,
+        entered_by=entered_by,
+        progress=progress,
+    )
     if dry_run:
         job.run(write=False)
     else:
@@ -223,7 +246,8 @@ class Job:
         references.record([held for _, held in self.verdicts], self.entered_by)
 
     def _submit(self, entries: list[Entry], write: bool) -> None:
-        options, user, verdicts = self.options, self.entered_by, {}
+        options, user = self.options, self.entered_by
+        verdicts = {}
         if options.ratings_as:
             rater = find_rater(options.ratings_as)
             verdicts = new_verdicts(self.file, entries, rater)
@@ -252,16 +276,20 @@ class Job:
             self._record_references()
             if verdicts:
                 refuse_an_answer_key(entries, options.benchmark)  # one may have opened meanwhile
-                rated = [(id_, v) for at, v in verdicts.items() if (id_ := entries[at].existing)]
+                rated = [
+                    (claim_id, verdict)
+                    for position, verdict in verdicts.items()
+                    if (claim_id := entries[position].existing)
+                ]
                 rate(options.ratings_as, rated, user)
 
     def _schedule(self, entries: list[Entry], benchmark: Benchmark, rate: int, write: bool) -> None:
         agent = self.options.agent
-        passed = {*nominated(entries, [benchmark]), *voted_against(agent)}
+        skipped = {*nominated(entries, [benchmark]), *voted_against(agent)}
         made = [
             (entry, schedules.scheduled_lead(entry.merged(), self.name, benchmark))
             for entry in entries
-            if entry.existing not in passed
+            if entry.existing not in skipped
         ]
         leads = schedules.unqueued([lead for _, lead in made])
         keys = {lead.key for lead in leads}

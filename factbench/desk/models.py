@@ -109,7 +109,7 @@ class LeadQuerySet(models.QuerySet["Lead"]):
         return self.filter(state=Lead.State.SCHEDULED)
 
     def best_first(self) -> Self:
-        """Ties fall to the key, which is a hash, so a file's order counts for nothing."""
+        """Order by priority. Ties fall to the key, a hash, so a file's order counts for nothing."""
         return self.order_by("-priority", "key")
 
 
@@ -269,6 +269,9 @@ class HeldVerdict(models.Model):
     class Meta:
         default_permissions = ()
 
+    def __str__(self) -> str:
+        return f"Held verdict {self.pk}"
+
     @property
     def said(self) -> tuple[object, ...]:
         return (self.wording.key,) if self.wording else (self.verdict, self.truthiness)
@@ -306,6 +309,9 @@ class Ranker(models.Model):
     weights = models.BinaryField()
     decisions = models.PositiveIntegerField(default=0)
     latest_decision_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Ranker, edition {self.edition}"
 
 
 class Import(models.Model):

@@ -34,7 +34,7 @@ def count_outlets(items: tuple[tuple[str, str], ...]) -> list[int]:
     if not items:
         return []
     vectors = _unit_vectors([text for text, _ in items])
-    outlets = np.unique([outlet for _, outlet in items], return_inverse=True)[1]
+    _, outlets = np.unique([outlet for _, outlet in items], return_inverse=True)
     carried_by = sparse.csr_array((np.ones(len(items)), (np.arange(len(items)), outlets)))
     counts = []
     for start in range(0, len(items), BLOCK):
@@ -59,7 +59,7 @@ def _unit_vectors(texts: Sequence[str]) -> sparse.csr_array:
 
 
 def rank(leads: Sequence[Lead]) -> None:
-    """Score leads in memory."""
+    """Set each lead's worthiness and priority, without saving it."""
     ranker = Ranker.objects.first() or Ranker()
     weights = np.frombuffer(ranker.weights) if ranker.edition else worthiness.starting_weights()
     scores = worthiness.score([lead.text for lead in leads], weights)
@@ -107,8 +107,8 @@ def mark_spikes() -> None:
     recent = Lead.objects.filter(created_at__gte=since).exclude(published_at__lt=since)
     news = recent.exclude(kind=Lead.Kind.FILE).order_by("-id")
     rows = list(news.values_list("id", "text", "outlet")[:AT_ONCE])
-    counts = count_outlets(tuple(row[1:] for row in rows))
-    now = {row[0]: count for row, count in zip(rows, counts, strict=True) if count > 1}
+    counts = count_outlets(tuple((text, outlet) for _, text, outlet in rows))
+    now = {id_: count for (id_, _, _), count in zip(rows, counts, strict=True) if count > 1}
     before = dict(Lead.objects.filter(outlets__gt=1).values_list("id", "outlets"))
     changed = defaultdict(list)
     for id_ in now.keys() | before.keys():

@@ -37,7 +37,7 @@ def check_takes_references(benchmark: Benchmark | None) -> None:
 def read_verdicts(
     file: ClaimFile, name: str, entries: Iterable[Entry], benchmark: Benchmark
 ) -> list[tuple[Entry, HeldVerdict]]:
-    """Unsaved: each entry's verdict, or its wording if only a curator can say what that means."""
+    """Read each entry's verdict, or its wording if a curator must explain it. None is saved."""
     wordings = Wording.objects.in_bulk(field_name="key")
 
     def wording_of(record: FoundClaim) -> Wording:
@@ -75,12 +75,13 @@ def news(verdicts: Sequence[HeldVerdict], benchmark: Benchmark) -> list[bool]:
     for rows in (Reference.objects.filter(agent=Agent.objects.house()), WaitingReference.objects):
         own = rows.filter(benchmark=benchmark)
         given.update(own.values_list("claim__first_version", "verdict", "truthiness"))
-    return [
-        last_said[subject] != held.said
-        if subject in last_said
-        else (subject.claim, *held.said) not in given
-        for subject, held in zip(_subjects(verdicts), verdicts, strict=True)
-    ]
+
+    def is_news(subject: Subject, held: HeldVerdict) -> bool:
+        if subject in last_said:
+            return last_said[subject] != held.said
+        return (subject.claim, *held.said) not in given
+
+    return [is_news(*pair) for pair in zip(_subjects(verdicts), verdicts, strict=True)]
 
 
 class Subject(NamedTuple):
@@ -105,7 +106,10 @@ def _subjects(verdicts: Sequence[HeldVerdict]) -> list[Subject]:
 
 
 def record(verdicts: Sequence[HeldVerdict], entered_by: User | None) -> None:
-    """Inside a transaction: keep each as its publisher's last word, and pass on the ready ones."""
+    """Keep each verdict as its publisher's last word, and make references of the ready ones.
+
+    Call this inside a transaction.
+    """
     take_turn("claim texts")  # as `explain` does, or a curator's answer could miss these
     wordings = {held.wording.key: held.wording for held in verdicts if held.wording}
     Wording.objects.bulk_create([w for w in wordings.values() if not w.pk], ignore_conflicts=True)
@@ -136,7 +140,7 @@ def _forget_earlier(verdicts: Sequence[HeldVerdict]) -> None:
 
 
 def release(leads: Sequence[Lead], entered_by: User | None) -> None:
-    """Inside a transaction: a schedule has made claims of these leads, so their verdicts follow."""
+    """Record the verdicts of leads that a schedule has just made claims of, in its transaction."""
     claims = {lead.key: lead.claim_id for lead in leads}
     for keys in bulk.batches(claims):
         rows = HeldVerdict.objects.filter(lead_key__in=keys)

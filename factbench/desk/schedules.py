@@ -30,7 +30,7 @@ def scheduled_lead(claim: FoundClaim, name: str, benchmark: Benchmark) -> Lead:
 
 
 def unqueued(leads: list[Lead]) -> list[Lead]:
-    """Those that are new, or that a stopped schedule left in the inbox."""
+    """Keep the leads that are new, or that a stopped schedule left in the inbox."""
     known = Lead.objects.exclude(state=Lead.State.WAITING).values_list("key", flat=True)
     keys = set(bulk.among(known, "key", [lead.key for lead in leads]))
     return [lead for lead in leads if lead.key not in keys]
@@ -105,7 +105,7 @@ def return_to_inbox(schedule: Schedule) -> int:
 
 
 def _submit_batch(schedule: Schedule) -> tuple[list[Lead], list[Submission]]:
-    """A lead whose words were redacted while it waited is erased, and the next takes its place."""
+    """Submit a day's leads. One whose words were redacted is erased, and the next replaces it."""
     # An audit's claims go out at random, even if its true and false ones came in separate files.
     order = "?" if schedule.benchmark.is_audited else "id"
     queue = Lead.objects.scheduled().filter(schedule=schedule).select_for_update().order_by(order)

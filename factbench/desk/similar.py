@@ -27,6 +27,7 @@ class Shelf(NamedTuple):
 
     @classmethod
     def of(cls, terms: NDArray[np.uint32], texts: NDArray[np.int32]) -> "Shelf":
+        # A term goes in the high half of one integer and its text in the low, for one quick sort.
         pairs = np.sort(terms.astype(np.uint64) << np.uint64(32) | texts.astype(np.uint64))
         return cls((pairs >> np.uint64(32)).astype(np.uint32), pairs.astype(np.int32))
 
@@ -107,7 +108,7 @@ class Catalogue:
         self.last: tuple[datetime, UUID] | None = None
 
     def catch_up(self) -> None:
-        """Claims are only ever added, so the count says whether any is missing."""
+        """Index the new claims. Claims are only ever added, so a count shows if any is missing."""
         claims = Claim.objects.order_by("created_at", "id")
         if self.last:
             at, id_ = self.last
@@ -127,7 +128,9 @@ class Catalogue:
         if rows:
             self.index.add(terms(text) for _, _, text in rows)
             self.ids += [id_ for _, id_, _ in rows]
-            self.last = max(self.last or rows[-1][:2], rows[-1][:2])
+            created_at, id_, _ = rows[-1]
+            if self.last is None or (created_at, id_) > self.last:
+                self.last = created_at, id_
 
 
 CATALOGUE = Catalogue()
@@ -138,7 +141,10 @@ def similar_claims(text: str) -> list[Match]:
 
 
 def similar_to_each(texts: Sequence[str], *, least: float = LEAST_LIKENESS) -> list[list[Match]]:
-    """Best first, without hidden, replaced or redacted claims, in a fixed number of queries."""
+    """Find the claims most like each text, best first, in a fixed number of queries.
+
+    Hidden, replaced and redacted claims are left out, as is any less alike than `least`.
+    """
     asked = [terms(text[:CLAIM_TEXT]) for text in texts]
     with CATALOGUE.lock:
         CATALOGUE.catch_up()
@@ -175,7 +181,7 @@ class Pair(NamedTuple):
 
 
 def unruled_pairs(claims: Sequence[Claim]) -> list[Pair]:
-    """Each pair once, the most alike first."""
+    """Pair the claims with likely duplicates on which staff have not ruled, most alike first."""
     versions = Claim.objects.versions_of([claim.pk for claim in claims])
     rulings = DuplicateRuling.objects.public().filter(
         Q(claim__in=versions) | Q(original__in=versions)

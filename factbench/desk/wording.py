@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, timedelta
-from operator import add
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -89,12 +89,14 @@ def words(text: str) -> list[str]:
         folded = LINK.sub(" ", folded)
     if folded.isascii():
         return WORD.findall(folded)
-    pairs = [pair for run in RUN.findall(folded) for pair in [*map(add, run, run[1:])] or [run]]
+    pairs = []
+    for run in RUN.findall(folded):
+        pairs += [first + second for first, second in pairwise(run)] or [run]
     return WORD.findall(RUN.sub(" ", folded)) + pairs
 
 
 def terms(text: str) -> set[str]:
-    """What a text is about."""
+    """Reduce a text to what it is about: its figures, and the stems of its telling words."""
     return {
         word.replace(",", "") if word[0].isdigit() else word.removesuffix("s")[:STEM]
         for word in words(text)
@@ -114,7 +116,10 @@ class Flaw(NamedTuple):
 
 
 def warnings_for(text: str, *, dated: bool = False) -> list[Flaw]:
-    """`dated` says that the claim has its day, which anchors words such as "last year"."""
+    """Find the signs that a wording is not yet a falsifiable claim.
+
+    `dated` says that the claim has its day, which anchors words such as "last year".
+    """
     text = text.strip()
     pronoun = PRONOUN.search(text)
     unnamed = None if pronoun and _names_someone(text[: pronoun.start()]) else pronoun
@@ -133,7 +138,7 @@ def warnings_for(text: str, *, dated: bool = False) -> list[Flaw]:
 
 
 def warnings_on(text: str, day: date | None) -> list[Flaw]:
-    """For a wording and the day on which it was claimed."""
+    """Find the flaws in a wording and in the day on which it was claimed."""
     flaws = warnings_for(text, dated=day is not None)
     if is_in_the_future(day):
         flaws.append(Flaw("Date", str(day), "It is dated in the future."))
@@ -141,7 +146,7 @@ def warnings_on(text: str, day: date | None) -> list[Flaw]:
 
 
 def is_in_the_future(day: date | None) -> bool:
-    """Today east of Greenwich may be tomorrow in UTC, and no time zone is over 14 hours ahead."""
+    """Whether a day is still to come everywhere. No time zone is over 14 hours ahead of UTC."""
     return day is not None and day > (timezone.now() + timedelta(hours=14)).date()
 
 

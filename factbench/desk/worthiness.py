@@ -49,7 +49,7 @@ def starting_weights() -> Weights:
 
 
 def score(texts: Sequence[str], weights: Weights) -> NDArray[np.float64]:
-    """From 0 to 1. A text's score does not depend on the others, or on its place among them."""
+    """Score each text from 0 to 1. A score does not depend on the other texts."""
     return special.expit(_features(texts) @ weights)
 
 

@@ -29,6 +29,9 @@ class Event(models.Model):
     class Meta:
         indexes = [models.Index(fields=["type", "number"])]
 
+    def __str__(self) -> str:
+        return f"Event {self.number}: {self.type}"
+
     @classmethod
     def last_number(cls) -> int:
         return cls.objects.aggregate(last=models.Max("number", default=0))["last"]
@@ -67,6 +70,9 @@ class Delivery(models.Model):
     class Meta:
         indexes = [models.Index(fields=["webhook", "created_at", "id"])]
         verbose_name_plural = "deliveries"
+
+    def __str__(self) -> str:
+        return f"Attempt {self.attempt} at event {self.event_id}"
 
     @property
     def succeeded(self) -> bool:

@@ -29,7 +29,7 @@ NAMES_OFFERED = 200
 
 
 def entry_of(board: StoredScorecard, row: Row) -> Entry:
-    """The headline's cell is the row's `overall`, which is what ranks it."""
+    """Make a board's row into an entry. The headline's cell is `overall`, which ranks the row."""
     headline = board.headline
     ranking = {headline.name + end: row["overall" + end] for end in ("", "_low", "_high")}
     page = reverse("agent", args=[row["agent"].name])
@@ -45,10 +45,15 @@ def entry_of(board: StoredScorecard, row: Row) -> Entry:
 
 
 def board_view(board: StoredScorecard, rows: list[Row]) -> BoardView:
-    about, line = board.card.about, None
+    about = board.card.about
+    line = None
     if about.constant_accuracy is not None:
-        ends = about.constant_accuracy_low or 0, about.constant_accuracy_high or 0
-        line = Cell(board.headline, about.constant_accuracy, *ends)
+        line = Cell(
+            board.headline,
+            about.constant_accuracy,
+            low=about.constant_accuracy_low or 0,
+            high=about.constant_accuracy_high or 0,
+        )
     verdict = about.constant_verdict
     if verdict == PARTIAL and about.constant not in (None, 0.5):
         verdict = f"{about.constant:.0%} true"

@@ -49,7 +49,7 @@ def agent_list(request: HttpRequest) -> HttpResponse:
 
 
 def _chosen(request: HttpRequest, audits: list[AccuracyBoard]) -> AccuracyBoard | None:
-    """The one that the query names, or else the latest."""
+    """Pick the board of the benchmark that the query names, or else the latest."""
     asked = [one for one in audits if one.board.benchmark.slug == request.GET.get("benchmark")]
     return next(iter(asked or audits), None)
 
@@ -64,8 +64,9 @@ def agent_page(request: HttpRequest, name: str) -> HttpResponse:
         .order_by("-board__benchmark__opens_at", "board__benchmark__slug", "-board__kind")
     )
     on_truth = [standing for standing in standings if standing.board.kind == Board.Kind.TRUTH]
-    on_truth.sort(key=lambda standing: not standing.board.benchmark.is_audited)
-    asked = [s for s in on_truth if s.board.benchmark.slug == request.GET.get("benchmark")]
+    on_truth.sort(key=lambda standing: standing.board.benchmark.is_audited, reverse=True)
+    slug = request.GET.get("benchmark")
+    asked = [standing for standing in on_truth if standing.board.benchmark.slug == slug]
     voids = Void.objects.public().filter(void_agent=agent).with_hidden()
     context = {
         "agent": agent,
@@ -91,13 +92,15 @@ def _in_depth(agent: Agent, standing: Standing) -> dict[str, Any]:
         tags = tags[: TAGS // 2] + tags[-TAGS // 2 :]
     records = packed.agent_points(board, standing.agent_id)
     rising = np.argsort(records["bits"], kind="stable")
-    gains, losses = rising[records["bits"][rising] > 0], rising[records["bits"][rising] < 0]
+    bits = records["bits"][rising]
+    gains, losses = rising[bits > 0], rising[bits < 0]
     extremes = records[np.concatenate([gains[::-1][:CALLS], losses[:CALLS]])]
     calls = calls_of(agent, board, extremes)
+    ends = [end for tag in tags for end in (tag.points_low, tag.points_high)]
     return {
         "standing": standing,
         "tags": tags,
-        "tag_scale": charts.Scale.around(*(x for t in tags for x in (t.points_low, t.points_high))),
+        "tag_scale": charts.Scale.around(*ends),
         "best": [call for call in calls if call.point.bits > 0],
         "worst": [call for call in calls if call.point.bits < 0],
     }

@@ -64,7 +64,7 @@ class Lead:
 
     @property
     def scale(self) -> charts.Scale:
-        """Just wide enough for their intervals, so that an overlap shows."""
+        """A scale just wide enough for their intervals, so that an overlap shows."""
         low = min(standing.points_low for standing in self.standings)
         high = max(standing.points_high for standing in self.standings)
         return charts.Scale(low, high, step=high - low)
@@ -88,7 +88,7 @@ def _audited_lead(board: AccuracyBoard | None) -> AccuracyLead | BaselinesLead |
 
 
 def leads_of(boards: Iterable[Board]) -> dict[int, Lead]:
-    """By board id, for the boards that rank anybody, in one query."""
+    """Find the leaders of each board that ranks anybody, by the board's id, in one query."""
     final = {board.pk: board.final for board in boards}
     place = Window(RowNumber(), partition_by="board", order_by="position")
     ranked = Standing.objects.filter(board__in=list(final), rank__lte=LEADERS)
@@ -107,10 +107,13 @@ def with_leads(
     boards = list(published.only("benchmark", "final"))
     leads = leads_of(boards)
     by_benchmark = {board.benchmark_id: leads.get(board.pk) for board in boards}
-    return [
-        (b, _audited_lead(accuracy.published(b)) if b.is_audited else by_benchmark.get(b.pk))
-        for b in benchmarks
-    ]
+
+    def lead_of(benchmark: Benchmark) -> Lead | AccuracyLead | BaselinesLead | None:
+        if benchmark.is_audited:
+            return _audited_lead(accuracy.published(benchmark))
+        return by_benchmark.get(benchmark.pk)
+
+    return [(benchmark, lead_of(benchmark)) for benchmark in benchmarks]
 
 
 def table(request: HttpRequest, board: Board, lead: Lead | None, tag: str) -> dict[str, Any]:
@@ -161,7 +164,7 @@ def benchmark_page(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "benchmark": benchmark,
         "edition": _edition(benchmark, boards),
-        "tables": [table(request, b, leads.get(b.pk), tag) for b in boards],
+        "tables": [table(request, board, leads.get(board.pk), tag) for board in boards],
         "accuracy": accuracy_section(request, benchmark, tag) if benchmark.is_audited else None,
         "has_leaders": bool(leads),
         "tag": tag,

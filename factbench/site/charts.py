@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from scoring.models import HistoryPoint
@@ -55,8 +56,15 @@ class Scale:
 
 
 def bars(chances: Sequence[float], *, top: float = 0, marked: int | None = None) -> Chart:
-    """A probability for each tenth from false to true."""
-    top, width = top or max(chances), 100 / len(chances)
+    """Draw a bar for the probability of each tenth from false to true.
+
+    Args:
+        chances: The probabilities.
+        top: The probability at the top of the picture. By default it is the greatest.
+        marked: The index of a bar to pick out. By default all that are tall enough get a label.
+    """
+    top = top or max(chances)
+    width = 100 / len(chances)
     return {
         "width": round(width - 1.2, 2),
         "bars": [
@@ -134,7 +142,7 @@ def history(points: Sequence[HistoryPoint]) -> Chart | None:
 
     def steps(field: str) -> list[tuple[float, float]]:
         heights = (scale.down(getattr(point, field)) for point in points)
-        return [(x, y) for n, y in enumerate(heights) for x in xs[n : n + 2]]
+        return [(x, y) for ends, y in zip(pairwise(xs), heights, strict=True) for x in ends]
 
     consensus = steps("truthiness")
     return {
@@ -178,7 +186,8 @@ def agreement(counts: Sequence[Sequence[int]]) -> Chart | None:
     ]
     if not cells:
         return None
-    most, total = max(count for *_, count in cells), sum(count for *_, count in cells)
+    most = max(count for _, _, count in cells)
+    total = sum(count for _, _, count in cells)
     close = sum(count for rating, consensus, count in cells if abs(rating - consensus) <= 2)
     return {
         "total": total,

@@ -34,13 +34,16 @@ def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
 
     claims = Claim.objects.public().with_hidden()
     claim = get_object_or_404(claims.select_related("agent", "replaced_by", *RELATIONS), id=id)
-    consensus, acceptances = ClaimConsensus.of(claim), public(Acceptance)
+    consensus = ClaimConsensus.of(claim)
+    acceptances = public(Acceptance)
     accepted_at = {row.benchmark_id: row.created_at for row in acceptances}
     answer_by = {row.benchmark_id: row.answer_by for row in acceptances if row.answer_by}
     nominations = public(Nomination).select_related("benchmark")
     earnings = Earnings(claim, set(accepted_at), answer_by)
-    hides, reasons = Count("id", filter=Q(hidden=True)), Count("id", filter=~Q(decline_reason=""))
-    counts = public(Response).with_hidden().aggregate(hides=hides, reasons=reasons)
+    responses = public(Response).with_hidden()
+    counts = responses.aggregate(
+        hides=Count("id", filter=Q(hidden=True)), reasons=Count("id", filter=~Q(decline_reason=""))
+    )
     notes = public(Annotation).listed().order_by("-category", "created_at", "id")
     references = latest_references(claim) if answer_by else []
     versions = Claim.objects.versions_of([id]).values("id")
@@ -78,12 +81,11 @@ def _responses(request: HttpRequest, earnings: Earnings, kind: str, name: str) -
     # Ids first, so that the database sorts no explanation but those on this page.
     page = paged(request, listed.values_list("id", flat=True), PAGE_SIZE, name)
     rows = Response.objects.select_related("agent", "organisation").defer("signed").in_bulk(page)
+    citing = citing_the_referee(earnings.claim, rows.values()) if kind == Board.Kind.TRUTH else {}
     return {
         "page": page,
         "rows": earnings.of([rows[id_] for id_ in page], kind),
-        "citing": citing_the_referee(earnings.claim, rows.values()).items()
-        if name == "ratings"
-        else (),
+        "citing": citing.items(),
     }
 
 
@@ -108,7 +110,10 @@ _ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>&"}
 
 
 def claim_review(request: HttpRequest, claim: Claim, latest: list[Reference]) -> SafeString | None:
-    """It goes out in the operator's name, so it needs their say-so and a referee's verdict."""
+    """Write the claim's ClaimReview as JSON, if it may have one.
+
+    It goes out in the operator's name, so it needs their say-so and a referee's verdict.
+    """
     if not settings.FACTBENCH_CLAIM_REVIEW or claim.hidden or claim.redacted:
         return None
     # One with a review's address is another publisher's fact-check.

@@ -74,7 +74,9 @@ ORDERS = {
 
 
 @dataclass(frozen=True)
-class Stretch:
+class ClaimPage:
+    """One page of a list of claims."""
+
     claims: list[Claim]
     count: int | None  # of the whole list, known on its first page; at most COUNT_UP_TO + 1
     has_previous: bool
@@ -82,7 +84,7 @@ class Stretch:
 
 
 def summaries(claims: QuerySet[Claim]) -> QuerySet[Claim]:
-    """With what a row in a list shows, and none of the long columns."""
+    """Fetch what a claim's row in a list shows, and none of its long columns."""
     return claims.select_related(*RELATIONS).defer(
         "folded", "signed", "sources", "consensus__packed_history", "consensus__packed_posterior"
     )
@@ -106,9 +108,9 @@ def first_few(order: Order, count: int) -> list[Claim]:
     return _claims([claim for _, claim in places])
 
 
-def stretch(
+def page_of_claims(
     claims: QuerySet[Claim], order: Order, after: UUID | None, before: UUID | None
-) -> Stretch:
+) -> ClaimPage:
     """The page next to a claim, or the first page if that claim has no place in this order."""
     edge = _place_of(after or before, order)
     backwards = edge is not None and not after
@@ -116,7 +118,7 @@ def stretch(
     places = _places(order, claims, limit + 1, beyond=edge, backwards=backwards)
     ids = [claim for _, claim in places]
     shown, more = ids[:PAGE_SIZE], len(ids) > PAGE_SIZE
-    return Stretch(
+    return ClaimPage(
         claims=_claims(shown[::-1] if backwards else shown),
         count=None if edge else len(ids),
         has_previous=more if backwards else edge is not None,
@@ -125,7 +127,9 @@ def stretch(
 
 
 def _place_of(claim: UUID | None, order: Order) -> Place | None:
-    for source in order.sources if claim else []:
+    if claim is None:
+        return None
+    for source in order.sources:
         if place := source.rows().filter(pk=claim).values_list(source.key, "pk").first():
             return place
     return None
@@ -142,14 +146,14 @@ def _places(
     """Give the next `count` places of the wanted claims, from the list's start or a place in it."""
     if isinstance(wanted, QuerySet) and order.sources[0].model is not Claim:
         wanted = among(wanted)
-    sign, side = ("", "gt") if backwards else ("-", "lt")
+    sign, past, at_or_past = ("", "gt", "gte") if backwards else ("-", "lt", "lte")
     places: list[Place] = []
     for source in order.sources:
         rows = wanted if isinstance(wanted, QuerySet) else source.rows().filter(wanted)
         if beyond:
             value, claim = beyond
-            further = Q(**{f"{source.key}__{side}": value}) | Q(**{f"pk__{side}": claim})
-            rows = rows.filter(further, **{f"{source.key}__{side}e": value})
+            further = Q(**{f"{source.key}__{past}": value}) | Q(**{f"pk__{past}": claim})
+            rows = rows.filter(further, **{f"{source.key}__{at_or_past}": value})
         rows = rows.order_by(f"{sign}{source.key}", f"{sign}pk")
         places += rows.values_list(source.key, "pk")[:count]
     return sorted(places, reverse=not backwards)[:count]
@@ -236,7 +240,7 @@ def claim_list(request: HttpRequest) -> HttpResponse:
         return render(request, "site/claims.html", context, status=400)
     wanted = form.cleaned_data
     order = ORDERS[wanted["order"] or "newest"]
-    found = stretch(form.claims(), order, wanted["after"], wanted["before"])
+    found = page_of_claims(form.claims(), order, wanted["after"], wanted["before"])
     return render(request, "site/claims.html", context | {"found": found})
 
 

@@ -27,7 +27,7 @@ from factbench.opendata.services import holds_redacted_words
 from factbench.runtime.paging import paged
 
 LATEST = "latest"
-BLOCK = 1 << 16  # bytes sent at a time
+BLOCK = 64 * 1024  # bytes sent at a time
 MEDIA_TYPES = {
     ".csv": "text/csv; charset=utf-8",
     ".json": "application/json",
@@ -107,13 +107,17 @@ def download(request: HttpRequest, name: str, file: str) -> HttpResponseBase:
 
 
 def _gone(request: HttpRequest, export: Export) -> HttpResponse:
-    """An export's address never gives another's bytes."""
+    """Answer for a retired export, whose address must never give another's bytes."""
     return render(request, "site/data_retired.html", {"export": export}, status=410)
 
 
 def _not_yet(reason: str) -> HttpResponse:
-    message, headers = f"{reason} Try again shortly.", {"Retry-After": "60"}
-    return HttpResponse(message, "text/plain; charset=utf-8", 503, headers=headers)
+    return HttpResponse(
+        f"{reason} Try again shortly.",
+        content_type="text/plain; charset=utf-8",
+        status=503,
+        headers={"Retry-After": "60"},
+    )
 
 
 def _latest() -> Export:

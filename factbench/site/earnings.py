@@ -30,7 +30,13 @@ def responses_to(claim: Claim, kind: str) -> LedgerQuerySet[Response]:
 
 
 class Earnings:
-    """A fixed number of queries, however many benchmarks and responses there are."""
+    """What each response to one claim earned in each benchmark, and why.
+
+    Args:
+        claim: The claim.
+        accepted_in: The ids of the benchmarks that have accepted it.
+        answer_by: The end of its answer window in each audited one, by id.
+    """
 
     def __init__(self, claim: Claim, accepted_in: set[int], answer_by: dict[int, datetime]) -> None:
         self.claim, self.answer_by = claim, answer_by
@@ -62,7 +68,7 @@ class Earnings:
         }
 
     def _records(self, key: str, layout: np.dtype[Any]) -> Iterator[tuple[Board, packed.Records]]:
-        """The claim's own, in one part of each board."""
+        """Yield the claim's own records from one part of each board, which one query fetches."""
         parts = BoardPart.objects.filter(board__in=self.boards, key=key)
         stored = dict(parts.values_list("board", "data"))
         for board in self.boards:
@@ -78,8 +84,13 @@ class Earnings:
         ]
 
     def of_submitter(self) -> list[Earning]:
-        points = ((b, self.points.get((b.pk, self.claim.agent_id))) for b in self.boards)
-        return [self._earning(board, point) for board, point in points if point and point.finding]
+        """List the finding points of the agent that submitted the claim."""
+        earnings = []
+        for board in self.boards:
+            point = self.points.get((board.pk, self.claim.agent_id))
+            if point and point.finding:
+                earnings.append(self._earning(board, point))
+        return earnings
 
     def _last_answers(self, agents: set[int], boards: list[Board], kind: str) -> dict[int, Times]:
         """By agent and board: when it made its last answer that counts, and its last on show."""

@@ -34,7 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
     final = Benchmark.objects.exclude(finalised_at=None).order_by("-closes_at")[:BENCHMARKS]
     cards = with_leads([*running, *final])
     benchmarks, results = cards[: len(running)], cards[len(running) :]
-    benchmarks.sort(key=lambda pair: (pair[1] is None, not pair[0].is_audited))
+    benchmarks.sort(key=_prominence, reverse=True)
     # The latest result is shown always, and first while nothing under way has leaders.
     results = [(benchmark, lead) for benchmark, lead in results if lead][:1] or results[:1]
     has_leaders = any(lead for _, lead in benchmarks)
@@ -56,9 +56,15 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "site/home.html", context)
 
 
+def _prominence(card: tuple[Benchmark, object]) -> tuple[bool, bool]:
+    """Those with leaders to show come first, and of those the audited ones."""
+    benchmark, lead = card
+    return lead is not None, benchmark.is_audited
+
+
 # A made-up claim's consensus, from false to true: before anyone rates it, and once it has settled.
 AT_FIRST = np.full(len(KERNEL), 1 / len(KERNEL))
-SETTLED = np.array([0.8, 0.15, 0.05, *[0] * (len(KERNEL) - 3)])
+SETTLED = np.array([0.8, 0.15, 0.05, 0, 0, 0, 0, 0, 0, 0, 0])
 
 
 def how_it_works(request: HttpRequest) -> HttpResponse:

@@ -60,7 +60,7 @@ class Task:
 
 
 def tasks(test_sets: QuerySet[TestSet]) -> list[Task]:
-    """Newest first, with those that have closed last."""
+    """Join test sets into tasks, newest first, with those that have closed last."""
     scored = Count("runs", filter=Q(runs__status=Run.Status.DONE, runs__withdrawn=False))
     found = {one.pk: one for one in test_sets.annotate(run_count=scored).order_by("-created_at")}
     earlier = {one.development_set_id for one in found.values()}
@@ -86,7 +86,7 @@ def entries_of(agent: Agent) -> list[tuple[Standing, Any]]:
 
 
 def _visible(request: HttpRequest) -> QuerySet[TestSet]:
-    """Staff can look at a draft's pages."""
+    """The test sets that the visitor may see. Staff may see drafts."""
     everything = request.user.has_perm("testsets.view_testset")
     return TestSet.objects.all() if everything else TestSet.objects.visible_to(None)
 
@@ -163,10 +163,11 @@ def run_page(request: HttpRequest, slug: str, id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"test_set": test_set, "run": run, "row": row}
     context["record"] = record_lines(run.record) if run.record else []
     if row:
+        effort = row.report.get("effort")
         context |= {
             "scores": list(filter(None, (titled_score(row, key) for key in TITLES))),
             "summary": reports.summary(row.report),
-            "effort": (effort := row.report.get("effort")) and effort_line(effort),
+            "effort": effort_line(effort) if effort else None,
         }
     return render(request, "site/test_set_run.html", context)
 

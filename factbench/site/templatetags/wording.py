@@ -48,7 +48,7 @@ def percent(share: float | None, places: int = 0) -> str:
 
 @register.filter
 def chance(probability: float) -> str:
-    """Rounding must not turn a probability into a certainty."""
+    """Show a probability as a percentage, which rounding never turns into a certainty."""
     if probability > 0.99:
         return "over 99%"
     return "under 1%" if probability < 0.01 else percent(probability)
@@ -57,7 +57,9 @@ def chance(probability: float) -> str:
 @register.filter
 def tone(bits: float | None) -> str:
     rounded = round(bits or 0, 2)
-    return "good" if rounded > 0 else "bad" if rounded < 0 else "muted"
+    if rounded == 0:
+        return "muted"
+    return "good" if rounded > 0 else "bad"
 
 
 @register.filter
@@ -66,7 +68,7 @@ def span(length: timedelta | float | None, places: int = 1) -> str:
     if length is None:
         return NOTHING
     seconds = length.total_seconds() if isinstance(length, timedelta) else length
-    unit, size = next((pair for pair in UNITS if seconds >= pair[1]), UNITS[-1])
+    unit, size = next(((unit, size) for unit, size in UNITS if seconds >= size), UNITS[-1])
     count = round(seconds / size, places)
     return f"{count:,g}\N{NO-BREAK SPACE}{unit}{'' if count == 1 else 's'}"
 
