@@ -102,17 +102,18 @@ class Scorecard:
         return figures
 
     def to_bytes(self) -> bytes:
-        """NumPy's .npz: one array for each name."""
+        """NumPy's .npz. The rows are one array, whose fields have the columns' names."""
         about = json.dumps({"format": FORMAT, **asdict(self.about)}).encode()
-        arrays = {"_about": np.frombuffer(about, np.uint8), "_confusion": self.confusion}
-        np.savez(stored := io.BytesIO(), allow_pickle=False, **arrays, **self.columns)
+        rows = np.rec.fromarrays(list(self.columns.values()), names=list(self.columns))
+        stored = io.BytesIO()
+        np.savez(stored, about=np.frombuffer(about, np.uint8), rows=rows, confusion=self.confusion)
         return stored.getvalue()
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        columns = dict(np.load(io.BytesIO(stored)))
-        about = json.loads(columns.pop("_about").tobytes())
+        arrays = np.load(io.BytesIO(stored), max_header_size=len(stored))
+        about, rows = json.loads(arrays["about"].tobytes()), arrays["rows"]
         if about.pop("format") > FORMAT:
             raise ValueError("This scorecard was stored by a later release.")
-        confusion = columns.pop("_confusion")
-        return cls(About(**about), columns, confusion)
+        columns = {name: rows[name] for name in rows.dtype.names}
+        return cls(About(**about), columns, arrays["confusion"])

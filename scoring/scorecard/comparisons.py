@@ -10,7 +10,7 @@ from scoring.arrays import Flags, Floats, Ints
 from scoring.scorecard.confusion import share
 from scoring.scorecard.estimates import Estimator
 from scoring.scorecard.figures import FIGURES, Figure
-from scoring.scorecard.intervals import CONFIDENCE, Influence, quantile, rounded
+from scoring.scorecard.intervals import CONFIDENCE, quantile, rounded
 from scoring.scorecard.sample import Answers, References
 
 PAIRED_LEADERS = 50  # further down a board, ranks go by whether two agents' own intervals overlap
@@ -58,45 +58,54 @@ def compare(
 
 
 class Pairs:
-    """Paired differences among a few agents, on one figure."""
+    """Paired differences among a few agents, on one figure. Each array is agents × agents."""
 
     def __init__(self, estimator: Estimator, figure: Figure) -> None:
         references = estimator.references
-        self.influence: Influence = estimator.influence(figure)
-        self.weight = references.weight[references.judged]
-        self.passed_weight = references.weight[references.passed_over]
+        real, residual, lowest, highest, made_up, freedom = estimator.influence(figure)
+        weight = references.weight[references.judged]
         self.claims = max(float(references.weight.sum()), 1)
         self.span = figure.most - figure.least
+        self.claims_variance = _squared_distances(real, weight)
+        self.sample_variance = _squared_distances(residual, weight * (weight - 1))
+        self.sample_variance += (made_up[:, None] + made_up) / 2
+        self.freedom = np.fmax(np.minimum(freedom[:, None], freedom), 1).round(1)
+        # How far each lead would fall if every claim that was passed over went against it.
+        passed_weight = references.weight[references.passed_over]
+        falls = [(highest - own).max(axis=2) @ passed_weight for own in lowest]
+        self.could_lose = np.array(falls).clip(0)
 
     def between(self, first: int, second: int, lead: float) -> Difference:
-        columns = self.against_all(first, np.full(len(self.influence.real), lead))
-        return Difference(*(float(column[second]) for column in columns))
-
-    def against_all(self, first: int, leads: Floats) -> tuple[Floats, ...]:
-        """The fields of `Difference`, for one agent against each, given its lead over each."""
-        real, residual, lowest, highest, made_up, freedom = self.influence
-        # Taken about no lead, as in McNemar's test, or a handful of wins would look too sure.
-        claims_variance = (real[first] - real) ** 2 @ self.weight + leads**2 / self.claims
-        sample_variance = (residual[first] - residual) ** 2 @ (self.weight * (self.weight - 1))
-        sample_variance += (made_up[first] + made_up) / 2
-        error = np.sqrt(claims_variance + sample_variance)
-        could_lose = -((lowest[first] - highest).min(axis=2) @ self.passed_weight).clip(max=0)
-        could_gain = ((highest[first] - lowest).max(axis=2) @ self.passed_weight).clip(min=0)
-
-        freedom = np.fmax(np.minimum(freedom[first], freedom), 1).round(1)
-        margin = quantile(freedom, CONFIDENCE) * error
-        low = np.fmax(leads - could_lose - margin, -self.span)
-        high = np.fmin(leads + could_gain + margin, self.span)
-        sure_lead = np.maximum(leads - could_lose, -leads - could_gain).clip(0)
-        p_value = 2 * stdtr(freedom, -np.nan_to_num(share(sure_lead, error)))
-        return (
-            rounded(leads),
-            rounded(low),
-            rounded(high),
-            p_value,
-            claims_variance,
-            sample_variance,
+        """The first's figure less the second's is `lead`."""
+        pair, leads = (first, second), np.full_like(self.freedom, lead)
+        low, high = self.intervals(leads)
+        sure_lead = max(lead - self.could_lose[pair], -lead - self.could_lose.T[pair], 0)
+        errors = np.nan_to_num(share(sure_lead, self._error(leads)[pair]))
+        return Difference(
+            value=float(rounded(leads)[pair]),
+            low=float(low[pair]),
+            high=float(high[pair]),
+            p_value=float(2 * stdtr(self.freedom[pair], -errors)),
+            claims_variance=float(self.claims_variance[pair] + lead**2 / self.claims),
+            sample_variance=float(self.sample_variance[pair]),
         )
+
+    def intervals(self, leads: Floats) -> tuple[Floats, Floats]:
+        margin = quantile(self.freedom, CONFIDENCE) * self._error(leads)
+        low = np.fmax(leads - self.could_lose - margin, -self.span)
+        high = np.fmin(leads + self.could_lose.T + margin, self.span)
+        return rounded(low), rounded(high)
+
+    def _error(self, leads: Floats) -> Floats:
+        # Taken about no lead, as in McNemar's test, or a handful of wins would look too sure.
+        return np.sqrt(self.claims_variance + leads**2 / self.claims + self.sample_variance)
+
+
+def _squared_distances(rows: Floats, weight: Floats) -> Floats:
+    """Σ weight × (one row − another)², for each pair of rows."""
+    products = (rows * weight) @ rows.T
+    squares = np.diag(products)
+    return np.maximum(squares[:, None] + squares - 2 * products, 0)
 
 
 def open_ranks(
@@ -114,9 +123,7 @@ def open_ranks(
     if count > 1:
         leaders = estimator.answers.of_agents(ranked[:count])
         pairs = Pairs(Estimator(leaders, estimator.references, estimator.macro), figure)
-        leads = np.array(
-            [pairs.against_all(n, value[n] - value[:count])[1] > 0 for n in range(count)]
-        )
+        leads = pairs.intervals(value[:count, None] - value[:count])[0] > 0
         counted_already = low[:count, None] > high[:count]
         clearly_ahead[:count] += leads.sum(axis=0) - counted_already.sum(axis=0)
         clearly_behind[:count] += leads.sum(axis=1) - counted_already.sum(axis=1)
