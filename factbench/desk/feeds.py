@@ -5,6 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -113,10 +114,10 @@ def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
         lead.feed = feed
         lead.language = lead.language or feed.language
         lead.credit = {"origin": feed.title, "licence": feed.rights}
-    if not feed.benchmark:
-        return add_leads(leads).added, learnt
-
     leads = discovery.unseen(leads)
+    if not feed.benchmark:
+        _propose_matches(leads)
+        return add_leads(leads).added, learnt
     if len(leads) > AT_ONCE:  # so that the next poll is not told that nothing has changed
         learnt |= {"etag": "", "last_modified": ""}
     return _follow_items(feed, leads[:AT_ONCE]), learnt
@@ -152,6 +153,15 @@ def _follow_items(feed: Feed, new: list[Lead]) -> int:
     for lead in again:
         feed.leads.waiting().filter(pk=lead.pk).update(state=lead.state, retry_at=lead.retry_at)
     return added + sum(lead.state == Lead.State.WAITING for lead in new)
+
+
+def _propose_matches(items: list[Lead]) -> None:
+    """Any feed may be a fact-checker's, so read the items that are like an earlier claim."""
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        pages = [pool.submit(_reviews_of, item) for item in matches.promising(items)[:AT_ONCE]]
+    for page in pages:
+        with suppress(InputError):  # the item still goes to the inbox
+            matches.propose(page.result())
 
 
 def _reviews_of(item: Lead) -> list[FoundClaim]:

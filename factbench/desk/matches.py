@@ -48,9 +48,9 @@ def propose(reviews: Sequence[FoundClaim]) -> list[FoundClaim]:
         The fact-checks that may still become claims. One with such a claim's very words may not,
         since its verdict would then enter that claim's random sample with no curator's word.
     """
-    now, asked = timezone.now(), _unchecked_claims()
-    if not asked:
+    if not (reviews and (asked := _unchecked_claims())):
         return list(reviews)
+    now = timezone.now()
     earliest = min(one.since for by_benchmark in asked.values() for one in by_benchmark.values())
     later = [one for one in reviews if one.verdict and (one.reviewed_at or earliest) > earliest]
     proposals, held_back = [], set()
@@ -65,6 +65,18 @@ def propose(reviews: Sequence[FoundClaim]) -> list[FoundClaim]:
                             held_back.add(id(review))
     ProposedMatch.objects.bulk_create(proposals, ignore_conflicts=True, batch_size=AT_ONCE)
     return [review for review in reviews if id(review) not in held_back]
+
+
+def promising(items: Sequence[Lead]) -> list[Lead]:
+    """Those of a feed's items whose headline is like a claim that awaits a fact-check."""
+    if not (items and (asked := _unchecked_claims())):
+        return []
+    return [
+        item
+        for some in bulk.batches(items, AT_ONCE)
+        for item, matches in zip(some, similar_to_each([one.text for one in some]), strict=True)
+        if any(match.claim.first_version_id in asked for match in matches)
+    ]
 
 
 def waiting() -> QuerySet[ProposedMatch]:

@@ -31,9 +31,6 @@ class Cell(NamedTuple):
         return f"{self.figure.text(self.low)} to {self.figure.text(self.high)}"
 
 
-Beside = list[tuple[Figure, Cell | None]]
-
-
 def cells_of(row: Mapping[str, Any], figures: Iterable[Figure]) -> dict[str, Cell]:
     """The figures that a row has, from its keys `X`, `X_low` and `X_high`."""
     return {
@@ -85,24 +82,11 @@ class BoardView:
         return [*always, *(figure for figure in others if figure.prominent)][:BESIDE]
 
     @property
-    def narrow_columns(self) -> int:
-        """Those that a narrow screen keeps: four, and each figure that stays beside the rank."""
-        return 4 + sum(figure.beside_rank for figure in self.beside)
-
-    @property
-    def wide_columns(self) -> int:
-        return 1 + sum(not figure.beside_rank for figure in self.beside)
-
-    @property
-    def sections(self) -> list[tuple[str, list[tuple[Entry, Cell | None, Beside]]]]:
+    def sections(self) -> list[tuple[str, list[tuple[Entry, Cell | None, list[Cell | None]]]]]:
         """Each heading with its entries, their ranking figure and the figures beside it."""
         beside, ranking = self.beside, self.ranked_by.name
-
-        def cells_beside(entry: Entry) -> Beside:
-            return [(figure, entry.cells.get(figure.name)) for figure in beside]
-
         return [
-            (heading, [(one, one.cells.get(ranking), cells_beside(one)) for one in entries])
+            (heading, [(one, one.cells.get(ranking), _pick(one, beside)) for one in entries])
             for heading, entries in groupby(self.entries, lambda entry: entry.section)
         ]
 

@@ -7,8 +7,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from benchmarks.testsets import grading
-from benchmarks.testsets.loading import change_test_set
-from benchmarks.testsets.models import Item, Run
+from benchmarks.testsets.loading import change_test_set, create_test_set
+from benchmarks.testsets.models import Item, Run, TestSet
 from claims.errors import InputError
 from factbench.celery import SCHEDULE, app
 from factbench.metrics import evaluate, read_gold, read_predictions
@@ -161,3 +161,28 @@ def test_one_label_cannot_be_hidden(admin_client):
     form = {"title": "T", "slug": "t", "gold_file": file, "hidden_gold": "on", "daily_runs": 5}
     assert "the same label" in admin_client.post("/admin/testsets/testset/add/", form).text
     assert not Item.objects.exists()
+
+
+def test_looking_up_shows_and_tells_nothing_of_the_claims_that_are_left(db, client):
+    gold = [
+        row | {"review_url": f"https://{CANARY}.example/{n}"} for n, row in enumerate(records())
+    ]
+    test_set = TestSet(slug="quiz", title="Quiz", hidden_gold=True, headline="accuracy")
+    create_test_set(test_set, read_gold(lines(gold)))
+    reports = []
+    for name, left in (("ash", (0, 1)), ("birch", (0, 4))):  # of one class, and of two
+        run = answers()
+        for number in set(range(12)).difference(left):
+            run[number]["evidence"] = [gold[number]["review_url"]]
+        reports.append(scored(join(name), run)["report"])
+    assert reports[0] == reports[1]
+    assert (reports[0]["looked_up"], reports[0]["without_lookups"]) == (0.833, None)
+    page = client.get("/test-sets/quiz/").text
+    assert "The verdict on 12 of these claims is on the web" in page and "83.3%" in page
+    assert CANARY not in page + client.get("/test-sets/quiz/items.jsonl").text
+
+    assert Run.objects.first().full_report["without_lookups"] == 1
+    TestSet.objects.update(headline="f1_macro")
+    grading.refresh_reports()
+    assert scored(join("cedar"), answers())["report"]["looked_up"] is None
+    assert Run.objects.get(agent__name="ash").full_report["without_lookups"] is None

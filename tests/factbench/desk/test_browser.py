@@ -1,10 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from benchmarks.models import Reference
 from claims.models import Claim, DuplicateRuling
 from factbench.desk.models import Lead
 from factbench.desk.tasks import poll_feeds
 from tests.factbench.desk.desk import INBOX, Curator, rss
+from tests.factbench.desk.test_matches import FERRY, MATCHES, Season
 from tests.shared import shared
 from tests.world import Caller, join, open_benchmark, sweep
 
@@ -100,3 +102,12 @@ def test_staff_pages_fit_a_phone_and_a_speech_can_be_pasted_at_once(desk):
     desk.get_by_label("Overlap").focus()
     press_and_load(desk, "Enter")
     assert fits() and desk.inner_text("#token").startswith("fb_")
+
+
+def test_one_key_confirms_a_fact_check(clock, desk, web):
+    season = Season(web, clock)
+    clock.advance(hours=1)
+    season.publish(FERRY, "False")
+    desk.goto(MATCHES)
+    press_and_load(desk, "s")
+    assert Reference.objects.get().verdict == "false"

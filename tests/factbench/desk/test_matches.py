@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from email.utils import format_datetime
 
 import pytest
 from django.utils import timezone
@@ -11,12 +12,15 @@ from pytest import approx
 from benchmarks.models import Reference
 from benchmarks.services.answer_scores import score_answers
 from benchmarks.services.rules import save_benchmark
+from claims.errors import InputError
 from claims.models import Claim
 from claims.services.moderation import redact
 from factbench.cli import main
 from factbench.desk import feeds, matches
 from factbench.desk.models import Feed, ProposedMatch
 from factbench.desk.tasks import tend_leads
+from factbench.opendata.checks.scores import check_scores
+from factbench.opendata.package.reader import Package
 from tests.factbench.desk.desk import Curator
 from tests.factbench.site.test_pages import html
 from tests.world import Caller, house, join, open_benchmark, sweep
@@ -71,7 +75,7 @@ def rule(curator, ruling, match=None):
     return curator.post(MATCHES, {"match": match.pk, "ruling": ruling}, follow=True).text
 
 
-def test_confirmed_verdicts_make_a_scorecard_of_their_own(season, curator, clock, tmp_path, capsys):
+def test_confirmed_verdicts_make_a_scorecard_of_their_own(season, curator, clock, tmp_path):
     early, copier = join("early"), join("copier")
     early.rate(season.claims[FERRY], "false")
     early.rate(season.claims[BRIDGE], "true")
@@ -103,6 +107,7 @@ def test_confirmed_verdicts_make_a_scorecard_of_their_own(season, curator, clock
     page = html("/benchmarks/winter/")
     assert "The fact-checkers chose these claims" in page
     assert "The verdict on 1 of the 3 judged claims was on the web" in page
+    assert "Verdicts here could be looked up" in html("/")
     assert "counts only in" in html(f"/claims/{season.claims[FERRY]}/")
     assert "hours_ahead" in html("/benchmarks/winter/leaderboards/before-fact-checkers.csv")
 
@@ -112,6 +117,10 @@ def test_confirmed_verdicts_make_a_scorecard_of_their_own(season, curator, clock
     assert main(["verify", str(tmp_path / "export")]) == 0
     with (tmp_path / "export/before_fact_checkers.csv").open(encoding="utf-8-sig") as file:
         assert [row["agent"] for row in csv.DictReader(file)] == ["early", "copier"]
+    path, hours = tmp_path / "export/before_fact_checkers.csv", rows["early"]["hours_ahead"]
+    path.write_bytes(path.read_bytes().replace(repr(hours).encode(), b"99"))
+    with pytest.raises(InputError, match=r"before_fact_checkers\.csv.*hours_ahead"):
+        check_scores(Package(tmp_path / "export"))
 
 
 def test_even_equal_words_wait_for_a_curator_and_stay_out_of_the_sample(db, web, clock, curator):
@@ -134,6 +143,22 @@ def test_a_negation_is_flagged_and_once_ruled_out_stays_out(season, curator, clo
     season.poll()
     rule(Curator("colleague"), "same", match)
     assert not (matches.waiting().exists() or Reference.objects.exists())
+
+
+def test_a_fact_checkers_rss_feed_needs_no_benchmark(season, web, clock):
+    clock.advance(hours=1)
+    review = {"@type": "ClaimReview", "claimReviewed": FERRY, "reviewRating": {"name": "False"}}
+    page = f'<html><script type="application/ld+json">{json.dumps(review)}</script></html>'
+    headlines = {"No, the Exampleton ferry is not free": "/ferry", "Owls do hum": "/owls"}
+    items = "".join(
+        f"<item><title>{title}</title><link>{web.put(path, page)}</link>"
+        f"<pubDate>{format_datetime(timezone.now())}</pubDate></item>"
+        for title, path in headlines.items()
+    )
+    url = web.put("/rss", f'<rss version="2.0"><channel>{items}</channel></rss>')
+    feeds.poll([Feed.objects.create(url=url)])
+    assert [request.path for request in web.requests] == ["/rss", "/ferry"]
+    assert [match.claim.text for match in matches.waiting()] == [FERRY]
 
 
 def test_only_a_verdict_that_nobody_could_look_up_is_proposed(db, web, clock):
