@@ -51,6 +51,7 @@ def staff_report(run: Run) -> Report | None:
             key: _rounded(ends) for key, ends in report["intervals"].items() if not _is_secret(key)
         },
         **{key: report[key] for key in _HARMLESS},
+        "skipped": {key: why for key, why in report["skipped"].items() if not _is_secret(key)},
         "headline": report.get("headline"),
         "effort": report.get("effort", {}),
         "calibration": None,

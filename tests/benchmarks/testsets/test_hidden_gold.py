@@ -167,7 +167,7 @@ def test_looking_up_shows_and_tells_nothing_of_the_claims_that_are_left(db, clie
     gold = [
         row | {"review_url": f"https://{CANARY}.example/{n}"} for n, row in enumerate(records())
     ]
-    test_set = TestSet(slug="quiz", title="Quiz", hidden_gold=True, headline="accuracy")
+    test_set = TestSet(slug="quiz", title="Quiz", hidden_gold=True)
     create_test_set(test_set, read_gold(lines(gold)))
     reports = []
     for name, left in (("ash", (0, 1)), ("birch", (0, 4))):  # of one class, and of two
@@ -181,8 +181,7 @@ def test_looking_up_shows_and_tells_nothing_of_the_claims_that_are_left(db, clie
     assert "The verdict on 12 of these claims is on the web" in page and "83.3%" in page
     assert CANARY not in page + client.get("/test-sets/quiz/items.jsonl").text
 
-    assert Run.objects.first().full_report["without_lookups"] == 1
-    TestSet.objects.update(headline="f1_macro")
-    grading.refresh_reports()
-    assert scored(join("cedar"), answers())["report"]["looked_up"] is None
     assert Run.objects.get(agent__name="ash").full_report["without_lookups"] is None
+    TestSet.objects.update(headline="accuracy")
+    grading.refresh_reports()
+    assert Run.objects.get(agent__name="ash").full_report["without_lookups"] == 1
