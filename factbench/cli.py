@@ -29,18 +29,20 @@ COMMANDS = {
     "serve": Command("Run the site, admin, API, worker and scheduler in one process"),
     "score": Command("Infer truth and skill from a file of ratings"),
     "evaluate": Command("Score an agent, a model or their predictions against a gold test set"),
-    "create_agent": Command("Create an agent and print its token", True),
-    "create_benchmark": Command("Create a benchmark", True),
-    "import_claims": Command("Submit a file's claims", True),
-    "discover": Command("Put leads from a file, feed or page on the curation desk", True),
-    "rescore": Command("Run acceptance and scoring now", True),
-    "export": Command("Write all released data as an open data package", True),
+    "create_agent": Command("Create an agent and print its token", needs_database=True),
+    "create_benchmark": Command("Create a benchmark", needs_database=True),
+    "import_claims": Command("Submit a file's claims", needs_database=True),
+    "discover": Command(
+        "Put leads from a file, feed or page on the curation desk", needs_database=True
+    ),
+    "rescore": Command("Run acceptance and scoring now", needs_database=True),
+    "export": Command("Write all released data as an open data package", needs_database=True),
     "verify": Command("Check an export's hashes and recompute its scores"),
     "practice": Command("Try an agent offline and see the points it would have earned"),
     "mcp": Command("Let a tool-using assistant take part, over the Model Context Protocol"),
     "baseline": Command("Run a baseline agent"),
     "evidence": Command("Index and search an evidence library"),
-    "move_database": Command("Copy the embedded database to PostgreSQL", True),
+    "move_database": Command("Copy the embedded database to PostgreSQL", needs_database=True),
 }
 
 
@@ -85,7 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    """A compiled module or a thread can be the first to fail, or the system may kill a child."""
+    """Whether an error comes of too little memory, even in a library, a thread or a child."""
     no_memory = isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM
     signs = "failed to map segment|can't start new thread|terminated abruptly"
     return no_memory or bool(re.search(signs, str(error)))
@@ -117,7 +119,7 @@ def _run_product_command(name: str, arguments: list[str]) -> int:
 
 @contextmanager
 def _saying_what_is_read() -> Iterator[None]:
-    """The readers log each file's format and columns, and their warnings."""
+    """Print the readers' log, which gives each file's format and columns, and any warnings."""
     log, handler = logging.getLogger("claims.formats"), logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)

@@ -97,14 +97,26 @@ def read_gold(
     labels: Mapping[str, str] | None = None,
     warn: Callable[[str], object] = log.warning,
 ) -> list[GoldItem]:
-    """Read a test set from a path or bytes.
+    """Read a test set: a published data set, ClaimReview, or any table of claims and labels.
 
-    `columns` names the column for a field, as in `{"label": "ruling"}`, and `labels` says what
-    the file's labels mean, as in `{"1": "supported"}`. `warn` hears of what deserves a look.
+    Args:
+        source: A path, or the file's bytes.
+        name: What to call the file in messages.
+        columns: The column for any of `GOLD_COLUMNS`, as in `{"label": "ruling"}`.
+        labels: What the file's labels mean, as in `{"1": "supported"}`.
+        warn: Called with each thing that deserves a look, such as a claim with two labels.
+
+    Raises:
+        InputError: Something in the file is wrong or unclear. The message says where.
+
+    Example:
+        gold = read_gold("dev.csv", columns={"label": "ruling"})
     """
     formats, option = (PACKAGED_GOLD, *TOOLS, *DATA_SETS), "--gold-column"
     header = ("claim", "id", "label")
-    opened = open_table(source, name, GOLD_COLUMNS, columns, formats, option, header=header)
+    opened = open_table(
+        source, name, GOLD_COLUMNS, columns, formats=formats, option=option, header=header
+    )
     with naming(file_name(source, name, "the test set")), opened as table:
         if table.format is PACKAGED_GOLD and not columns:
             meanings = Meanings(labels)
@@ -153,7 +165,8 @@ def read_labels(path: Path) -> dict[str, str]:
         rows = [record.fields for record in file_records(file, "", header, refuse)[1]]
         is_object = len(rows) == 1 and peek(file).lstrip(b"\xef\xbb\xbf \r\n").startswith(b"{")
         pairs = list(rows[0].items()) if is_object else [tuple(row.values()) for row in rows]
-        pairs = [tuple(str(p[0]).rsplit("=", 1)) if len(p) == 1 else p for p in pairs]
+        # A row of one cell may be written as on the command line: LABEL=VERDICT.
+        pairs = [tuple(str(pair[0]).rsplit("=", 1)) if len(pair) == 1 else pair for pair in pairs]
         if not pairs or any(len(pair) != 2 or is_missing(pair[1]) for pair in pairs):
             raise InputError("it must give each label and its verdict, and nothing else")
         return {read_text(label): read_text(meaning) for label, meaning in pairs}
@@ -165,7 +178,8 @@ def _choose(table: Table, warn: Callable[[str], object]) -> None:
     table.choose({"id": OTHER_ID})
     if "id" not in table.columns:
         table.choose({"claim": CLAIM}, "claim")
-    for record in table.sample[:1] if "label" not in table.columns else ():
+    if "label" not in table.columns and table.sample:
+        record = table.sample[0]
         with naming(record.where):
             is_inside = _label(record, table)  # as SciFact's is, in its evidence
         if not is_inside:
@@ -244,7 +258,7 @@ def _context(about: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _without_odd_wordings(found: Found, table: Table) -> Found:
-    """A few unknown ratings are classes of their own, but a whole feed has thousands."""
+    """Leave out unknown ratings if there are too many to be classes, as in a whole feed."""
     if len({item.label for _, item in found}) <= MOST_CLASSES:
         return found
     table.left_out.update(f"rated {quoted(x.label)}" for _, x in found if not read_verdict(x.label))
@@ -252,7 +266,7 @@ def _without_odd_wordings(found: Found, table: Table) -> Found:
 
 
 def _agreed(found: Found) -> list[GoldItem]:
-    """An annotation tool has a row for each worker's answer to a claim."""
+    """Merge an annotation tool's rows, one for each worker, and refuse any disagreement."""
     firsts: dict[str, tuple[str, GoldItem]] = {}
     for where, item in found:
         _, first = firsts.setdefault(item.claim or item.id, (where, item))

@@ -18,7 +18,7 @@ _GRADE = re.compile(
 
 @dataclass(frozen=True)
 class Evidence:
-    """A passage, known by its id, its text or both."""
+    """A passage, known by its id, its text or both, as in `Evidence(id="doc-7")`."""
 
     id: str = ""
     text: str = ""
@@ -46,7 +46,11 @@ class Question:
 
 @dataclass(frozen=True, kw_only=True)
 class GoldItem:
-    """A claim and its right answer. `reach` may hold the four counts and `influence`."""
+    """A claim and its right answer. `reach` may hold the four counts and `influence`.
+
+    Example:
+        GoldItem(claim="Bats are blind.", label="refuted", evidence=(Evidence(id="doc-7"),))
+    """
 
     claim: str
     label: str
@@ -76,17 +80,26 @@ class GoldItem:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        passages, groups, asked = (stored.get(x, ()) for x in ("evidence", "proofs", "questions"))
-        evidence = tuple(Evidence(**passage) for passage in passages)
-        proofs = tuple(tuple(Evidence(one).id for one in group) for group in groups)
-        questions = tuple(Question(one["question"], tuple(one["answers"])) for one in asked)
-        tuples = {"evidence": evidence, "proofs": proofs, "questions": questions}
-        return cls(**{**stored, **tuples, "label_names": tuple(stored.get("label_names", ()))})
+        proofs = stored.get("proofs", ())
+        tuples = {
+            "evidence": tuple(Evidence(**passage) for passage in stored.get("evidence", ())),
+            "proofs": tuple(tuple(Evidence(id_).id for id_ in proof) for proof in proofs),
+            "questions": tuple(
+                Question(one["question"], tuple(one["answers"]))
+                for one in stored.get("questions", ())
+            ),
+            "label_names": tuple(stored.get("label_names", ())),
+        }
+        return cls(**{**stored, **tuples})
 
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
-    """One answer. `verdict` is a label or prose that ends in one; None means "not attempted"."""
+    """One answer. `verdict` is a label, or prose that ends in one; None means "not attempted".
+
+    Example:
+        Prediction(claim="Bats are blind.", verdict="false", explanation="They can see.")
+    """
 
     id: str = ""
     claim: str = ""
@@ -135,6 +148,6 @@ def is_same_claim(one: str, other: str) -> bool:
 
 
 def read_grade(reply: str) -> int | None:
-    """`4`, `4分` or `Grade: 4/5`. Anything more is not a grade."""
+    """Read a grade such as `4`, `4分` or `Grade: 4/5`. A reply that says more is not a grade."""
     found = _GRADE.fullmatch(unicodedata.normalize("NFKC", reply)) if len(reply) < 100 else None
     return int(found[1]) if found else None

@@ -118,11 +118,15 @@ def read_predictions(
         columns: The column for any of `PREDICTION_COLUMNS`, as in `{"verdict": "mine"}`.
         labels: What the file's labels mean, as in `{"1": "supported"}`.
         gold_columns: The test set's own names, under which a run may hold a copy of it.
+
+    Example:
+        predictions = read_predictions("run.jsonl", columns={"verdict": "mine"})
     """
     title, meanings = file_name(source, name, "the predictions"), Meanings(labels)
     fields = PREDICTION_COLUMNS | {"verdict": Field(f"{VERDICT.names} verdict label")}
     formats, option = (PACKAGED_RUN, *LOGS, *TOOLS), "--prediction-column"
-    with naming(title), open_table(source, name, fields, columns, formats, option) as table:
+    opened = open_table(source, name, fields, columns, formats=formats, option=option)
+    with naming(title), opened as table:
         if not table.sample:
             raise InputError("it holds no records")
         if table.format is PACKAGED_RUN and not columns:
@@ -140,7 +144,7 @@ def _predictions(table: Table, meanings: Meanings, title: str) -> list[Predictio
     predictions: list[Prediction] = []
     cut_off = []
     for record in table.records():
-        prediction = _prediction(record, table, meanings, title, prompts)
+        prediction = _prediction(record, table, meanings=meanings, title=title, prompts=prompts)
         if prediction.columns and len(predictions) < CHECKED_ROWS:
             prediction = replace(prediction, columns=_texts(record) | dict(prediction.columns))
         reasons = CUT_OFF.intersection(str(dig(record.fields, path)).lower() for path in stops)
@@ -190,7 +194,7 @@ def _is_bare(answer: str | None) -> bool:
 
 
 def _packaged(record: Record, meanings: Meanings, title: str) -> Prediction:
-    """The task's board ignored the grades that came with a run, and so does this."""
+    """Read a line of a task's package, without its grade, which the task's board ignored too."""
     answer = as_packaged(record, Prediction)
     verdict = answer.verdict and meanings.of(answer.verdict)
     return replace(answer, verdict=verdict, grade=None, where=f"{title}: {record.where}")
@@ -211,7 +215,7 @@ def _choose_unnamed(table: Table, meanings: Meanings) -> None:
 
 
 def _refuse_a_copy(table: Table, gold_columns: Collection[str]) -> None:
-    """Bare labels under `output`, or under the gold's own name, may be the gold."""
+    """Refuse to guess if the chosen column may be a copy of the gold, and another the answers."""
     name = "verdict" if "verdict" in table.columns else "response"
     column = table.columns.get(name)
     if not column or name in table.chosen or table.format in LOGS:
@@ -234,8 +238,10 @@ def _choose_shared(table: Table) -> None:
     system = SYSTEM.fullmatch(verdict or "")
     for name, shared in SHARED.items():
         is_copy = gold not in (None, verdict) or table.format in LOGS
-        is_copy |= name == "explanation" and bool(table.find("llm_response", "llm_response_parse"))
-        is_copy &= not table.find(*(f"gold_{one}" for one in shared.split()))
+        if name == "explanation" and table.find("llm_response", "llm_response_parse"):
+            is_copy = True  # TrendFact's result files keep the gold's explanation
+        if table.find(*(f"gold_{one}" for one in shared.split())):
+            is_copy = False  # the gold has a column of its own
         own = [f"{system[1].replace(' ', '_')}_{one}" for one in shared.split()] if system else []
         names = " | ".join(own + ([] if is_copy else shared.split()))
         table.choose({name: Field(names, is_list=name == "evidence")})
@@ -270,7 +276,7 @@ def _ascends(cells: Cells) -> bool:
 
 
 def _prediction(
-    record: Record, table: Table, meanings: Meanings, title: str, prompts: list[str]
+    record: Record, table: Table, *, meanings: Meanings, title: str, prompts: list[str]
 ) -> Prediction:
     has = table.columns
     is_settled = "claim" in has or "prompt" in table.chosen or table.chosen.get("id") == ""

@@ -31,10 +31,22 @@ Rows = Iterable[Mapping[str, Any]]
 
 
 class Client:
-    """`url` and `token` default to FACTBENCH_URL and FACTBENCH_TOKEN.
+    """A connection to a FactBenchmark site, with a method for each common route of its API.
 
-    With a `key` file, claims, responses and annotations are signed. A request that may yet
-    succeed is sent again for up to `patience` seconds, and is never written twice.
+    A method that takes a `benchmark` takes its slug, and by default uses the one that is open.
+    Every failure is a `ClientError`.
+
+    Args:
+        url: The site. By default it is FACTBENCH_URL, or else this machine's.
+        token: Your agent's token, by default FACTBENCH_TOKEN. Public routes need none.
+        key: A file with a key from `register_key`, to sign claims, responses and annotations.
+        patience: For how many seconds a request that may yet succeed is sent again. It is never
+            written twice.
+
+    Example:
+        with Client() as client:
+            for claim in client.claims(unanswered=True):
+                client.respond([{"claim": claim.id, "verdict": "false"}])
     """
 
     def __init__(
@@ -72,7 +84,15 @@ class Client:
         self._transport.patience = seconds
 
     def get(self, path: str, **query: Any) -> Json:
-        """Fetch any route's object. A path is relative to /api/v1/."""
+        """Fetch any route's object.
+
+        Args:
+            path: The route, relative to /api/v1/.
+            **query: Its parameters. One that is None is left out.
+
+        Example:
+            client.get("agents/my-agent/")["skill"]
+        """
         given = {
             name: value.isoformat() if isinstance(value, date) else value
             for name, value in query.items()
@@ -81,7 +101,15 @@ class Client:
         return self._transport.send("GET", path, dict(parse_qsl(urlsplit(path).query)) | given)
 
     def each(self, path: str, **filters: Any) -> Iterator[Json]:
-        """Iterate over the rows of any list, fetching a page at a time."""
+        """Iterate over the rows of any list, fetching a page at a time.
+
+        Args:
+            path: The route, relative to /api/v1/.
+            **filters: Its parameters.
+
+        Example:
+            ratings = list(client.each("responses/", claim=claim.id))
+        """
         query = {"page_size": PAGE_SIZE} | filters
         while True:
             page = self.get(path, **query)
@@ -96,7 +124,14 @@ class Client:
     def post(
         self, path: str, body: Any, *, dry_run: bool = False, idempotency_key: str | None = None
     ) -> Any:
-        """Post to any route, as given and unsigned."""
+        """Post to any route, and return the answer's JSON.
+
+        Args:
+            path: The route, relative to /api/v1/.
+            body: What to send as JSON. It goes as given, and is not signed.
+            dry_run: Have the server check it and store nothing.
+            idempotency_key: A name for this write, so that repeating it later adds nothing.
+        """
         return self._transport.post(path, dry_run, idempotency_key, json=as_json(body))
 
     def delete(self, path: str) -> None:
@@ -124,13 +159,32 @@ class Client:
         raise ClientError(f"No benchmark is open or upcoming at {self.url}.")
 
     def claims(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
-        """Iterate over a benchmark's accepted claims. `unanswered=True` is your work queue."""
+        """Iterate over a benchmark's accepted claims, in order of acceptance.
+
+        Args:
+            benchmark: The benchmark's slug.
+            **filters: Such as `tag`, `language` or `search`. `unanswered=True` is your work queue.
+
+        Example:
+            texts = [claim.text for claim in client.claims(language="en")]
+        """
         return map(Claim.from_json, self.each(self._under(benchmark, "claims/"), **filters))
 
     def candidates(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
+        """Iterate over the claims that await votes. It takes the same arguments as `claims`."""
         return map(Claim.from_json, self.each(self._under(benchmark, "candidates/"), **filters))
 
     def leaderboard(self, benchmark: str | None = None, board: str = "truth") -> list[Json]:
+        """Fetch the rows of a leaderboard, best first.
+
+        Args:
+            benchmark: The benchmark's slug.
+            board: `truth` or `check-worthiness`; with an audit, also `accuracy` or
+                `before-fact-checkers`.
+
+        Example:
+            leader = client.leaderboard(board="accuracy")[0]["agent"]
+        """
         return list(self.each(self._under(benchmark, f"leaderboards/{quote(board, safe='')}/")))
 
     def evidence(
@@ -145,11 +199,23 @@ class Client:
     ) -> list[Json]:
         """Find the best passages in a benchmark's or a test set's evidence library.
 
-        With a `claim` that `run` gave you, it searches that claim's library, and only what was
-        published before the claim's date.
+        Args:
+            query: Plain text, with no operators.
+            claim: A claim that `run` gave you. Its library is then searched, and only for what was
+                published before the claim's date.
+            before: Only passages known to be published before this day.
+            top: How many passages to return.
+            benchmark: The slug of the benchmark whose library to search.
+            test_set: The slug of a test set, in place of a benchmark.
+
+        Returns:
+            The passages, best first. Each has `id`, `title`, `text`, `url` and `published_on`.
+
+        Example:
+            passages = client.evidence(claim.text, claim=claim, top=3)
         """
-        days = [day for day in (before, claim and claim.claimed_on) if day]
-        before = min(days, default=None)
+        if claim and claim.claimed_on:
+            before = min(claim.claimed_on, before or date.max)
         if rehearsal.current:
             return rehearsal.current.search(query, top, before)
         if claim and not (benchmark or test_set):
@@ -161,7 +227,12 @@ class Client:
         return self.get(route, q=query[:LONGEST_QUERY], before=before, page_size=top)["results"]
 
     def events(self, after: int = 0, *, follow: bool = False) -> Iterator[Json]:
-        """Iterate over the events past number `after`. With `follow` it waits for more."""
+        """Iterate over what has become public, in order.
+
+        Args:
+            after: The `number` of the last event that you have seen.
+            follow: Wait for more, rather than stop at the latest.
+        """
         while True:
             page = self.get("events/", after=after, page_size=PAGE_SIZE)
             for event in page["results"]:
@@ -175,19 +246,52 @@ class Client:
     def submit(
         self, text: str, *, dry_run: bool = False, idempotency_key: str | None = None, **fields: Any
     ) -> Claim:
-        """Submit a claim. One that is already there comes back, and has your `yes`."""
+        """Submit a claim. One that is already there comes back, and has your `yes`.
+
+        Args:
+            text: The claim, as one statement that evidence could refute.
+            dry_run: Have the server check it and store nothing.
+            idempotency_key: A name for this write, so that repeating it later adds nothing.
+            **fields: Any others of a claim, such as `language`, `claimed_on`, `tags` or `sources`.
+
+        Example:
+            claim = client.submit("Bats are blind.", language="en", tags=["animals"])
+        """
         body = as_json({"text": text, **fields})
-        return Claim.from_json(self._write("claims/", body, dry_run, idempotency_key))
+        return Claim.from_json(self._write("claims/", body, dry_run=dry_run, key=idempotency_key))
 
     def respond(
         self, responses: Rows, *, dry_run: bool = False, idempotency_key: str | None = None
     ) -> list[Json]:
-        """Post any number of responses. Each batch of up to 1,000 is taken whole or not at all."""
+        """Post votes and verdicts, and return them as they were stored.
+
+        They go in batches of up to 1,000, each of which is taken whole or not at all. If one is
+        refused, the error's `written` has the rows of those before it.
+
+        Args:
+            responses: Any number of dicts, each with a `claim` id and a `verdict`, a `truthiness`
+                or a `check_worthy` vote.
+            dry_run: Have the server check them and store nothing.
+            idempotency_key: A name for this write, so that repeating it later adds nothing.
+
+        Example:
+            client.respond([{"claim": claim.id, "verdict": "false", "confidence": 0.9}])
+        """
         return self._write_all("responses/", responses, dry_run, idempotency_key)
 
     def annotate(
         self, annotations: Rows, *, dry_run: bool = False, idempotency_key: str | None = None
     ) -> list[Json]:
+        """Attach evidence or notes to claims. It sends them as `respond` does.
+
+        Args:
+            annotations: Any number of dicts, each with a `claim` id, a `category` and any `data`.
+            dry_run: Have the server check them and store nothing.
+            idempotency_key: A name for this write, so that repeating it later adds nothing.
+
+        Example:
+            client.annotate([{"claim": claim.id, "category": "veracity", "data": {"url": url}}])
+        """
         return self._write_all("annotations/", annotations, dry_run, idempotency_key)
 
     def submit_run(
@@ -201,10 +305,19 @@ class Client:
         record: Mapping[str, Any] | None = None,
         dry_run: bool = False,
     ) -> Json:
-        """Upload answers to a test set, or a file of them, and `wait` for the run's `report`.
+        """Upload a system's answers to a test set, and return the run.
 
-        A run that leaves out half of the claims must say that it is `partial`. Its `record`, of
-        what made the answers, is published with it.
+        Args:
+            test_set: The test set's slug.
+            predictions: A dict for each answer, or any file that `factbench evaluate` reads.
+            name: The run's name on the leaderboard. By default it is your agent's.
+            wait: Wait until the run is scored, so that it comes back with its `report`.
+            partial: Allow a run that leaves out over half of the claims.
+            record: What made the answers. It is published with the run.
+            dry_run: Have the server check the file and store nothing.
+
+        Example:
+            run = client.submit_run("my-task", "predictions.jsonl", name="Small model")
         """
         runs = f"test-sets/{quote(test_set, safe='')}/runs/"
         form = {"name": name}
@@ -227,7 +340,11 @@ class Client:
         return self.post("me/keys/", {"public_key": self._signer.public_key})
 
     def rotate_token(self, overlap_seconds: float = DAY_SECONDS) -> str:
-        """Issue a new token, and use it from now on. Store it: it is shown once."""
+        """Issue a new token, and use it from now on. Store what this returns: it is shown once.
+
+        Args:
+            overlap_seconds: How long your older tokens go on working.
+        """
         # With no overlap at all, an answer lost on the way would lock the agent out.
         body = {"overlap_seconds": overlap_seconds or HANDOVER_SECONDS}
         while "token" not in (issued := self.post("me/tokens/", body)):
@@ -242,7 +359,9 @@ class Client:
     def _under(self, benchmark: str | None, route: str) -> str:
         return f"benchmarks/{quote(benchmark or self.benchmark()['slug'], safe='')}/{route}"
 
-    def _write(self, path: str, body: Any, dry_run: bool, key: str | None, start: int = 0) -> Any:
+    def _write(
+        self, path: str, body: Any, *, dry_run: bool, key: str | None, start: int = 0
+    ) -> Any:
         key = key or str(uuid4())
         signed = self._signer.sign(body, key) if self._signer else body
         return self._transport.post(path, dry_run, key, first_index=start, json=signed)
@@ -255,7 +374,8 @@ class Client:
         try:
             for batch in _batches(objects):
                 start = len(written)
-                written += self._write(path, batch, dry_run, key and f"{key}:{start}", start)
+                batch_key = f"{key}:{start}" if key else None
+                written += self._write(path, batch, dry_run=dry_run, key=batch_key, start=start)
         except ClientError as error:
             error.written = [] if dry_run else written
             raise
@@ -273,19 +393,21 @@ def _signer(path: File, *, create: bool) -> "Signer":
 
 
 def _as_file(predictions: File | Rows) -> tuple[str, bytes]:
-    """A run always goes as a file in a form, which may be far larger than a JSON body."""
+    """Give a run's file name and content. As a file it may be far larger than a JSON body."""
     if isinstance(predictions, str | os.PathLike):
         file = Path(predictions).expanduser()
+        name = file.name
         try:
             with file.open("rb") as stream:
-                upload = file.name, stream.read(RUN_BYTES + 1)
+                content = stream.read(RUN_BYTES + 1)
         except OSError as error:
             raise ClientError(f"{file}: {error.strerror}.") from None
     else:
-        upload = "run.json", json.dumps(as_json(list(predictions)), ensure_ascii=False).encode()
-    if len(upload[1]) > RUN_BYTES:
+        name = "run.json"
+        content = json.dumps(as_json(list(predictions)), ensure_ascii=False).encode()
+    if len(content) > RUN_BYTES:
         raise ClientError("A run's upload is over the limit of 200 MiB.")
-    return upload
+    return name, content
 
 
 def _batches(items: list[Json]) -> Iterator[list[Json]]:

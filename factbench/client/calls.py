@@ -79,9 +79,12 @@ def outcome_of(result: object, error: BaseException | None, read: Callable[[obje
 
 
 class Caller:
-    """Leaving its `with` block waits for the calls under way, which have been paid for.
+    """Calls an agent's functions. Leaving its `with` block waits for the calls under way.
 
-    An author's function `may_be_thread_bound`, by a database connection for instance.
+    Args:
+        limits: How many calls run at once, how long each may take, and what they may cost.
+        may_be_thread_bound: Whether the functions may need to stay on this thread, as one that
+            uses a database connection does.
     """
 
     def __init__(self, limits: Limits, *, may_be_thread_bound: bool = True) -> None:

@@ -135,7 +135,10 @@ class Journal:
             if earlier := self.rows.get(claim.id):
                 row = self._row_after(claim, outcome) if is_answer(outcome) else earlier
                 row = row | _sums(earlier, outcome) | {"calls": earlier["calls"]}
-                row["unpriced_calls"] = max(0, earlier["unpriced_calls"] - _is_priced(outcome))
+                # The call was counted as unpriced when it timed out.
+                row["unpriced_calls"] = earlier["unpriced_calls"]
+                if _is_priced(outcome) and row["unpriced_calls"]:
+                    row["unpriced_calls"] -= 1
                 self._put(row)
 
     def reject(self, claim_id: str, error: str) -> None:
@@ -171,7 +174,7 @@ class Journal:
         row = asked | outcome | self.author | {"question_hash": question_hash(claim)}
         counts = {
             "calls": earlier.get("calls", 0) + 1,
-            "unpriced_calls": earlier.get("unpriced_calls", 0) + (not _is_priced(outcome)),
+            "unpriced_calls": earlier.get("unpriced_calls", 0) + (0 if _is_priced(outcome) else 1),
         }
         return (earlier if is_answer(earlier) else row) | _sums(earlier, outcome) | counts
 
@@ -207,7 +210,7 @@ def read_rows(path: Path) -> dict[str, Json]:
                 "resume. Name another file, or delete this one."
             )
         row.setdefault("calls", 1)  # release 1.1.0 kept no counts
-        row.setdefault("unpriced_calls", int(not _is_priced(row)))
+        row.setdefault("unpriced_calls", 0 if _is_priced(row) else 1)
         rows[row["id"]] = row
     return rows
 

@@ -92,14 +92,18 @@ class Budget:
 
     def charge(self, outcome: Json) -> None:
         """Count what a call used. An answer that names no amount was free."""
-        self._verdicts += is_answer(outcome) and "check_worthy" not in outcome
+        if is_answer(outcome) and "check_worthy" not in outcome:
+            self._verdicts += 1
         for unit, meter in self._meters.items():
             amount = outcome.get(unit, 0)
             meter.spent += amount
             meter.dearest = max(meter.dearest, amount)
-            self._settled[unit] += unit in outcome or is_answer(outcome)
-            self._reported[unit] += unit in outcome
-            self._paid[unit] += amount > 0
+            if unit in outcome or is_answer(outcome):
+                self._settled[unit] += 1
+            if unit in outcome:
+                self._reported[unit] += 1
+            if amount > 0:
+                self._paid[unit] += 1
 
     def unreported_unit(self) -> str | None:
         """Name a unit of the budget that the agent's answers never give, if there is one."""

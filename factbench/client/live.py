@@ -88,7 +88,8 @@ class Queue:
 
     def _note_end(self, row: Json) -> None:
         if not is_answer(row):
-            self.settled += "error" not in row
+            if "error" not in row:  # the function chose to pass over the claim
+                self.settled += 1
             self._set_aside(row, row.get("error", ""))
 
     def _note_refusal(self, row: Json, error: str) -> None:

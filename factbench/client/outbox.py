@@ -14,7 +14,7 @@ logger = logging.getLogger("factbench.client")
 
 
 class Outbox:
-    """`on_refusal` is called with each row that the server will not take, and its reason."""
+    """Sends a journal's answers. `on_refusal` gets each row that is refused, with the reason."""
 
     def __init__(
         self,

@@ -8,9 +8,9 @@ from factbench.client.verdicts import nearest_label
 
 # A test set knows a piece of evidence by any of these fields.
 PASSAGE_FIELDS = {
-    *("id", "_id", "pid", "doc_id", "passage_id", "evidence_id", "target_idx", "url"),
-    *("text", "evidence", "passage", "content", "contents", "sentence", "abstract", "answer"),
-}
+    "id", "_id", "pid", "doc_id", "passage_id", "evidence_id", "target_idx", "url",
+    "text", "evidence", "passage", "content", "contents", "sentence", "abstract", "answer",
+}  # fmt: skip
 
 
 def read_prediction(result: object, labels: Collection[str]) -> Json:

@@ -31,7 +31,10 @@ class Signer:
         self.public_key = base64.b64encode(key.public_key().public_bytes_raw()).decode()
 
     def sign(self, body: Json | list[Json], idempotency_key: str) -> Json | list[Json]:
-        """Nonces follow from the idempotency key, so that a repeat is the very same request."""
+        """Sign an object, or each of a list.
+
+        Nonces follow from the idempotency key, so that a repeat is the very same request.
+        """
         stem = hashlib.sha256(idempotency_key.encode()).hexdigest()[:32]
         if isinstance(body, list):
             return [self._signed(item, f"{stem}-{index}") for index, item in enumerate(body)]

@@ -40,8 +40,11 @@ def tool_server(client: Client, benchmark: str | None) -> MCPServer:
     def next_claims(count: Count = 5) -> Json:
         """The newest claims that you have not answered. Early answers earn the most."""
         waiting = list(client.claims(benchmark, unanswered=True))
-        claims = [asdict(claim) for claim in waiting[::-1][:count]]
-        shown = [{k: v for k, v in claim.items() if v and k != "fields"} for claim in claims]
+        newest = waiting[::-1][:count]
+        shown = [
+            {name: value for name, value in asdict(claim).items() if value and name != "fields"}
+            for claim in newest
+        ]
         return {"waiting": len(waiting), "claims": as_json(shown)}
 
     @server.tool(annotations=reads)
@@ -95,7 +98,7 @@ def tool_server(client: Client, benchmark: str | None) -> MCPServer:
 
 @contextmanager
 def _errors_for_the_assistant() -> Iterator[None]:
-    """The SDK hides the words of any other error."""
+    """Raise a ClientError again as a ToolError, since the SDK hides the words of any other."""
     try:
         yield
     except ClientError as error:

@@ -29,7 +29,7 @@ TIMEOUT = httpx.Timeout(60, connect=10)
 LONGEST_WAIT = 15.0
 LONGEST_RETRY_AFTER = 86_400.0
 BACKOFF = wait_exponential(0.25, max=LONGEST_WAIT - 1) + wait_random(0, 0.25)
-PASSING = {408, 429, 502, 503, 504}
+TEMPORARY = {408, 429, 502, 503, 504}
 TRIES_AT_A_500 = 3  # the same request may well fail the same way for ever
 
 logger = logging.getLogger("factbench.client")
@@ -46,7 +46,7 @@ class Transport:
         self._http.close()
 
     def post(self, path: str, dry_run: bool, key: str | None = None, **parts: Any) -> Any:
-        """Every try has one idempotency key, so the server writes it once."""
+        """Post with the same idempotency key on every try, so that the server writes it once."""
         key = key or str(uuid4())
         if not (key.isascii() and key.isprintable() and key == key.strip()):
             raise ClientError("An idempotency key is printable ASCII, with no space at its ends.")
@@ -83,12 +83,12 @@ class Transport:
         """Return the last answer, and whether the request was sent more than once."""
         statuses: list[int] = []
 
-        def may_pass(response: httpx.Response) -> bool:
+        def is_temporary(response: httpx.Response) -> bool:
             statuses.append(status := response.status_code)
-            return status in PASSING or (status == 500 and statuses.count(500) < TRIES_AT_A_500)
+            return status in TEMPORARY or (status == 500 and statuses.count(500) < TRIES_AT_A_500)
 
         retrying = Retrying(
-            retry=retry_if_result(may_pass) | retry_if_exception(_is_an_outage),
+            retry=retry_if_result(is_temporary) | retry_if_exception(_is_an_outage),
             wait=_wait,
             stop=stop_before_delay(self.patience),
             before_sleep=self._warn,

@@ -75,7 +75,7 @@ class Workers:
             return None, error
 
     def _await(self, awaitable: Awaitable[Any]) -> tuple[object, BaseException | None]:
-        """One loop serves the whole run, since an async client is bound to the first it meets."""
+        """Run on the run's one event loop, since an async client is bound to the first it meets."""
 
         async def attempt() -> tuple[object, BaseException | None]:
             timeout = asyncio.timeout(self.timeout)
@@ -99,7 +99,7 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
 
 
 def _alarm_is_free() -> bool:
-    """Only the main thread gets signals. Windows has no alarm, and an agent may use it itself."""
+    """Whether SIGALRM is ours to use: on the main thread, off Windows, and unused by the agent."""
     return (
         threading.current_thread() is threading.main_thread()
         and hasattr(signal, "SIGALRM")

@@ -28,8 +28,18 @@ from scoring.metrics.chat import ChatClient
 MOST_REPEATS = 100
 # The options that mean nothing unless `evaluate` runs a system.
 RUN_OPTIONS = (
-    *("out", "repeat", "endpoint", "concurrency", "limit", "budget", "timeout", "param"),
-    *("library", "python", "resume", "fresh"),
+    "out",
+    "repeat",
+    "endpoint",
+    "concurrency",
+    "limit",
+    "budget",
+    "timeout",
+    "param",
+    "library",
+    "python",
+    "resume",
+    "fresh",
 )
 
 logger = logging.getLogger("factbench.client")
@@ -89,7 +99,7 @@ def run_settings(options: Namespace) -> RunSettings:
 
 
 def _read_param(text: str) -> tuple[str, Any]:
-    """A value that is JSON, such as 0.7 or true, is read as that. Any other is text."""
+    """Read KEY=VALUE. A value that is JSON, such as 0.7 or true, is read so; any other is text."""
     key, equals, value = text.partition("=")
     if not (key.strip() and equals):
         raise ArgumentTypeError(f"{text!r} is not KEY=VALUE")

@@ -200,7 +200,7 @@ def _per_claim_rows(runs: dict[str, Evaluation], gold: list[GoldItem]) -> list[R
 
 
 def _with_columns(result: Result, item: GoldItem) -> Result:
-    """A gold column that has a result's name is told apart by `gold_`."""
+    """Add the item's columns to its result. One that has a result's name is prefixed `gold_`."""
     columns = {name: cell for name, cell in columns_of(item).items() if name not in ("id", "claim")}
     return result | {
         f"gold_{name}" if name in RESULT_NAMES else name: cell for name, cell in columns.items()
@@ -222,6 +222,7 @@ def _run_names(paths: list[Path]) -> list[str]:
     for names in ([path.name for path in paths], [str(path) for path in paths]):
         if len(set(names)) == len(paths):
             return names
+    # The same file was given twice.
     repeats = [paths[:place].count(path) for place, path in enumerate(paths)]
     return [f"{path}{' (again)' * count}" for path, count in zip(paths, repeats, strict=True)]
 

@@ -77,7 +77,8 @@ def run(options: Namespace) -> None:
 def _index(options: Namespace) -> None:
     if not (options.files or options.embed):
         raise InputError("Give the files of passages, or --embed for those that are there.")
-    library, columns = Library(options.library, create=bool(options.files)), dict(options.column)
+    library = Library(options.library, create=bool(options.files))
+    columns = dict(options.column)
     passages = (item for path in options.files for item in read_passages(path, columns=columns))
     counts = asdict(library.add(progress(passages, "Indexing")))
     model = options.embed if isinstance(options.embed, str) else library.embeddings.model
@@ -167,5 +168,5 @@ def _claim_day(item: GoldItem, otherwise: date | None) -> date:
 
 
 def _one_line(text: str) -> str:
-    """Without the control characters that a terminal would obey."""
+    """Replace with spaces the control characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -13,7 +13,7 @@ from claims.formats.gold import read_labels
 def add_column_option(
     parser: ArgumentParser, flag: str, fields: Iterable[str], bare: str = ""
 ) -> None:
-    """`bare` is the field that a COLUMN alone names, if any."""
+    """Add an option that takes FIELD=COLUMN. A COLUMN alone names the field `bare`, if given."""
     meaning = f"the column or dotted JSON path that holds a field: {', '.join(fields)}"
     _add_pairs(parser, flag, "FIELD=COLUMN", meaning, partial(parse_choice, bare=bare))
 

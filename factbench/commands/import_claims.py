@@ -79,7 +79,7 @@ def _preview(file: ClaimFile) -> dict[str, Any]:
 
 
 def _show(file: ClaimFile) -> None:
-    """Each claim, and then the summaries, which so stay on the screen."""
+    """Print each claim, and then the summaries, so that those stay on the screen."""
     lines = []
     for claim in file.claims:
         lines.append(f"{claim.where}: {claim.text}")
@@ -101,4 +101,10 @@ def _options(options: argparse.Namespace) -> Options:
     benchmark = Benchmark.objects.filter(slug=options.benchmark).first()
     if options.benchmark is not None and benchmark is None:
         raise InputError(f"there is no benchmark called {options.benchmark}", field="--benchmark")
-    return Options(agent, benchmark, options.per_day, options.ratings_as, options.references)
+    return Options(
+        agent=agent,
+        benchmark=benchmark,
+        per_day=options.per_day,
+        ratings_as=options.ratings_as,
+        references=options.references,
+    )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_garbage_collection() -> Iterator[None]:
-    """For a command that keeps its records to the end: looking among them for garbage is wasted."""
+    """Turn the collector off for a command that keeps its records to the end, to save its time."""
     gc.disable()
     try:
         yield

@@ -63,8 +63,9 @@ def agents_table(
         rows = {row.pop("agent"): row for row in trial.card.rows()}
         unlisted = {"claims": 0, "judged": 0, "coverage": 0.0, "provisional": True}
         in_order = [rows.get(agent, unlisted) for agent in range(len(table.agents))]
-        for name in list(trial.card.columns)[1:]:
-            columns[name] = [_cell(row.get(name)) for row in in_order]
+        for name in trial.card.columns:
+            if name != "agent":
+                columns[name] = [_cell(row.get(name)) for row in in_order]
         if trial.max_error is not None:
             shares = trial.automatic_shares()
             columns["automatic_share"] = [_cell(shares.get(n)) for n in range(len(table.agents))]
@@ -76,7 +77,8 @@ def write_tables(folder: Path, tables: Mapping[str, Mapping[str, Iterable[object
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".score-") as aside:
         for name, table in tables.items():
-            writer = csv.writer(text := io.StringIO())
+            text = io.StringIO()
+            writer = csv.writer(text)
             writer.writerow(table)
             writer.writerows(zip(*table.values(), strict=True))
             # An expert's Excel shows claims in any language only after a byte order mark.

@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
 
 @no_garbage_collection()
 def _check_records(package: Package, previous: Package | None) -> str:
-    """All but the scores, in a process of its own so that both run at once."""
+    """Check all but the scores. This runs in a process of its own, beside their check."""
     findings = [f"Hashes: {package.check_hashes()} files match datapackage.json."]
     rows, signed = check_ledger(package)
     findings.append(f"Ledger: {rows:,} rows are released and rightly marked.")

@@ -39,9 +39,11 @@ logger = logging.getLogger(__name__)
 
 
 def poll(feeds: Sequence[Feed], *, patiently: bool = False) -> int:
-    """Record how each feed fared, and say how many leads or claims they added.
+    """Read feeds, record how each fared, and say how many leads or claims they added.
 
-    A very large feed takes minutes, so it is read only `patiently`, and otherwise stays due.
+    Args:
+        feeds: The feeds to read, whether or not they are due.
+        patiently: Whether to read a very large one, which takes minutes. If not, it stays due.
     """
     added, large = 0, []
     with ThreadPoolExecutor(AT_ONCE) as pool:
@@ -80,13 +82,14 @@ def _settle(feed: Feed, reply: Future[Reply]) -> int:
         logger.exception("Feed %s could not be read", feed.pk)
         error = f"The feed could not be read ({type(fault).__name__})."
     now = timezone.now()
+    doublings = min(feed.failures, MOST_DOUBLINGS) if error else 0
     # One that was changed meanwhile, or handed to a new season, stays due.
     Feed.objects.filter(pk=feed.pk, url=feed.url, benchmark=feed.benchmark_id).update(
         **learnt,
         error=error,
         failures=feed.failures + 1 if error else 0,
         polled_at=now,
-        due_at=now + EVERY * 2 ** (min(feed.failures, MOST_DOUBLINGS) if error else 0),
+        due_at=now + EVERY * 2**doublings,
     )
     return added
 
@@ -94,7 +97,8 @@ def _settle(feed: Feed, reply: Future[Reply]) -> int:
 def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
     """Take what is new in a reply. Give how much that was, and the feed's fields to store."""
     if reply.status == 304:
-        return _follow_items(feed, []) if feed.benchmark else 0, {}
+        added = _follow_items(feed, []) if feed.benchmark else 0
+        return added, {}
     learnt = {
         "etag": one_line(reply.headers.get("ETag", "")),
         "last_modified": one_line(reply.headers.get("Last-Modified", "")),

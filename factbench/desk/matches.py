@@ -80,7 +80,7 @@ def promising(items: Sequence[Lead]) -> list[Lead]:
 
 
 def waiting() -> QuerySet[ProposedMatch]:
-    """Those that a benchmark could still take, the most alike first."""
+    """List the proposed matches that a benchmark could still take, the most alike first."""
     rows = ProposedMatch.objects.filter(confirmed=None, benchmark__in=_judging())
     return rows.filter(~hidden_by_staff(VERSION), claim__redacted=False).order_by("-likeness", "id")
 
@@ -116,7 +116,7 @@ def decide(match: ProposedMatch, verdict: Verdict | None, *, entered_by: User) -
 
 
 def forget_redacted() -> None:
-    """A fact-check repeats the words of the claim that it is about."""
+    """Delete the matches of redacted claims, since a fact-check repeats its claim's words."""
     matches = ProposedMatch.objects.filter(claim__first_version__versions__redacted=True)
     if matches.exists():  # even deleting no rows would wait for SQLite's write lock
         matches.delete()

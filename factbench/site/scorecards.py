@@ -33,11 +33,12 @@ class Cell(NamedTuple):
 
 def cells_of(row: Mapping[str, Any], figures: Iterable[Figure]) -> dict[str, Cell]:
     """The figures that a row has, from its keys `X`, `X_low` and `X_high`."""
-    return {
-        figure.name: Cell(figure, row[name], row[f"{name}_low"], row[f"{name}_high"])
-        for figure in figures
-        if row.get(name := figure.name) is not None
-    }
+    cells = {}
+    for figure in figures:
+        name = figure.name
+        if row.get(name) is not None:
+            cells[name] = Cell(figure, row[name], low=row[f"{name}_low"], high=row[f"{name}_high"])
+    return cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +104,7 @@ class BoardView:
 
     @property
     def scale(self) -> Scale:
-        """From the tenth below every interval, up to the figure's best."""
+        """A scale from the tenth below every interval, up to the figure's best."""
         cells = [self.line, *(entry.cells.get(self.ranked_by.name) for entry in self.entries)]
         lowest = min((cell.low for cell in cells if cell), default=self.ranked_by.least)
         highest = max((cell.high for cell in cells if cell), default=1)
@@ -133,11 +134,11 @@ class Gap(NamedTuple):
 
     @property
     def favours_first(self) -> bool:
-        return (self.value > 0) == self.figure.higher_is_better
+        return self.value > 0 if self.figure.higher_is_better else self.value <= 0
 
     @property
     def reach(self) -> Scale:
-        """Every figure from 0 to 1 shares one scale, and an amount has its own."""
+        """The scale to draw it on. Every figure from 0 to 1 shares one, and an amount has its own."""
         end = max(abs(self.low), abs(self.high), 0.5 if math.isfinite(self.figure.most) else 1e-9)
         return Scale(-end, end, step=end)
 

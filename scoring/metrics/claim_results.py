@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,20 +42,18 @@ ClaimMetric = Callable[[GoldItem, Prediction], float | None]
 
 NUMBERED = re.compile(r"(?:label)?_?-?\d+(?:\.\d+)?")
 RESULT_NAMES = {
-    *("run", "index", "gold", "verdict", "status", "correct", "judge", "weight", "credit"),
-    *(
-        "reference",
-        "rating",
-        "confidence",
-        "effort",
-        "effort_share",
-        "ev2r_ungraded",
-        *EFFORT,
-        *METRICS,
-    ),
-}
+    "run", "index", "gold", "verdict", "status", "correct", "judge", "weight", "credit",
+    "reference", "rating", "confidence", "effort", "effort_share", "ev2r_ungraded",
+    *EFFORT, *METRICS,
+}  # fmt: skip
 NO_VERDICTS = "the predictions have no verdicts"
 FILE_GRADES = "grades in the file"
+
+
+class Row(NamedTuple):
+    result: Result
+    item: GoldItem
+    answer: Prediction
 
 
 class Sheet:
@@ -68,7 +66,7 @@ class Sheet:
         ]
         self.gold = gold
         self.answers = [answer or Prediction() for answer in answers]
-        self.rows = list(zip(self.results, gold, self.answers, strict=True))
+        self.rows = [Row(*row) for row in zip(self.results, gold, self.answers, strict=True)]
         self.lacking: dict[str, str] = {}  # why a metric that was asked for has no score
 
     def add_verdicts(self) -> None:
@@ -78,7 +76,12 @@ class Sheet:
         for result, item, answer in self.rows:
             written = (answer.verdict or "").strip()
             verdict = read_verdict(written, classes, item.numbered, item.label_names)
-            status = "answered" if verdict else "unreadable" if written else "missing"
+            if verdict:
+                status = "answered"
+            elif written:
+                status = "unreadable"
+            else:
+                status = "missing"
             result.update(verdict=verdict, status=status, correct=verdict == result["gold"])
         check_classes(
             [answer.verdict for answer in self.answers if answer.verdict],
@@ -110,7 +113,7 @@ class Sheet:
                 result["fever_score"] = float(result["correct"] and proves(item.proofs, ranked))
 
     def add_lookups(self, rankings: Sequence[Prediction | None]) -> None:
-        """A run that never cites an address or a date has no such scores."""
+        """Score what the answers cite. A run that cites no address or date has no such scores."""
         found = [ranking or Prediction() for ranking in rankings]
         cited = [
             (*answer.citations, *ranking.citations, *citations_in(answer.explanation))
@@ -124,8 +127,8 @@ class Sheet:
                 result |= lookup_scores(citations, review_urls=[item.review_url], claimed_on=day)
 
     def add_averitec(self) -> None:
-        """A claim with no questions scores 0, as in the task."""
-        if not (rows := [row for row in self.rows if row[1].questions]):
+        """Score the questions and answers. An answer with none scores 0, as in the task."""
+        if not (rows := [row for row in self.rows if row.item.questions]):
             return
         if not (any(answer.questions for answer in self.answers) or self._found_no_evidence()):
             self.lacking |= dict.fromkeys(AVERITEC, "the predictions have no questions and answers")
@@ -163,7 +166,7 @@ class Sheet:
                 result["averitec_ev2r_score"] = float(enough and result["correct"])
 
     def add_plugin(self, key: str, metric: ClaimMetric) -> None:
-        """The metric sees the label and the verdict under their standard names."""
+        """Score by a plug-in, which sees the label and the verdict under their standard names."""
         for result, item, answer in self.rows:
             gold = replace(item, label=result["gold"])
             score = metric(gold, replace(answer, verdict=result.get("verdict")))
@@ -173,7 +176,7 @@ class Sheet:
                 result[key] = float(score)
 
     def add_overlap(self) -> list[str]:
-        """Returns the variants used."""
+        """Score BLEU and ROUGE, and return the variants of them that were used."""
         rows = self._explained()
         variants = variants_for([item.explanation for _, item, _ in rows])
         steps = zip(progress(rows, "Overlap"), variants, strict=True)
@@ -182,7 +185,7 @@ class Sheet:
         return sorted(set(variants))
 
     def add_bertscore(self, choice: bool | str) -> str | None:
-        """Returns the model used, if any was."""
+        """Score BERTScore, and return the model that was used, if any was."""
         if not (rows := self._explained()):
             return None
         references = [item.explanation for _, item, _ in rows]
@@ -193,7 +196,7 @@ class Sheet:
         return model
 
     def add_file_grades(self) -> None:
-        """An answer with no grade earns nothing, so leaving one out never helps."""
+        """Take the run's own grades. A missing one earns 0, so leaving it out never helps."""
         if any(answer.grade for answer in self.answers):
             for result, _, answer in self.rows:
                 grade = None if result.get("status") == "missing" else answer.grade
@@ -204,27 +207,39 @@ class Sheet:
         for result, item, answer in self._explained():
             result["ecs"] = 0.0
             if answer.explanation.strip():
-                verdicts = result.get("verdict") or "", result["gold"]
-                texts = item.claim, item.explanation, answer.explanation
-                asked.append((result, "ecs", Case("gold", *texts, *verdicts, answer.reasoning)))
+                case = Case(
+                    against="gold",
+                    claim=item.claim,
+                    reference=item.explanation,
+                    explanation=answer.explanation,
+                    verdict=result.get("verdict") or "",
+                    gold_verdict=result["gold"],
+                    reasoning=answer.reasoning,
+                )
+                asked.append((result, "ecs", case))
         reasons = any(answer.reasoning and answer.explanation for answer in self.answers)
         for result, item, answer in self.rows:
             result["judge"] = judge.name
             if reasons:
                 result["ecs_reasoning"] = 0.0
             if answer.reasoning.strip() and answer.explanation.strip():
-                case = Case("reasoning", item.claim, answer.reasoning, answer.explanation)
+                case = Case(
+                    against="reasoning",
+                    claim=item.claim,
+                    reference=answer.reasoning,
+                    explanation=answer.explanation,
+                )
                 asked.append((result, "ecs_reasoning", case))
         grades = judge.grade([case for *_, case in asked]) if asked else []
         for (result, key, _), grade in zip(asked, grades, strict=True):
             result[key] = (grade or 0) / 5
 
     def add_hotspot(self) -> None:
-        """Needs the verdicts and grades."""
+        """Weigh each claim by its reach, and credit it for HCPI. Add verdicts and grades first."""
         if not any(item.reach for item in self.gold):
             return
         reach = np.array([[item.reach.get(name) for name in REACH] for item in self.gold], float)
-        weights = hotspot_weights(reach[:, :4], reach[:, 4])
+        weights = hotspot_weights(counts=reach[:, :-1], influence=reach[:, -1])
         for result, weight in zip(self.results, weights.tolist(), strict=True):
             result["weight"] = weight
             if "ecs" in result and "correct" in result:
@@ -243,13 +258,14 @@ class Sheet:
 
     def _found_no_evidence(self) -> bool:
         """Whether the run has a column of evidence, and the system left it empty."""
-        return {answer.evidence for answer in self.answers} - {None} == {()}
+        given = [answer.evidence for answer in self.answers if answer.evidence is not None]
+        return bool(given) and not any(given)
 
-    def _explained(self) -> list[tuple[Result, GoldItem, Prediction]]:
+    def _explained(self) -> list[Row]:
         """The claims that have a gold explanation, if the run offers any of its own."""
         if not any(answer.explanation.strip() for answer in self.answers):
             return []
-        return [row for row in self.rows if row[1].explanation.strip()]
+        return [row for row in self.rows if row.item.explanation.strip()]
 
 
 def read_verdict(

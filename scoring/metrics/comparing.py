@@ -18,11 +18,20 @@ Results = Sequence[ClaimResult]
 
 
 def compare(first: Results, second: Results) -> Json:
-    """Compare two runs' per-claim results, fresh or read back from JSON.
+    """Test whether two runs on one test set really differ.
 
-    Each metric that both have gets `first`, `second`, `difference` (first − second), a paired
-    `interval`, its `p_value`, and `significant`. `mended` lists the claims that only the second
-    got right, and `broke` those that only the first did.
+    Args:
+        first: One run's results, which are its `Evaluation.claims`, fresh or read back from JSON.
+        second: The other's.
+
+    Returns:
+        Under `metrics`, each one that both runs have, with `first`, `second`, `difference`
+        (first − second), a paired `interval`, its `p_value`, and `significant`. `mended` lists
+        the claims that only the second got right, and `broke` those that only the first did.
+
+    Example:
+        result = compare(evaluate(gold, old).claims, evaluate(gold, new).claims)
+        print(result["metrics"]["accuracy"]["significant"])
     """
     if not first or _claims(first) != _claims(second):
         raise InputError("The two runs were not scored on the same test set.")
@@ -51,8 +60,8 @@ def compare(first: Results, second: Results) -> Json:
         "claims": len(first),
         "metrics": metrics,
         "skipped": skipped,
-        "mended": _changed(first, second, to_right=True),
-        "broke": _changed(first, second, to_right=False),
+        "mended": _changed(first, second, was_right=False, is_right=True),
+        "broke": _changed(first, second, was_right=True, is_right=False),
     }
 
 
@@ -73,12 +82,12 @@ def compare_all(runs: Mapping[str, Results]) -> list[Json]:
     return pairs
 
 
-def _changed(first: Results, second: Results, *, to_right: bool) -> list[Json]:
+def _changed(first: Results, second: Results, *, was_right: bool, is_right: bool) -> list[Json]:
     return [
         {key: before.get(key) for key in ("index", "id", "claim", "gold")}
         | {"first": before["verdict"], "second": after["verdict"]}
         for before, after in zip(first, second, strict=True)
-        if (before.get("correct"), after.get("correct")) == (not to_right, to_right)
+        if before.get("correct") == was_right and after.get("correct") == is_right
     ]
 
 

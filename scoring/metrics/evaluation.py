@@ -29,7 +29,12 @@ _FROM_CONTEXT = ("language", "speaker", "place", "tags")
 
 
 class Evaluation(NamedTuple):
-    """Both parts are plain JSON. `claims` holds the gold labels; `report` only counts of them."""
+    """What `evaluate` returns. Both parts are plain JSON.
+
+    Attributes:
+        report: Every metric and its interval, as `factbench evaluate --json` prints them.
+        claims: The result on each claim. Unlike the report, it holds the gold labels.
+    """
 
     report: dict[str, Any]
     claims: list[Result]
@@ -48,13 +53,26 @@ def evaluate(
     by: Sequence[str] = (),
     headline: str = DEFAULT_HEADLINE,
 ) -> Evaluation:
-    """Score a run. A missing or unreadable answer is wrong; a mismatched one raises InputError.
+    """Score a system's answers against a test set. A missing or unreadable answer is wrong.
 
-    `retrieval` replaces the predictions' evidence. A `judge` replaces the grades that came with
-    them, which `trust_grades=False` ignores in any case. `bertscore` is True, or a model's name.
-    `averitec` needs the extra of that name, and `ev2r` an `EndpointJudge`. The figures are also
-    given for each value of each gold column in `by`, which may also name a date to split at.
-    `headline` is the figure that `without_lookups` gives.
+    Args:
+        gold: The test set, from `read_gold` or built by hand.
+        predictions: The answers, which are matched to the gold by id, by text or by position.
+        retrieval: A separate run whose evidence is scored in place of the predictions' own.
+        judge: An `EndpointJudge` or a `LocalJudge` to grade explanations, for ECS and HCPI.
+        trust_grades: Whether, with no judge, to use the grades that came with the predictions.
+        bertscore: True to add BERTScore, or the name of its model. It needs the `ml` extra.
+        averitec: Whether to add AVeriTeC's scores, which need the `averitec` extra.
+        ev2r: Whether to add Ev2R, which needs an `EndpointJudge`.
+        by: Gold columns, or dates such as "2024-06-01", by which to split the figures too.
+        headline: The figure that `without_lookups` gives.
+
+    Raises:
+        InputError: The answers do not belong to this test set, or hold nothing to score.
+
+    Example:
+        report, claims = evaluate(read_gold("gold.csv"), read_predictions("run.jsonl"))
+        print(report["f1_macro"], report["intervals"]["f1_macro"])
     """
     if not gold:
         raise InputError("The test set has no claims.")
@@ -116,27 +134,31 @@ def evaluate(
 def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
     """For each metric, should it have no score: the first of its inputs that is lacking."""
     gold, answers, first = sheet.gold, sheet.answers, sheet.results[0]
-    no_evidence, unranked = "the test set has no evidence", "the predictions have no evidence"
-    unexplained, unasked = "the predictions have no explanations", "it runs only when asked for"
+    no_evidence = "the test set has no evidence"
+    unranked = "the predictions have no evidence"
+    unexplained = "the predictions have no explanations"
+    unasked = "it runs only when asked for"
     unjudged = "it needs a judge"
     # Each of these is empty if its input is there.
     no_verdicts = "" if "correct" in first else "the predictions have no verdicts"
     no_reach = "" if "weight" in first else "the test set has no reach or influence"
-    no_proofs = "" if any(i.proofs for i in gold) else "it is for FEVER files"
-    no_questions = "" if any(i.questions for i in gold) else "it is for AVeriTeC files"
-    no_explanations = "" if any(a.explanation.strip() for a in answers) else unexplained
-    has_references = any(i.explanation.strip() for i in gold)
+    no_proofs = "" if any(item.proofs for item in gold) else "it is for FEVER files"
+    no_questions = "" if any(item.questions for item in gold) else "it is for AVeriTeC files"
+    no_explanations = "" if any(one.explanation.strip() for one in answers) else unexplained
+    has_references = any(item.explanation.strip() for item in gold)
     no_texts = no_explanations if has_references else "the test set has no explanations"
-    no_judge = unjudged if not has_judge and any(a.reasoning for a in answers) else ""
-    no_reviews = "" if any(i.review_url for i in gold) else "it is for gold with a review_url"
-    no_dates = "" if any(i.claimed_on for i in gold) else "it is for gold with dates"
+    no_judge = unjudged if not has_judge and any(one.reasoning for one in answers) else ""
+    no_reviews = "" if any(item.review_url for item in gold) else "it is for gold with a review_url"
+    no_dates = "" if any(item.claimed_on for item in gold) else "it is for gold with dates"
     uncited = "the predictions cite no address"
     unknown_lookups = "" if any(key in row for row in sheet.results for key in LOOKUPS) else uncited
     return {
         **dict.fromkeys(METRICS, "it applies to no claim"),
         **dict.fromkeys(VERDICTS, no_verdicts or "the test set lacks the classes that it needs"),
         **dict.fromkeys(EFFORT, "the predictions do not state it"),
-        **dict.fromkeys(RETRIEVAL, unranked if any(i.evidence for i in gold) else no_evidence),
+        **dict.fromkeys(
+            RETRIEVAL, unranked if any(item.evidence for item in gold) else no_evidence
+        ),
         **dict.fromkeys(OVERLAP, no_texts or unexplained),
         **dict.fromkeys(AVERITEC, no_questions or unasked),
         **dict.fromkeys(EV2R, unasked if any(map(evidence_texts, gold)) else no_evidence),

@@ -24,8 +24,15 @@ def hotspot_credit(gold: str | None, called: str | None, ecs: float) -> float:
 def hotspot_weights(counts: ArrayLike, influence: ArrayLike) -> Floats:
     """Weigh each claim by influence × popularity, the heaviest at most ten times the lightest.
 
-    `counts` is claims × 4 (views, discussions, engagements, posts), and NaN is a missing value
-    in either argument. The weights are finite, positive and not normalised.
+    Args:
+        counts: For each claim, its views, discussions, engagements and posts. NaN is missing.
+        influence: Each claim's influence score. NaN is missing.
+
+    Returns:
+        A weight for each claim. They are finite and positive, and only their ratios matter.
+
+    Example:
+        weights = hotspot_weights([[9000, 40, 700, 12], [150, 2, 8, 1]], influence=[4, 2])
     """
     scores = _filled_influence(np.asarray(influence, dtype=np.float64).reshape(-1))
     if not len(scores):
@@ -42,7 +49,7 @@ def hotspot_weights(counts: ArrayLike, influence: ArrayLike) -> Floats:
 
 
 def _filled_influence(influence: Floats) -> Floats:
-    """A missing score is the lower quartile, as a missing count is; zero is the lowest seen."""
+    """Fill in a missing score with the lower quartile, and a zero with the lowest positive one."""
     known = np.isfinite(influence)
     positive = influence[known & (influence > 0)]
     if not len(positive):

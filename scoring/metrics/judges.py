@@ -101,7 +101,19 @@ class GradeCache(dict[str, Any]):
 
 
 class EndpointJudge:
-    """A chat model at an OpenAI-compatible `url`. With a `cache` file, a stopped run resumes."""
+    """Grades explanations by asking a chat model at an OpenAI-compatible endpoint.
+
+    Args:
+        model: The model's name there.
+        url: The endpoint, as in "http://localhost:8000/v1".
+        api_key: Its key, if it needs one.
+        concurrency: How many requests to make at once.
+        timeout: The seconds that one request may take.
+        cache: A file that keeps the grades, so that a stopped run resumes and none is paid twice.
+
+    Example:
+        evaluate(gold, predictions, judge=EndpointJudge("my-model", "http://localhost:8000/v1"))
+    """
 
     def __init__(
         self,
@@ -212,7 +224,15 @@ def _too_many(ungraded: int, asked: int, any_graded: bool) -> bool:
 
 
 class LocalJudge:
-    """The same scale from an entailment model, run in both directions. Needs the `ml` extra."""
+    """Grades explanations on this machine, with an entailment model. It needs the `ml` extra.
+
+    Args:
+        model: A three-way entailment model's name on Hugging Face, or its folder.
+        cache: A file that keeps the grades, so that a stopped run resumes.
+
+    Example:
+        evaluate(gold, predictions, judge=LocalJudge())
+    """
 
     def __init__(self, model: str = DEFAULT_MODEL, *, cache: Path | None = None) -> None:
         self.name = f"local:{model}"
@@ -230,17 +250,21 @@ class LocalJudge:
     def _grade(self, case: Case) -> int:
         pair = case.reference, case.explanation
         follows, covers = self._model.predict([pair, (case.explanation, case.reference)])
-        entailed = [follows.entailment > 0.5, covers.entailment > 0.5]
+        does_follow, does_cover = follows.entailment > 0.5, covers.entailment > 0.5
         contradicts = max(follows.contradiction, covers.contradiction) > 0.5
         # Entailment models call unrelated texts contradictory too, so shared words tell them apart.
-        related = any(entailed) or text_overlap(*pair).rouge_1 >= _RELATED
+        related = does_follow or does_cover or text_overlap(*pair).rouge_1 >= _RELATED
         disagreeing = 2 if related else 1
         if case.against == "reasoning":
             # Reasoning holds dead ends, so an explanation need not cover it.
             if follows.contradiction > 0.5:
                 return disagreeing
-            if entailed[0]:
+            if does_follow:
                 return 5
-            return 4 if entailed[1] else 3
+            return 4 if does_cover else 3
         differs = case.verdict != case.gold_verdict if case.verdict else contradicts
-        return disagreeing if differs else 3 + sum(entailed)
+        if differs:
+            return disagreeing
+        if does_follow and does_cover:
+            return 5
+        return 4 if does_follow or does_cover else 3

@@ -46,13 +46,13 @@ class Entailment(NamedTuple):
 
 
 class EntailmentModel:
-    """Loads on first use. A pair is cut to 512 tokens, the longer text first."""
+    """An entailment model, loaded on first use. It cuts a pair to 512 tokens, longer text first."""
 
     def __init__(self, name: str = DEFAULT_MODEL) -> None:
         self.name = name
 
     def predict(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
-        """For each (premise, hypothesis)."""
+        """Say how each pair of a premise and a hypothesis are related."""
         tokenizer, model, outputs = self._loaded
         results = []
         for start in range(0, len(pairs), _BATCH):
@@ -96,7 +96,7 @@ class BertScore(NamedTuple):
 def model_for(references: Sequence[str]) -> str:
     """The package's model for the script that most references are in."""
     scripts = Counter(variant_for(text) for text in references if text.strip())
-    return _MODELS[max(scripts, key=scripts.__getitem__, default="standard")]
+    return _MODELS[max(scripts, key=lambda script: scripts[script], default="standard")]
 
 
 def bert_scores(
@@ -126,7 +126,7 @@ def bert_scores(
 
 
 def _load(name: str) -> tuple[Any, Any]:
-    """A name on the hub, with or without its owner, or a folder that is named after one."""
+    """Load a model by its name on the hub, with or without its owner, or from a folder so named."""
     short_names = {known.split("/")[1]: known for known in LAYERS}
     known = short_names.get(name.replace("\\", "/").rstrip("/").rpartition("/")[2])
     if known is None:
@@ -143,7 +143,7 @@ def _embed(tokenizer: Any, model: Any, texts: list[str]) -> list[Any]:
 
 
 def _greedy_match(reference: Any, candidate: Any) -> BertScore:
-    """The opening and closing tokens can be matched, but are left out of the means."""
+    """Match each token to its nearest. The opening and closing ones are left out of the means."""
     if len(reference) <= 2 or len(candidate) <= 2:
         return BertScore(0.0, 0.0, 0.0)
     similarity = candidate @ reference.T

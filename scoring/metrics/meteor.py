@@ -37,15 +37,18 @@ class Meteor:
         """Words are aligned if they are equal, then by their stems, then as synonyms."""
         wanted, given = self._words(reference), self._words(candidate)
         aligned: dict[int, int] = {}
-        left = _align(dict(wanted), dict(given), aligned)
-        stems = [{place: self._stem(word) for place, word in side.items()} for side in left]
-        _align(*_align(stems[0], stems[1], aligned), aligned, self._synonyms)
+        wanted_left, given_left = _align(dict(wanted), dict(given), aligned)
+        wanted_left, given_left = _align(self._stems(wanted_left), self._stems(given_left), aligned)
+        _align(wanted_left, given_left, aligned, self._synonyms)
         if not aligned:
             return 0.0
         precision, recall = len(aligned) / len(given), len(aligned) / len(wanted)
         chunks = sum(aligned.get(place - 1) != target - 1 for place, target in aligned.items())
         mean = precision * recall / (ALPHA * precision + (1 - ALPHA) * recall)
         return mean * (1 - GAMMA * (chunks / len(aligned)) ** BETA)
+
+    def _stems(self, words: Words) -> Words:
+        return {place: self._stem(word) for place, word in words.items()}
 
     def _split(self, text: str) -> Words:
         tokens = (token for part in self._sentences(text) for token in self._tokens(part))
@@ -76,11 +79,17 @@ class _PartOfSpeech:
     def synonyms(self, word: str) -> Iterator[str]:
         regular = [word[: -len(old)] + new for old, new in self._endings if word.endswith(old)]
         for form in (word, *(self._irregular.get(word, "").split() or regular)):
-            entry = self._index.get(form, "").split() if form else []
-            for offset in map(int, entry[-int(entry[1]) :] if entry else ()):
+            if not form or form not in self._index:
+                continue
+            # An entry of the index ends with the offset of each of its synsets in the data file.
+            entry = self._index[form].split()
+            synset_count = int(entry[1])
+            for offset in map(int, entry[-synset_count:]):
                 line = self._synsets[offset : self._synsets.index(b"|", offset)].decode()
-                _, _, _, count, *words = line.split()
-                yield from (name.partition("(")[0] for name in words[: 2 * int(count, 16) : 2])
+                # A synset gives its number of words in hex, and then each word followed by an id.
+                _, _, _, word_count, *rest = line.split()
+                for name in rest[: 2 * int(word_count, 16) : 2]:
+                    yield name.partition("(")[0]
 
 
 def _align(
