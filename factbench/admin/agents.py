@@ -30,7 +30,7 @@ class Create(Action):
         help_text="A new or existing one; its own if left blank. An organisation has one voice.",
     )
     kind = forms.ChoiceField(
-        choices=[choice for choice in Agent.Kind.choices if choice[0] != Agent.Kind.HOUSE],
+        choices=[(kind.value, kind.label) for kind in Agent.Kind if kind != Agent.Kind.HOUSE],
         help_text="Never changes. Imported and baseline agents have no rank.",
     )
     description = Prose(required=False, help_text="Shown publicly.")
@@ -118,7 +118,7 @@ class OrganisationForm(forms.ModelForm):
 
 @admin.register(Organisation)
 class OrganisationAdmin(Screen):
-    """Its name never changes, because final boards and old exports carry it."""
+    """An organisation's name never changes, because final boards and old exports carry it."""
 
     forbidden = ("delete",)
     form = OrganisationForm
@@ -173,7 +173,8 @@ class Decide(Action):
                 "share its voice and appear under its name, so ask someone there before you "
                 "approve."
             )
-        if Agent.objects.filter(name__iexact=(name := self.item.name)).exists():
+        name = self.item.name
+        if Agent.objects.filter(name__iexact=name).exists():
             yield f"An agent is already called {name}. Give this one another name."
         others = Application.objects.waiting().exclude(pk=self.item.pk)
         if others.filter(name__iexact=name).exists():

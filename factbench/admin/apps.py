@@ -20,7 +20,7 @@ PRODUCT = ("claims", "scoring", "benchmarks", "factbench")
 def grant_permissions(
     app_config: AppConfig, using: str, apps: Any = installed_apps, **_: Any
 ) -> None:
-    """After migrating, for each app in turn. It only adds, so what an operator granted stays."""
+    """Give the two groups their permissions in an app, after it migrates. None is taken away."""
     try:
         groups = apps.get_model("auth", "Group").objects.using(using)
         permissions = apps.get_model("auth", "Permission").objects.using(using)

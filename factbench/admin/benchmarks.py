@@ -159,7 +159,7 @@ class BenchmarkAdmin(Screen):
         return ", ".join(map(str, benchmark.referees.all())) or "None"
 
     def what_to_expect(self, benchmark: Benchmark) -> str:
-        """From the rate alone. The real draw is not for staff who are no referees."""
+        """Forecast the audit from its rate alone, since only referees may see the real draw."""
         rates = sorted({*RATES, benchmark.audit_rate} - {0})
         accepted = benchmark.acceptances.count() if benchmark.pk and benchmark.is_audited else 0
         context = {
@@ -177,7 +177,7 @@ class BenchmarkAdmin(Screen):
         return render_to_string("admin/staff/audit_progress.html", context)
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        """A list may be filtered by any column, which would spell the seed out."""
+        """Refuse to filter the list by the seed, which would let staff spell it out."""
         return not lookup.startswith("seed") and super().lookup_allowed(lookup, value, request)
 
     @admin.display(description="claims chosen by", ordering="curated")

@@ -167,7 +167,7 @@ class HideClaim(HideRow):
 
 class RedactClaim(RedactRow):
     def warnings(self) -> Iterator[str]:
-        """A correction and the claim that it replaces usually share most of their words."""
+        """Warn of the claim's other versions, which usually share most of its words."""
         warning = '<a href="{}">Another wording</a> of this claim stays until you redact it too: {}'
         other = self.item.latest_version()
         while other:

@@ -49,7 +49,7 @@ class ShortageFilter(admin.SimpleListFilter):
 
 
 class BenchmarkFilter(admin.SimpleListFilter):
-    """Django's own filter on a relation is ignored while there is only one benchmark."""
+    """Filters by benchmark. Django's own filter is ignored while there is only one."""
 
     title = parameter_name = "benchmark"
 
@@ -137,9 +137,11 @@ class ClaimAdmin(LedgerAdmin):
 
 def _places(claim: UUID) -> list[tuple[Benchmark, str]]:
     """Each benchmark that the claim is in, and what it is there."""
-    stages = {"nominations": "candidate", "acceptances": "accepted", "voids": "void"}
-    places: dict[Benchmark, str] = {}
     versions = Claim.objects.versions_of([claim])
-    for rows, stage in stages.items():
-        places |= dict.fromkeys(Benchmark.objects.filter(**{f"{rows}__claim__in": versions}), stage)
+    stages = {  # a later one takes the place of an earlier
+        "candidate": Benchmark.objects.filter(nominations__claim__in=versions),
+        "accepted": Benchmark.objects.filter(acceptances__claim__in=versions),
+        "void": Benchmark.objects.filter(voids__claim__in=versions),
+    }
+    places = {benchmark: stage for stage, benchmarks in stages.items() for benchmark in benchmarks}
     return list(places.items())

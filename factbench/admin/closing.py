@@ -7,7 +7,7 @@ from django.utils import timezone
 
 
 class ConfirmsPastClose(forms.ModelForm):
-    """A mistyped year would otherwise end it at once, which cannot always be undone."""
+    """Asks before saving a close that has passed, since a mistyped year cannot always be undone."""
 
     close_now = forms.BooleanField(
         label="I mean it to be closed now", required=False, widget=forms.HiddenInput

@@ -186,9 +186,8 @@ def _poll(request: HttpRequest, feeds: list[Feed]) -> None:
     chosen.update(due_at=now)
     added = poll(list(chosen.willing()[:AT_ONCE]))
     ranking.mark_spikes()
-    for feed in chosen.exclude(error="").filter(
-        Q(polled_at__gte=now) | Q(asked_to_wait_until__gt=now)
-    ):
+    tried_or_told_to_wait = Q(polled_at__gte=now) | Q(asked_to_wait_until__gt=now)
+    for feed in chosen.exclude(error="").filter(tried_or_told_to_wait):
         messages.warning(request, f"Could not read {feed}: {feed.error}")
     what = "claims and leads" if any(feed.benchmark for feed in feeds) else "leads"
     if chosen.filter(polled_at__gte=now, error="").exists():

@@ -96,7 +96,7 @@ def _awaiting_referees(benchmark: Benchmark) -> Tile:
 
 
 def _counted(rows: QuerySet[Any], label: str, address: str, *, tone: str = "work") -> Tile:
-    """In `label`, {s} stands for the ending of a plural."""
+    """Make a tile that counts rows. In `label`, {s} stands for the ending of a plural."""
     count = rows.count()
     label = label.format(s="" if count == 1 else "s")
     return Tile(f"{count:,}", label, address, tone=tone if count else "")
@@ -115,7 +115,7 @@ def _workers() -> Tile:
 
 
 def _last_rescore() -> Tile:
-    """Scoring rests while nothing is released, so age alone is no fault."""
+    """Scoring rests while nothing is released, so this is a fault only if a release is waiting."""
     last = Publication.objects.first()
     overdue = Response.objects.public(timezone.now() - RESCORE_IS_LATE)
     if last:

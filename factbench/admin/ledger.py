@@ -132,7 +132,9 @@ class LedgerAdmin(Screen):
         if id_ := CLAIM_ID.search(words):
             columns = [(name, UUID(id_[0])) for name in IDS if hasattr(self.model, name)]
             return rows.filter(Q(*columns, _connector=Q.OR)), False
-        return self.search(rows, words.strip()) if words.strip() else rows, False
+        if words.strip():
+            rows = self.search(rows, words.strip())
+        return rows, False
 
     def search(self, rows: Any, words: str) -> QuerySet[Any]:
         agent = Agent.objects.filter(name__iexact=words).first()

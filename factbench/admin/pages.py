@@ -64,7 +64,10 @@ class Action(Form):
         return ()
 
     def done(self, message: str, item: Model | None = None) -> HttpResponse:
-        """The message travels in a cookie, so it holds no secret and none of a row's words."""
+        """Report success, and go to the item's page.
+
+        The message travels in a cookie, so it must hold no secret and none of a row's words.
+        """
         messages.success(self.request, message)
         return redirect(page_of(item or self.item))
 
@@ -98,7 +101,7 @@ class InBenchmark(ReasonedAction):
 
 
 class StayingList(ChangeList):
-    """When an action empties the last page, Django would go to the list with no filters at all."""
+    """Goes back a page when an action empties the last one, where Django would drop the filters."""
 
     def get_results(self, request: HttpRequest) -> None:
         try:
@@ -131,6 +134,7 @@ class Screen(admin.ModelAdmin):
         return StayingList
 
     def found(self, request: HttpRequest, object_id: Any, *permissions: str) -> Any:
+        """Fetch the row that an address names, for a user who has the permissions, or refuse."""
         staff_member(request, *permissions)
         if (item := self.get_object(request, str(object_id))) is None:
             raise Http404

@@ -181,7 +181,8 @@ def _decide(request: HttpRequest, form: PhrasingForm, user: User) -> HttpRespons
         decisions.restore(only)
         return redirect(request.get_full_path())
     if choice == "skip":
-        request.session[SKIPPED] = [*request.session.get(SKIPPED, []), lead.pk][-MOST_SKIPPED:]
+        skipped = [*request.session.get(SKIPPED, []), lead.pk]
+        request.session[SKIPPED] = skipped[-MOST_SKIPPED:]
         return _to_next(request, user)
     if choice == "dismiss":
         if decisions.dismiss(only, user):

@@ -78,10 +78,11 @@ class NewTestSetForm(TestSetForm):
 
     def check(self, planned: TestSet) -> None:
         given, self.warnings = self.cleaned_data, []
-        if bool(file := given["gold_file"]) == bool(given["benchmark"]):
+        file, benchmark = given["gold_file"], given["benchmark"]
+        if (file and benchmark) or not (file or benchmark):
             raise InputError("Give either a file or a benchmark.", field="gold_file")
         try:
-            self.gold = self._read(file) if file else loading.consensus_gold(given["benchmark"])
+            self.gold = self._read(file) if file else loading.consensus_gold(benchmark)
         except InputError as error:
             raise InputError(error.message, field=error.field or "gold_file") from None
         loading.check_gold(planned, self.gold)
@@ -158,7 +159,7 @@ def _in_words(detail: Any) -> str:
 
 class DeletesBriefly(Screen):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """Django would load and list every item and every part of every upload."""
+        """Count what would be deleted, where Django would list every item and part of an upload."""
         names = [str(obj) for obj in objs]
         counts = {str(self.opts.verbose_name_plural): len(names)}
         published = []
@@ -230,7 +231,7 @@ class TestSetAdmin(DeletesBriefly):
         return {} if obj else {"slug": ["title"]}
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
-        """Without the usual transaction, which would lock SQLite while the file is read."""
+        """Skip Django's usual transaction, which would lock SQLite while the file is read."""
         return self._changeform_view(request, None, form_url, extra_context)  # type: ignore[attr-defined]
 
     def save_model(self, request: HttpRequest, obj: TestSet, form: Any, change: bool) -> None:
@@ -259,9 +260,21 @@ class RunAdmin(DeletesBriefly):
     list_select_related = ["test_set", "agent"]
     search_fields = ["name", "agent__name"]
     fields = readonly_fields = (
-        *("name", "test_set", "agent", "organisation", "status", "reason", "score"),
-        *("description", "paper_url", "code_url", "chosen", "withdrawn"),
-        *("attempts", "created_at", "finished_at"),
+        "name",
+        "test_set",
+        "agent",
+        "organisation",
+        "status",
+        "reason",
+        "score",
+        "description",
+        "paper_url",
+        "code_url",
+        "chosen",
+        "withdrawn",
+        "attempts",
+        "created_at",
+        "finished_at",
     )
     actions = ["score_again"]
 

@@ -28,7 +28,8 @@ class StaffAdmin(Screen, auth_admin.UserAdmin):
     list_display = ["username", "email", "is_active", "is_superuser", "last_login"]
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        obj.is_staff |= not change  # agents use tokens, so an account is only ever for staff
+        if not change:
+            obj.is_staff = True  # agents use tokens, so an account is only ever for staff
         super().save_model(request, obj, form, change)
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:

@@ -77,14 +77,9 @@ class WordingAdmin(Screen):
 
     @admin.display(description="said of")
     def examples(self, wording: Wording) -> str:
-        rows = wording.verdicts.select_related("claim").order_by("-id")[:EXAMPLES]
-        said = (
-            (
-                held.claim.text if held.claim else "A scheduled claim.",
-                format_html_join(
-                    " ", '<a href="{}" rel="noreferrer">The fact-check</a>', zip(held.reviews)
-                ),
-            )
-            for held in rows
-        )
+        link = '<a href="{}" rel="noreferrer">The fact-check</a>'
+        said = []
+        for held in wording.verdicts.select_related("claim").order_by("-id")[:EXAMPLES]:
+            text = held.claim.text if held.claim else "A scheduled claim."
+            said.append((text, format_html_join(" ", link, [[url] for url in held.reviews])))
         return format_html_join("", '<p><span dir="auto">{}</span> {}</p>', said)

@@ -138,7 +138,7 @@ class Gap(NamedTuple):
 
     @property
     def reach(self) -> Scale:
-        """The scale to draw it on. Every figure from 0 to 1 shares one, and an amount has its own."""
+        """The scale to draw it on. Figures from 0 to 1 share one, and an amount has its own."""
         end = max(abs(self.low), abs(self.high), 0.5 if math.isfinite(self.figure.most) else 1e-9)
         return Scale(-end, end, step=end)
 
