@@ -42,7 +42,8 @@ def compare(
     # An unverifiable claim scores the estimate itself, and one that both skipped differs by 0.
     is_unverifiable = np.isnan(both["reference"][firsts])
     unanswered = about.unverifiable - is_unverifiable.sum()
-    residuals = np.append(residuals + lead * is_unverifiable, np.full(unanswered, lead))
+    residuals = np.where(is_unverifiable, residuals + lead, residuals)
+    residuals = np.append(residuals, np.full(unanswered, lead))
     sampled = about.judged + about.unverifiable
     freedom = max(about.judged - 1, 1)
     squares = max(residuals @ residuals - residuals.sum() ** 2 / sampled, 1.0)

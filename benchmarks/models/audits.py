@@ -56,9 +56,6 @@ class Verdict(models.Model):
     class Meta:
         abstract = True
 
-    def __str__(self) -> str:
-        return f"Verdict on claim {self.claim_id}"
-
 
 class Reference(SignedRow, Verdict):
     """A referee's verdict on an accepted claim. Each referee's latest stands."""

@@ -24,7 +24,7 @@ def _says(column: str, *words: str) -> Callable[[Fields], bool]:
 
 
 def _our_export(records: Records) -> Iterator[Record]:
-    """Without its formula escapes, and the claims that were hidden, redacted or corrected."""
+    """Read our own export, without formula escapes or hidden, redacted and corrected claims."""
     records = list(records)
     corrected = {str(record.fields.get("replaces")) for record in records} - {"", "None"}
     for record in records:
@@ -54,7 +54,7 @@ def _label_studio(records: Records) -> Iterator[Record]:
 
 
 def _prodigy(records: Records) -> Iterator[Record]:
-    """To reject "true" is to say "false", and the reverse, where those are the only labels."""
+    """Read Prodigy's records. With only true and false, to reject one is to say the other."""
     records = list(records)
     verdicts = [read_verdict(str(record.fields.get("label"))) for record in records]
     is_binary = all(verdict and verdict.truthiness in (0, 1) for verdict in verdicts)
@@ -72,7 +72,7 @@ def _prodigy(records: Records) -> Iterator[Record]:
 
 
 def _option(id_: Any, text: Any) -> Any:
-    """An id is only a code, unless it is a verdict or the text shows it, as "5 (true)" does."""
+    """Give an option's text, or its id if that is a verdict or in the text, as in "5 (true)"."""
     is_meant = not text or read_verdict(str(id_)) or str(id_) in re.findall(r"\w+", str(text))
     return id_ if is_meant else text
 
@@ -109,7 +109,7 @@ def _with_buttons_grouped(fields: Fields) -> Fields:
 
 
 def _further_headers(sample: Sequence[Record]) -> int:
-    """Under its names, Qualtrics writes a row of questions, and in CSV a row of import ids."""
+    """Count the rows of questions and import ids that Qualtrics writes under its names."""
     marks = (
         any(QUALTRICS_HEADING.match(str(cell)) for cell in record.fields.values())
         for record in sample[:2]
@@ -124,12 +124,12 @@ def _qualtrics(records: Records) -> Records:
 
 
 def _survey_monkey(records: Records) -> Records:
-    """Its second row of headings has no respondent."""
+    """Leave out SurveyMonkey's second row of headings, which has no respondent."""
     return (record for record in records if lookup(record.fields, "Respondent ID"))
 
 
 def _label_studio_rows(records: Records) -> Iterator[Record]:
-    """A rating or a number comes as `[{"rating": 4}]`."""
+    """Unwrap each rating or number, which Label Studio writes as `[{"rating": 4}]`."""
     for record in records:
         for name, cell in record.fields.items():
             for kind in ("rating", "number"):

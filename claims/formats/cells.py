@@ -93,13 +93,13 @@ def read_required(value: Any) -> str:
 
 
 def read_id(value: Any) -> str:
-    """pandas writes 7 as 7.0 in a column that has had a gap, and R writes 100000 as 1e+05."""
+    """Read an id, undoing pandas' 7.0 for 7 and R's 1e+05 for 100000."""
     text = read_filled(value)
     return f"{Decimal(text):f}".removesuffix(".0") if WHOLE_FLOAT.fullmatch(text) else text
 
 
 def read_prose(value: Any) -> str:
-    """Text with its outer spaces, which count in TrendFact's BLEU."""
+    """Read text and keep its outer spaces, which count in TrendFact's BLEU."""
     text = read_filled(value)
     return value if isinstance(value, str) and text == value.strip() else text
 
@@ -129,7 +129,7 @@ def read_cost(value: Any) -> float | None:
 
 
 def read_tokens(value: Any) -> float | None:
-    """Tokens are whole, so "1.200" and "1,200" are the same; seconds are not."""
+    """Read a count of tokens. It is whole, so "1.200" and "1,200" are the same."""
     if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", value.strip()):
         return read_count(value)
     return read_amount(value)

@@ -134,7 +134,7 @@ def spread_claims(table: Table) -> None:
 
 
 def pass_over_articles(table: Table, name: str) -> None:
-    """A column such as `ruling` may hold whole articles, with the verdict in another."""
+    """Look for another column of verdicts if the chosen one, such as `ruling`, holds articles."""
     column = table.columns.get(name)
     if not column or name in table.chosen or table.format.is_feed:
         return
@@ -200,7 +200,7 @@ class Details:
 
 
 def _items(value: Any) -> list[Any]:
-    """A list, from JSON or from a cell that holds JSON."""
+    """Read a list from JSON, or from a cell that holds JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
@@ -235,7 +235,7 @@ def _addresses(value: Any) -> list[str]:
 
 
 def _sources(value: Any) -> tuple[Source, ...]:
-    """Addresses, or sources as the API takes them."""
+    """Read bare addresses, or sources as the API takes them."""
     sources: list[Source] = []
     for item in _items(value):
         if not isinstance(item, dict):
@@ -247,7 +247,7 @@ def _sources(value: Any) -> tuple[Source, ...]:
 
 
 def _media(value: Any, kind: str) -> tuple[dict[str, str], ...]:
-    """Addresses, or media as the API takes them. The type is the column's or the address's."""
+    """Read bare addresses, or media as the API takes them. The column or address gives the type."""
     links = []
     for item in _items(value):
         given = item if isinstance(item, dict) else {"url": item}
@@ -261,7 +261,7 @@ def _media(value: Any, kind: str) -> tuple[dict[str, str], ...]:
 
 
 def read_reach(value: Any) -> dict[str, float] | None:
-    """The API's object of counts."""
+    """Read a claim's reach from an object of counts, as the API gives it."""
     counts = next(iter(_items(value)), None)
     if not isinstance(counts, dict):
         return None

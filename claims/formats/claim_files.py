@@ -90,7 +90,7 @@ class ClaimFile:
             raise InputError(summarise(self.problems, most=len(self.problems)))
 
     def credited(self, origin: str, licence: str) -> "ClaimFile":
-        """With the origin and the licence, where one is given, in place of each claim's own."""
+        """Give every claim this origin and licence. A blank leaves each claim's own."""
         given = {"origin": origin.strip(), "licence": licence.strip()}
         for name, text in given.items():
             limits.check_text(text, name, limits.CREDIT)
@@ -111,14 +111,14 @@ class ClaimFile:
 
     @cached_property
     def _is_six_step(self) -> bool:
-        """Of the claims that name no publisher. A table is one data set, and a feed is not."""
+        """Whether claims with no publisher are on PolitiFact's scale. A feed has no one scale."""
         words = (claim.verdict for claim in self.claims if not claim.publisher)
         return self.format == data_sets.LIAR.name or (
             self.format != CLAIM_REVIEW and is_six_step(words)
         )
 
     def dropped(self) -> Counter[str]:
-        """In a preview: each column with cells that no claim keeps, and how many."""
+        """Count, for a preview, the cells of each column that no claim keeps."""
         return Counter(column for claim in self.claims for column, _ in claim.dropped)
 
     def unusual(self) -> list[Problem]:
@@ -185,7 +185,14 @@ def read_claims(
             table.left_out["unusable"], bad, passed_over = len(bad), [], bad
     if not claims and not bad:
         raise InputError("the file has no claims")
-    return ClaimFile(table.format.name, claims, bad, passed_over, table.summary(), unclear)
+    return ClaimFile(
+        format=table.format.name,
+        claims=claims,
+        problems=bad,
+        passed_over=passed_over,
+        reading=table.summary(),
+        unclear_verdicts=unclear,
+    )
 
 
 def _claims(
@@ -273,7 +280,7 @@ def _is_a_table(lines: Sequence[str]) -> bool:
 def _whole(
     records: Sequence[Record], table: Table, source: Source, problems: Problems
 ) -> Iterator[Record]:
-    """Without the records whose claim the file has cut short or garbled."""
+    """Yield the records, but report those whose claim the file has cut short or garbled."""
     column, encoding = table.columns.get("claim", ""), table.kind.partition(" in ")[2]
     cut = _cut_by_commas(records, table, source)
     for record in records:
@@ -288,7 +295,7 @@ def _whole(
 
 
 def _cut_by_commas(records: Sequence[Record], table: Table, source: Source) -> set[str]:
-    """Where an unquoted comma has pushed a claim's end into a cell that was empty."""
+    """Find the records in which an unquoted comma pushed a claim's end into the next cell."""
     column = table.columns.get("claim", "")
     if not (following := dict(pairwise(table.present)).get(column)):
         return set()
@@ -318,7 +325,7 @@ def _is_utf8(text: str, encoding: str) -> bool:
 
 
 def _origin(cell: Any) -> str | None:
-    """Some files keep the whole fact-check under this name."""
+    """Read an origin, unless it is too long: some files keep the whole fact-check there."""
     return name if len(name := read_text(cell)) <= limits.CREDIT else None
 
 

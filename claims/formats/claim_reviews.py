@@ -80,7 +80,7 @@ def _is_the_review(url: str, review_url: str) -> bool:
 
 
 def _media(claim: Node) -> tuple[dict[str, str], ...]:
-    """The claim's own. The review's image is often stamped with the verdict, so it is not read."""
+    """List the claim's own media. The review's image is skipped: it often shows the verdict."""
     links: dict[str, dict[str, str]] = {}
     for key in ("image", "video", "audio", "associatedMedia", "firstAppearance", "appearance"):
         for item in as_list(claim.get(key)):

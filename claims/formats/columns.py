@@ -92,7 +92,7 @@ class Table:
         kind: str,
         wanted: Collection[str],
     ) -> None:
-        """`wanted` are the columns that the user has named, which no format's rules may drop."""
+        """Hold a file's records. The user named the `wanted` columns, so no rule drops them."""
         self.option, self.kind = option, kind
         self.fields: dict[str, Field] = {}
         self.chosen: dict[str, str] = {}  # by the user
@@ -170,7 +170,7 @@ class Table:
         answers = answers or [c for c in cells if set(cells[c]) <= DIGITS and not is_key(cells[c])]
         keys = [c for c in cells if c not in answers and is_key(cells[c])]
         keys = [c for c in keys if not any(map(FRACTION.fullmatch, cells[c]))]  # no scores
-        if len(answers) == len(keys) == 1:
+        if len(answers) == 1 and len(keys) == 1:
             is_text = any(" " in cell for cell in cells[keys[0]])
             self.columns |= {verdict: answers[0], "claim" if is_text else "id": keys[0]}
 
@@ -319,7 +319,8 @@ class Table:
         cells, others = self.cells(one), self.cells(other)
         pairs = set(zip(cells, others, strict=True))
         if field.is_key:
-            return len(pairs) == len(set(cells)) == len(set(others))
+            # Each value of one column goes with just one value of the other, and the reverse.
+            return len(pairs) == len(set(cells)) and len(pairs) == len(set(others))
         if field.is_answer:  # one row agrees by chance
             return len(cells) > 1 and all(class_name(a) == class_name(b) for a, b in pairs)
         return cells == others
@@ -339,7 +340,7 @@ class Table:
         return ""
 
     def _respelled(self, record: Record) -> Record:
-        """JSON records may each spell a key in their own way."""
+        """Give a record's keys their usual spelling, since JSON records may each have their own."""
         for key in [key for key in record.fields if key not in self.present]:
             if (usual := self.find(key)) and usual not in record.fields:
                 record.fields[usual] = record.fields.pop(key)
@@ -404,7 +405,7 @@ def parse_label(text: str) -> tuple[str, str]:
 
 
 def _is_blank_heading(record: Record) -> bool:
-    """FEVEROUS starts with a record that only names the fields."""
+    """Whether a record only names the fields, as the first of FEVEROUS does."""
     is_blank = all(cell in ("", None, [], {}) for cell in record.fields.values())
     return is_blank and bool(find_column(record.fields, "id", "claim"))
 
@@ -432,8 +433,8 @@ def _skips(column: str, cell: str, yes: set[str]) -> bool:
 
 
 def _is_constant(cells: Cells) -> bool:
-    """As a task's instructions are, on every row of its results."""
-    return len(set(cells)) == 1 < len(cells)
+    """Whether every one of several rows has the same cell, such as a task's instructions."""
+    return len(cells) > 1 and len(set(cells)) == 1
 
 
 def _named(rank: str, prefix: str, columns: list[str]) -> list[str]:

@@ -117,7 +117,8 @@ def _readings(found: re.Match[str]) -> dict[str, date]:
     for order in ORDERS:
         parts = dict(zip(order, found.group(1, 3, 4), strict=True))
         year = int(parts["y"])
-        year += 0 if year > 99 else 2000 if year < 69 else 1900
+        if year < 100:
+            year += 2000 if year < 69 else 1900  # as strptime reads a year of two digits
         if len(parts["y"]) > 1 and (order, found[2]) != ("mdy", "."):  # no country writes m.d.y
             with suppress(ValueError):
                 readings[order] = date(year, int(parts["m"]), int(parts["d"]))

@@ -21,7 +21,10 @@ SECONDS_A_MEGABYTE = 5.0
 
 
 def in_time(read: Callable[[bytes], Result], content: bytes) -> Result:
-    """`read(content)`, where `read` and its result can be pickled."""
+    """Call `read(content)`, in a child process with a time limit unless the content is small.
+
+    It must be possible to pickle `read` and its result.
+    """
     if len(content) <= SMALL:
         return read(content)
     seconds = SECONDS + SECONDS_A_MEGABYTE * len(content) / 1e6

@@ -56,7 +56,7 @@ def read_gold_evidence(value: Any) -> tuple[Evidence, ...]:
 
 
 def read_proofs(value: Any) -> tuple[tuple[str, ...], ...]:
-    """FEVER's alternative groups of sentences."""
+    """Read FEVER's groups of sentences, any one of which proves the verdict."""
     value = unpacked(value)
     groups = [
         tuple(item.id for item in read_evidence(group))
@@ -176,12 +176,15 @@ def _is_sentence_numbers(fields: dict[str, Any]) -> bool:
 
 
 def _is_scored(value: Any) -> bool:
-    """[passage, score], as search libraries give their hits."""
-    return isinstance(value, list) and [type(part) is float for part in value] == [False, True]
+    """Whether a value is [passage, score], as search libraries give their hits."""
+    if not isinstance(value, list) or len(value) != 2:
+        return False
+    passage, score = value
+    return isinstance(score, float) and not isinstance(passage, float)
 
 
 def _is_scores(value: Any) -> bool:
-    """{passage: score}, as in BEIR; not a passage's own fields, nor ids keyed by their rank."""
+    """Whether a value is {passage: score}, as in BEIR, and not a passage or ids keyed by rank."""
     if not isinstance(value, dict) or find_column(value, *PASSAGE_IDS, *PASSAGE_TEXTS):
         return False
     kinds = set(map(type, value.values()))
@@ -295,5 +298,5 @@ def _inner(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _joined(text: Any) -> str:
-    """SciFact's abstracts are lists of sentences."""
+    """Read a text that may be a list of sentences, as SciFact's abstracts are."""
     return " ".join(map(read_text, text)) if isinstance(text, list) else read_filled(text)

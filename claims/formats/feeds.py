@@ -49,7 +49,13 @@ class Feed:
 
 
 def read_feed(content: bytes, *, url: str = "", charset: str = "") -> Feed:
-    """`url` is where the feed came from, and `charset` the encoding that its server named."""
+    """Read an RSS or Atom feed.
+
+    Args:
+        content: The feed's bytes.
+        url: Where it came from.
+        charset: The encoding that its server named.
+    """
     return in_time(partial(_read_feed, url=url, charset=charset), content)
 
 

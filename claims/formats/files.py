@@ -90,8 +90,22 @@ def _check_size(size: int) -> None:
 LONGEST_LINE = 10 * 2**20
 # What spreadsheets and web servers write. Among all that chardet knows, rare ones win by chance.
 ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac-roman", "cp850"),
-    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949", "cp874", "koi8-r", "cp866"),
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "mac-roman",
+    "cp850",
+    "gb18030",
+    "big5hkscs",
+    "cp932",
+    "euc_jis_2004",
+    "cp949",
+    "cp874",
+    "koi8-r",
+    "cp866",
     *(f"cp{page}" for page in range(1250, 1259)),
     *(f"iso8859-{part}" for part in (1, 2, 5, 7, 9, 13, 15)),
 ]

@@ -210,7 +210,7 @@ def _plain(answer: str) -> str:
 
 
 def _unquoted(text: str, label: Labeller) -> str:
-    """Someone else's words are no verdict, but "the claim is 'false'" is."""
+    """Drop quotations, as someone else's words, except in the likes of "the claim is 'false'"."""
 
     def keep_or_drop(quote: re.Match[str]) -> str:
         introduced = text[: quote.start()].rstrip().endswith((" is", "是", "为", ":", "："))
@@ -290,7 +290,8 @@ def _readings(sentence: str, label: Labeller) -> Iterator[_Reading]:
             yield _Reading(found, _OUTRIGHT)
         elif says := EVIDENCE_SAYS.search(clause):
             doubted = DOUBTING.search(clause[: says.start()])
-            yield _Reading(None if doubted else SUPPORTED if says["yes"] else REFUTED, _INDIRECT)
+            verdict = SUPPORTED if says["yes"] else REFUTED
+            yield _Reading(None if doubted else verdict, _INDIRECT)
 
 
 def _statement(statement: re.Match[str]) -> _Reading:

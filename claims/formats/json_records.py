@@ -163,7 +163,7 @@ def json_records(text: Text, expected: Collection[str], report: Report) -> Itera
 
 
 def item_records(items: Iterable[Any], report: Report, answers: bool = False) -> Iterator[Record]:
-    """Among `answers`, a bare number or truth value is a prediction."""
+    """Yield a record for each item. Among `answers`, a bare number or boolean is a prediction."""
     for number, item in enumerate(items, 1):
         if answers and not isinstance(item, str | list | dict):
             item = {"prediction": item}

@@ -52,7 +52,7 @@ def _inspect(records: Records) -> Iterator[Record]:
 
 
 def _lm_eval(records: Records) -> Iterator[Record]:
-    """It writes a line for each document and filter. Each filter's answer gets a column."""
+    """Merge lm-eval's lines, one for each document and filter, into a column for each filter."""
     documents: dict[str, Record] = {}
     for record in records:
         sample, column = record.fields, f"filter.{record.fields.get('filter', 'none')}"
@@ -77,7 +77,7 @@ def _requests(arguments: Any) -> list[list[Any]]:
 
 
 def _likeliest(replies: Any, requests: Sequence[list[Any]]) -> Any:
-    """In multiple choice, each option has a log-likelihood, and the highest is the answer."""
+    """Pick the answer to a multiple choice: the option with the highest log-likelihood."""
     if not (isinstance(replies, list) and replies[1:] and isinstance(replies[0], list)):
         return replies
     # The options are scored again with no prompt, if mutual information is asked for.
@@ -93,7 +93,7 @@ def _likeliest(replies: Any, requests: Sequence[list[Any]]) -> Any:
 
 
 def _batch(records: Records) -> Iterator[Record]:
-    """A request that failed has no body, and so no reply."""
+    """Read the replies in a provider's batch output. A request that failed has none."""
     for record in records:
         body = dig(record.fields, "response.body") or dig(record.fields, "result.message")
         messages = [x for x in objects_in(dig(body, "output")) if x.get("type") == "message"]

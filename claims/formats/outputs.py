@@ -25,7 +25,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
 
 
 def write_rows(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
-    """CSV if the name ends in .csv, and otherwise JSON Lines."""
+    """Write rows as CSV if the name ends in .csv, and otherwise as JSON Lines."""
     if path.suffix.lower() != ".csv":
         write_text(path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows))
         return

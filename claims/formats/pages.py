@@ -32,7 +32,13 @@ class Page:
 
 
 def read_page(content: bytes, *, url: str = "", charset: str = "") -> Page:
-    """`url` is where the page came from, and `charset` the encoding that its server named."""
+    """Read a web page's title, text and any ClaimReviews.
+
+    Args:
+        content: The page's bytes.
+        url: Where it came from.
+        charset: The encoding that its server named.
+    """
     return in_time(partial(_page, url=url, charset=charset), content)
 
 

@@ -146,7 +146,7 @@ def _first_rows(start: str, separator: str) -> list[list[str]]:
 
 
 def without_fences(rows: Iterable[Row]) -> Iterator[Row]:
-    """Without the lines of backticks that come with text copied from a chat."""
+    """Leave out the lines of backticks that come with text copied from a chat."""
     return (row for row in rows if not (len(row[1]) == 1 and FENCE.fullmatch(row[1][0].strip())))
 
 
@@ -156,12 +156,11 @@ def find_separator(start: str, expected: Collection[str]) -> str | None:
     def merit(separator: str) -> tuple[tuple[int, bool], float, int]:
         rows = _first_rows(start, separator)
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        width, count = max(widths.items(), key=lambda item: item[::-1], default=(1, 0))
+        count, width = max(((count, width) for width, count in widths.items()), default=(0, 1))
         return max(header_likeness(cells, expected) for cells in rows), count / len(rows), width
 
-    merits = {separator: merit(separator) for separator in SEPARATORS}
-    best = max(merits, key=merits.__getitem__)
-    (names, beside_others), evenness, _ = merits[best]
+    best = max(SEPARATORS, key=merit)
+    (names, beside_others), evenness, _ = merit(best)
     if names and not beside_others:
         padded = re.search(rf"(?m)\A[^\r\n]*[{best}]\s*$|^[{best}]", start)
         return best if padded else None
@@ -282,7 +281,7 @@ def _parquet_records(file: BinaryIO, report: Report) -> Iterator[Record]:
 
 
 def _label_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
-    """Hugging Face stores a ClassLabel as a number, and its names in the file's metadata."""
+    """Read the names that Hugging Face keeps in a file's metadata for its numbered labels."""
     features = dig(metadata.get(b"huggingface", b"").decode(), "info.features")
     found = {}
     for column, feature in features.items() if isinstance(features, dict) else ():

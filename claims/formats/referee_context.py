@@ -77,6 +77,6 @@ def _follows(cells: Sequence[str], claim: Ints, value: Floats) -> bool:
 
 
 def _is_background(name: str, cells: Sequence[str]) -> bool:
-    """Prose or a score under an unknown name may be a checker's."""
+    """Whether a column only describes the claim. Unknown prose or scores may be a checker's."""
     is_score = all(NUMBER.fullmatch(cell) and 0 <= float(cell) <= 1 for cell in cells if cell)
     return bool(BACKGROUND.fullmatch(name)) or not (is_score or holds_sentences(cells))

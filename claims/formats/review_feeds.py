@@ -76,7 +76,7 @@ def _documents(text: str, decoder: json.JSONDecoder) -> Iterator[Any]:
 
 
 def _usable(reviews: Iterable[FoundClaim]) -> Iterator[FoundClaim]:
-    """One bad fact-check does not hold up the rest."""
+    """Skip any fact-check that could not be stored, so that it does not hold up the rest."""
     for review in reviews:
         try:
             review.draft().check()

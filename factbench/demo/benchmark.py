@@ -98,7 +98,12 @@ class Agenda:
             public = released.aggregate(mean=Avg("truthiness"))["mean"]
         if (rating := actor.rating(claim, public, self.rng)) is None:
             return
-        verdict = "true" if rating >= 0.9 else "false" if rating <= 0.1 else "partial"
+        if rating >= 0.9:
+            verdict = "true"
+        elif rating <= 0.1:
+            verdict = "false"
+        else:
+            verdict = "partial"
         truthiness = rating if verdict == "partial" else None
         judgement = Judgement(claim_id, verdict=verdict, truthiness=truthiness)
         respond(agent=agent, judgements=[judgement], at=at)

@@ -50,6 +50,6 @@ def alone(row: str) -> AbstractContextManager[None]:
 
 
 def _digest(value: Any) -> str:
-    """It is keyed, since a fact may be something that the page does not show."""
+    """Hash a fact with a secret key, since it may be something that the page does not show."""
     text = json.dumps(value, sort_keys=True, default=str)
     return salted_hmac("seen", text, algorithm="sha256").hexdigest()[:16]

@@ -27,7 +27,7 @@ AFRESH: dict[str, object] = {"failures": 0, "failing_since": None, "next_attempt
 
 
 def check_url(url: str) -> None:
-    """Looks the name up, which may be slow: call it outside any transaction."""
+    """Refuse an address that cannot be a webhook. This may be slow: call it in no transaction."""
     limits.check_text(url, "url", limits.URL, required=True)
     try:
         outbound.check_address(url)
@@ -75,7 +75,7 @@ GONE = 410
 
 
 def deliver(*, failing: bool) -> None:
-    """One turn for each webhook that is due. Failing and slow ones run apart from the rest."""
+    """Give each webhook that is due one turn. Failing and slow ones run apart from the rest."""
     with exclusive("failing webhooks" if failing else "webhooks"):
         now, last = timezone.now(), Event.last_number()
         due = Q(next_attempt_at__lte=now) if failing else Q(next_attempt_at=None)

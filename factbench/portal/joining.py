@@ -72,7 +72,7 @@ def join(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def collect(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only a POST gives the token, so that a link preview cannot use it up."""
+    """Show an applicant their token. Only a POST does, so a link preview cannot use it up."""
     if (application := services.application_at(secret)) is None:
         raise Http404
     token = services.collect(application) if request.method == "POST" else None

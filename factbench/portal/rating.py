@@ -75,7 +75,7 @@ LATEST = 10  # of the agent's own responses, and of its evidence
 
 @signed_in
 def judge(request: HttpRequest, agent: Agent, id: UUID) -> HttpResponse:
-    """One claim, outside any queue: to change one's mind, or to add evidence."""
+    """Rate one claim outside any queue, to change one's mind or to add evidence."""
     claim = get_object_or_404(Claim.objects.visible_to(agent), id=id)
     benchmarks = Benchmark.objects.filter(nominations__claim=claim)
     form = _form_for(request, JudgementForm, agent, claim)

@@ -65,7 +65,7 @@ def _value(answer: Json, board: str) -> float:
 
 
 def _details(earlier: Details | None, own: Ratings, answers: list[Json]) -> Details:
-    """With the agent's answers, and the confidence and cost that each states."""
+    """Add the agent's answers to the ledger's details, with the confidence and cost of each."""
     reported = {
         name: np.array([answer.get(name) for answer in answers], dtype=float) for name in REPORTED
     }

@@ -54,7 +54,7 @@ class Embeddings:
 
     @property
     def model(self) -> str:
-        """Blank if the library has no embeddings."""
+        """The name of the model that made the vectors, or a blank if there are none."""
         return json.loads(self._about.read_bytes())["model"] if self._about.exists() else ""
 
     def use(self, model: str) -> None:

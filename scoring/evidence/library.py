@@ -208,7 +208,7 @@ class Library:
 
 
 def titled(passage: Passage) -> str:
-    """A sentence cut from an article often names its subject only in the title."""
+    """Put a passage's title before its text, which may not name its subject otherwise."""
     return f"{passage.title}: {passage.text}" if passage.title else passage.text
 
 

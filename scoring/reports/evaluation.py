@@ -28,7 +28,7 @@ def scored_groups(report: Report) -> dict[str, list[str]]:
 
 
 def summary(report: Report) -> str:
-    text = f"{report['claims']:,} claim{'s' * (report['claims'] != 1)}"
+    text = "1 claim" if report["claims"] == 1 else f"{report['claims']:,} claims"
     text += f", matched by {report['matched_by']}."
     if partial := report.get("partial"):
         text += f" This run is partial: the test set has {partial['of']:,}."
@@ -91,8 +91,8 @@ def finding(comparison: Report, first: str, second: str) -> str:
     key, row = next(iter(comparison["metrics"].items()))
     chance = f"p = {row['p_value']:.3f}" if row["p_value"] >= 0.001 else "p < 0.001"
     if row["significant"]:
-        first_is_better = (row["difference"] > 0) == FIGURES[key].higher_is_better
-        ahead = first if first_is_better else second
+        higher, lower = (first, second) if row["difference"] > 0 else (second, first)
+        ahead = higher if FIGURES[key].higher_is_better else lower
         return f"{ahead} is ahead on {TITLES[key]} by more than chance ({chance})."
     return f"The difference in {TITLES[key]} could be chance ({chance})."
 

@@ -122,7 +122,9 @@ def _ranks(
     value, low, high = map(rounded, overall)
     rank, best, worst = np.zeros((3, len(value)), dtype=np.int64)
     rank[ranked] = np.searchsorted(-value[ranked], -value[ranked]) + 1
-    best[ranked], worst[ranked] = open_ranks(estimator, headline, ranked, value, low, high)
+    best[ranked], worst[ranked] = open_ranks(
+        estimator, headline, ranked=ranked, value=value, low=low, high=high
+    )
     return dict(zip(RANKS, (rank, best, worst), strict=True))
 
 

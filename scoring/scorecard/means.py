@@ -23,7 +23,7 @@ class Means:
         self.real = _weighted(*figure.scores(self.marks, references))
         self.expected = self._expected(self.marks)
 
-        scored = self.weight * (self.real[1] > 0)
+        scored = np.where(self.real[1] > 0, self.weight, 0.0)
         self.scored = self.marks.sum_by_agent(scored)
         self.typical_weight = share(self.marks.sum_by_agent(scored * self.weight), self.scored)
         self.freedom = self.scored / self.typical_weight - 1

@@ -42,7 +42,14 @@ class Answers:
         scores: Mapping[str, Floats] | None = None,
     ) -> Self:
         """Answers in the four classes, from ratings in which NaN stands for unverifiable."""
-        return cls(claim, agent, classify(rating), rating, agent_count, scores or {})
+        return cls(
+            claim=claim,
+            agent=agent,
+            verdict=classify(rating),
+            rating=rating,
+            agent_count=agent_count,
+            scores=scores or {},
+        )
 
     def __len__(self) -> int:
         return len(self.claim)
@@ -95,8 +102,15 @@ class References:
     @classmethod
     def complete(cls, classes: Classes, verdict: Ints, rating: Floats) -> Self:
         """A test set: every claim is judged."""
-        everywhere = np.ones(len(verdict))
-        return cls(classes, everywhere > 0, verdict, rating, everywhere, everywhere * np.nan)
+        count = len(verdict)
+        return cls(
+            classes=classes,
+            counted=np.ones(count, dtype=bool),
+            verdict=verdict,
+            rating=rating,
+            weight=np.ones(count),
+            agreement=np.full(count, np.nan),
+        )
 
     @classmethod
     def of(
@@ -130,7 +144,14 @@ class References:
         elif stratum is None:
             stratum = np.zeros(len(counted), dtype=np.int64)
         weight = _weights(stratum, counted, sampled)
-        return cls(FOUR_CLASSES, counted, verdict, standing_rating, weight, agreement)
+        return cls(
+            classes=FOUR_CLASSES,
+            counted=counted,
+            verdict=verdict,
+            rating=standing_rating,
+            weight=weight,
+            agreement=agreement,
+        )
 
     @cached_property
     def judged(self) -> Flags:

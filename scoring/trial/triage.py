@@ -123,7 +123,7 @@ def triage(calls: Calls, references: References, *, max_error: float) -> Triage:
     cuts = np.unique(sureness[np.arange(STEPS) * len(sureness) // STEPS])[::-1]
     left = len(sureness) - np.searchsorted(sureness, cuts)
     sample = np.flatnonzero(has_verdict & references.sampled)
-    weights = references.weight[sample] * (calls.confidence[sample] >= cuts[:, None])
+    weights = np.where(calls.confidence[sample] >= cuts[:, None], references.weight[sample], 0.0)
     is_wrong = calls.verdict[sample] != references.verdict[sample]
     total = weights.sum(axis=1).clip(1)
     size = total**2 / np.sum(weights**2, axis=1).clip(1) * weights.any(axis=1)

@@ -23,11 +23,7 @@ class Sampling:
     rate: float
 
     def draw(self, claim: UUID | str) -> float | None:
-        """The claim's lot if it is drawn, or else None. The lowest lot is judged first.
-
-        Args:
-            claim: The id under which the benchmark first accepted the claim.
-        """
+        """Give the claim's lot if it is drawn, or else None. The lowest lot is judged first."""
         digest = hmac.digest(self.seed.encode(), str(claim).encode(), "sha256")
         lot = (int.from_bytes(digest) >> (256 - 53)) / 2**53  # a float holds 53 bits
         return lot if lot < self.rate else None

@@ -120,7 +120,14 @@ def _as_ratings(answers: Answers, claim_count: int) -> Ratings:
 
 
 def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats) -> Prediction:
-    """The chance of each reference. `ratings` has one for each claim and agent."""
+    """Predict the chance of each reference on each claim, never from the claim's own.
+
+    Args:
+        ratings: One rating for each claim and agent that has any.
+        consensus: Each claim's truthiness by the ratings alone.
+        judged: The claims that have a reference.
+        reference: The reference of each of those.
+    """
     mean = _mean_ratings(ratings)
     gap = _standardised(mean - consensus)
     shared = np.column_stack([np.ones(len(mean)), _standardised(consensus), gap])
@@ -128,7 +135,8 @@ def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats
     features = sparse.hstack([sparse.csr_array(shared), departures], format="csr")
     centre = np.concatenate([np.zeros(shared.shape[1]), departures.mean(axis=0)])
 
-    sample, target = features[judged].toarray() - centre, reference - consensus[judged]
+    sample = features[judged].toarray() - centre
+    target = reference - consensus[judged]
     shared_prior = np.sqrt(SHARED_VARIANCE) * np.eye(shared.shape[1])
     parts = [_regress(sample, target, block_diag(shared_prior, p)) for p in _priors(departures)]
     fits = Regressions(*(np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True)))
@@ -144,7 +152,7 @@ def predict(ratings: Ratings, consensus: Floats, judged: Ints, reference: Floats
 
 
 def _mean_ratings(ratings: Ratings) -> Floats:
-    """A claim that nobody rated takes the mean of all the ratings."""
+    """Give each claim's mean rating, or the mean of all ratings if nobody rated it."""
     count = np.bincount(ratings.claim, minlength=ratings.claim_count)
     total = np.bincount(ratings.claim, ratings.value, ratings.claim_count)
     usual = ratings.value.mean() if len(ratings) else 0.5
@@ -156,7 +164,7 @@ def _standardised(values: Floats) -> Floats:
 
 
 def _departures(ratings: Ratings, mean: Floats) -> sparse.csr_array:
-    """Claims × the busiest agents; 0 where an agent gave no rating."""
+    """Tabulate each busy agent's gap from each claim's mean, with 0 where it gave no rating."""
     count = np.bincount(ratings.agent, minlength=ratings.agent_count)
     busiest = np.argsort(-count, stable=True)[: min(BUSIEST, np.count_nonzero(count))]
     column = np.full(len(count), -1)
@@ -214,7 +222,7 @@ def _chances(
     The chance of being above each step between two such values is recalibrated on its own.
     """
     uses = np.bincount(cell, minlength=len(GRID))
-    uses[[0, -1]] += len(cell)
+    uses[[0, -1]] += len(cell)  # 0 and 1 are always in use
     # A value that only its own reference uses is unknown to a judged claim.
     own_steps = _steps(uses - np.eye(len(GRID))[cell] > 0)
 

@@ -25,7 +25,7 @@ class LogOdds(NamedTuple):
     variance: Floats
 
     def chance(self) -> Floats:
-        """Averaged over the doubt in the log odds (MacKay's approximation)."""
+        """Give the chance, averaged over the doubt in the log odds (MacKay's approximation)."""
         return expit(self.mean / np.sqrt(1 + np.pi * self.variance / 8))
 
     def chance_at(self, deviations: float) -> Floats:
