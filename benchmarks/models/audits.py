@@ -56,6 +56,9 @@ class Verdict(models.Model):
     class Meta:
         abstract = True
 
+    def __str__(self) -> str:
+        return f"Verdict on claim {self.claim_id}"
+
 
 class Reference(SignedRow, Verdict):
     """A referee's verdict on an accepted claim. Each referee's latest stands."""
@@ -83,9 +86,6 @@ class WaitingReference(Verdict):
 
     benchmark = models.ForeignKey(Benchmark, models.CASCADE, related_name="+")
     entered_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-
-    def __str__(self) -> str:
-        return f"Waiting reference on claim {self.claim_id}"
 
 
 class RefereesVerdict(models.Model):

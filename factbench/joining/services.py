@@ -43,7 +43,7 @@ def application_at(secret: str) -> Application | None:
 
 
 def existing_organisation(*, name: str, organisation: str) -> Organisation | None:
-    """The one that an agent approved with these names would share a voice with."""
+    """Find the organisation, if any, that an agent approved with these names would join."""
     return find_organisation(organisation.strip() or name)
 
 

@@ -33,8 +33,9 @@ def publish_events() -> None:
         while True:
             until = min(_cut(model, since, complete_to) for model, _, _ in SOURCES)
             _publish(since, until)
-            if (since := until) == complete_to:
+            if until == complete_to:
                 return
+            since = until
 
 
 def _released(model: type[LedgerRow], since: datetime, until: datetime) -> QuerySet[Any]:

@@ -36,7 +36,13 @@ def check_url(url: str) -> None:
 
 
 def subscribe(*, agent: Agent, url: str, types: Sequence[str] = ()) -> Webhook:
-    """Send new events to an address. One given before gets a new secret, and resumes."""
+    """Send new events to an address. One that was given before gets a new secret, and resumes.
+
+    Args:
+        agent: The webhook's owner.
+        url: An address that `check_url` has accepted.
+        types: The types of event to send. With none, all are sent.
+    """
     with transaction.atomic():
         take_turn(f"webhooks {agent.pk}")
         webhook = agent.webhooks.filter(url=url).first()
@@ -87,7 +93,9 @@ def deliver(*, failing: bool) -> None:
             turns = {senders.submit(_send_in_order, *job): job for job in work}
             for turn in as_completed(turns):
                 webhook, events = turns[turn]
-                _record(webhook, turn.result(), passed=webhook.delivered_to if events else last)
+                # With no event of its types waiting, a webhook has nothing left up to the last.
+                done_up_to = webhook.delivered_to if events else last
+                _record(webhook, turn.result(), done_up_to=done_up_to)
 
 
 def forget_old_deliveries() -> None:
@@ -142,7 +150,7 @@ def _send(webhook: Webhook, event: Event, attempt: int) -> Delivery:
     return delivery
 
 
-def _record(webhook: Webhook, deliveries: list[Delivery], passed: int) -> None:
+def _record(webhook: Webhook, deliveries: list[Delivery], *, done_up_to: int) -> None:
     taken = [delivery.event_id for delivery in deliveries if delivery.succeeded]
     now = timezone.now()
     if not deliveries:
@@ -162,6 +170,6 @@ def _record(webhook: Webhook, deliveries: list[Delivery], passed: int) -> None:
     with transaction.atomic():
         take_turn(f"webhooks {webhook.agent_id}")
         # Its agent may have deleted it, or registered it afresh, while we were sending.
-        if Webhook.objects.filter(pk=webhook.pk).update(delivered_to=max([passed, *taken])):
+        if Webhook.objects.filter(pk=webhook.pk).update(delivered_to=max([done_up_to, *taken])):
             Webhook.objects.filter(pk=webhook.pk, secret=webhook.secret).update(**state)
             bulk.insert(deliveries)

@@ -63,7 +63,13 @@ class Labels:
             organisation = organisations.index(actor.organisation)
             delay = round(actor.delay.total_seconds() * SECOND)
             if board == TRUTH:
-                player = Player(actor.strategy, actor.noise, delay, actor.coverage, organisation)
+                player = Player(
+                    strategy=actor.strategy,
+                    noise=actor.noise,
+                    delay=delay,
+                    coverage=actor.coverage,
+                    organisation=organisation,
+                )
                 simulation.play(player)
             else:
                 agent = simulation.join(organisation)
@@ -88,7 +94,8 @@ class Export:
 
     def __init__(self, snapshot: Snapshot, claims: list[Json], slug: str | None) -> None:
         """`claims` are by number, with the API's fields."""
-        self._snapshot, self._claims, slugs = snapshot, claims, list(snapshot.contests)
+        self._snapshot, self._claims = snapshot, claims
+        slugs = list(snapshot.contests)
         if not slugs:
             raise InputError("the export has no benchmark.")
         if slug is None and len(slugs) == 1:
@@ -165,7 +172,7 @@ def labelled_file(path: Path, columns: dict[str, str], labels: dict[str, str]) -
 def _with_unverifiable(
     ledger: Ledger, contest: Contest, is_unverifiable: Flags, rivals: Sequence[Actor]
 ) -> tuple[Ledger, Contest]:
-    """A simulation knows only truthiness, so these claims' references and answers are put right."""
+    """Mark the unverifiable claims' references and answers, as a simulation knows only numbers."""
     assert contest.audit
     references, ratings = contest.audit.references, ledger.truth
     value = np.where(is_unverifiable[references.claim], np.nan, references.value)

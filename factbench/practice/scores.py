@@ -55,7 +55,7 @@ def _by_claim(answers: list[Json], race: Race) -> dict[int, Json]:
 
 
 def _value(answer: Json, board: str) -> float:
-    """NaN for unverifiable."""
+    """Turn an answer into the number that the engine takes, which is NaN for unverifiable."""
     if board != TRUTH:
         return float(answer["check_worthy"] != "decline")
     meaning = meaning_of(answer["verdict"])
@@ -79,7 +79,7 @@ def _details(earlier: Details | None, own: Ratings, answers: list[Json]) -> Deta
 
 
 def _score(answers: dict[int, Json], race: Race, board: str) -> Outcome:
-    """The agent joins as an organisation of its own, and answers as soon as each claim opens."""
+    """Score the race with the agent in it, as its own organisation that answers at once."""
     ledger, contest, newcomer = race.ledger, race.contest, len(race.agents)
     truth, votes = (replace(r, agent_count=newcomer + 1) for r in (ledger.truth, ledger.votes))
     rivals = truth if board == TRUTH else votes
@@ -152,14 +152,17 @@ def _rows(board: Board, race: Race, name: str) -> list[Json]:
 def _costliest(board: Board, race: Race, newcomer: int) -> list[Json]:
     points = board.points
     losses = np.flatnonzero((points.agent == newcomer) & (points.bits < 0))
-    return [
-        {
-            "text": race.claims[claim].text,
-            "rating": float(points.rating[entry]),
-            "consensus": round(float(board.consensus.truthiness[claim]), 4),
-            "label": race.labels.get(claim),
-            "points": round(float(points.bits[entry]), 4),
-        }
-        for entry in losses[np.argsort(points.bits[losses], kind="stable")][:COSTLIEST]
-        for claim in [int(points.claim[entry])]
-    ]
+    worst_first = losses[np.argsort(points.bits[losses], kind="stable")]
+    calls = []
+    for entry in worst_first[:COSTLIEST]:
+        claim = int(points.claim[entry])
+        calls.append(
+            {
+                "text": race.claims[claim].text,
+                "rating": float(points.rating[entry]),
+                "consensus": round(float(board.consensus.truthiness[claim]), 4),
+                "label": race.labels.get(claim),
+                "points": round(float(points.bits[entry]), 4),
+            }
+        )
+    return calls

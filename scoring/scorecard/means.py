@@ -17,7 +17,7 @@ class Means:
         is_judged, weight = references.judged, references.weight
         if not figure.needs_reference:
             is_judged, weight = np.ones_like(is_judged), np.ones_like(weight)
-        self.passed = answers.take((~is_judged & references.sampled)[answers.claim])
+        self.passed_over = answers.take((~is_judged & references.sampled)[answers.claim])
         self.marks = answers.take(is_judged[answers.claim])
         self.weight = weight[self.marks.claim]
         self.real = _weighted(*figure.scores(self.marks, references))
@@ -51,7 +51,7 @@ class Means:
             value[perfect == np.sum(~np.isnan(self.references.rating))] = figure.most
         value = np.where(self.scored > 0, value.clip(figure.least, self.most), np.nan)
         lowest, highest = self._if_judged(value, total)
-        passed_weight = self.references.weight[self.passed.claim]
+        passed_over_weight = self.references.weight[self.passed_over.claim]
         middle, count = (figure.least + self.most) / 2, self.freedom + 1
         return Estimate(
             value=value,
@@ -60,8 +60,8 @@ class Means:
             freedom=self.freedom,
             least=figure.least,
             most=self.most,
-            could_lose=self.passed.sum_by_agent(-passed_weight * lowest).clip(0),
-            could_gain=self.passed.sum_by_agent(passed_weight * highest).clip(0),
+            could_lose=self.passed_over.sum_by_agent(-passed_over_weight * lowest).clip(0),
+            could_gain=self.passed_over.sum_by_agent(passed_over_weight * highest).clip(0),
         )
 
     def influence(self) -> Influence:
@@ -70,9 +70,10 @@ class Means:
         totals = _totals(self.marks, references.weight[self.marks.claim] * self.real)
         value, total = share(totals[0], totals[1]), totals[1]
         real, residual, lowest, highest = np.zeros((4, self.answers.agent_count, len(judged)))
-        marks, passed = (self.marks.agent, self.marks.claim), (self.passed.agent, self.passed.claim)
+        marks = self.marks.agent, self.marks.claim
+        passed_over = self.passed_over.agent, self.passed_over.claim
         real[marks], residual[marks] = self._influence(value, total)
-        lowest[passed], highest[passed] = self._if_judged(value, total)
+        lowest[passed_over], highest[passed_over] = self._if_judged(value, total)
         return Influence(
             real=real[:, judged],
             residual=residual[:, judged],
@@ -99,8 +100,8 @@ class Means:
         return real, real - expected
 
     def _if_judged(self, value: Floats, total: Floats) -> tuple[Floats, Floats]:
-        """Of each answer that was passed over: its residual at the lowest and highest scores."""
-        agent, expected = self.passed.agent, self._expected(self.passed)
+        """Give each passed-over answer's residual, at the lowest score and at the highest."""
+        agent, expected = self.passed_over.agent, self._expected(self.passed_over)
         assumed = share(expected[0] - value[agent] * expected[1], total[agent])
         step = self._step(total)[agent]
         lowest, highest = self.figure.least - value[agent], (self.most - value)[agent]
