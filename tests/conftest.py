@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,6 +9,9 @@ import time_machine
 from hypothesis import settings as hypothesis_settings
 
 import factbench.celery  # noqa: F401  so that a task which a test calls is the worker's kind
+
+# By default the collector runs so often that it takes a fifth of the suite's time.
+gc.set_threshold(50_000)
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=50, database=None
@@ -26,22 +31,24 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
 
 
-@pytest.fixture(autouse=True, scope="session")
-def _flush_past_the_triggers():
-    """The triggers forbid emptying the tables between tests. `flush` lays them again."""
+def pytest_collection_finish():
+    gc.freeze()  # all that is imported by now stays, so the collector need not look through it
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, django_test_environment, django_db_blocker):
+    """The database that tests share. On PostgreSQL, pytest-django makes it by migrating."""
     from django.db import connection
-    from django.test import TransactionTestCase
 
-    from claims import triggers
+    from tests import database
 
-    flush = TransactionTestCase._fixture_teardown
-
-    def drop_then_flush(test):
-        triggers.drop(connection)
-        flush(test)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(TransactionTestCase, "_fixture_teardown", drop_then_flush)
+    with ExitStack() as session:
+        if connection.vendor == "sqlite":
+            with django_db_blocker.unblock():
+                session.enter_context(database.embedded())
+        else:
+            request.getfixturevalue("django_db_setup")
+            session.enter_context(database.flushing_past_the_triggers())
         yield
 
 

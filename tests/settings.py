@@ -21,7 +21,7 @@ del os.environ["DATABASE_URL"]  # commands that tests start get an embedded data
 
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, as in production: threads cannot share a database in memory safely.
-    DATABASES["default"]["TEST"] = {"NAME": str(FACTBENCH_HOME / "test.sqlite3")}
+    DATABASES["default"]["NAME"] = str(FACTBENCH_HOME / "test.sqlite3")
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 else:
     DATABASES["default"]["TEST"] = {"NAME": f"factbench_test_{os.getpid()}"}
