@@ -221,8 +221,10 @@ class Database:
         audited = [benchmark for benchmark in self.wanted if benchmark.is_audited]
         draws = public_draws(self.as_of).filter(benchmark__in=audited)
         held = self.tables["claims"]["id"].keys
-        rows = draws.values_list("benchmark", Hex("claim"), "passed_over_by")
-        rows = [row for row in rows if row[1] in held]
+        listed = draws.values_list("benchmark", Hex("claim"), "passed_over_by")
+        rows = [
+            (benchmark, claim, referee) for benchmark, claim, referee in listed if claim in held
+        ]
         for column, cells in zip(columns.values(), zip(*rows, strict=True), strict=False):
             column.parts.append(column.convert(cells))
         return columns

@@ -91,7 +91,7 @@ def meaning_of(match: ProposedMatch) -> Verdict | None:
         return Verdict(match.verdict, match.truthiness)
     key = key_of(match.publisher, fold(match.wording))
     explained = Wording.objects.filter(key=key).exclude(verdict="").first()
-    return explained and Verdict(explained.verdict, explained.truthiness)
+    return Verdict(explained.verdict, explained.truthiness) if explained else None
 
 
 def decide(match: ProposedMatch, verdict: Verdict | None, *, entered_by: User) -> None:

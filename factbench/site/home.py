@@ -33,10 +33,11 @@ def home(request: HttpRequest) -> HttpResponse:
     running = list(under_way[:BENCHMARKS] or unfinished.order_by("opens_at")[:1])
     final = Benchmark.objects.exclude(finalised_at=None).order_by("-closes_at")[:BENCHMARKS]
     cards = with_leads([*running, *final])
-    benchmarks, results = cards[: len(running)], cards[len(running) :]
+    benchmarks, finished = cards[: len(running)], cards[len(running) :]
     benchmarks.sort(key=_prominence, reverse=True)
     # The latest result is shown always, and first while nothing under way has leaders.
-    results = [(benchmark, lead) for benchmark, lead in results if lead][:1] or results[:1]
+    with_winners = [(benchmark, lead) for benchmark, lead in finished if lead]
+    results = with_winners[:1] if with_winners else finished[:1]
     has_leaders = any(lead for _, lead in benchmarks)
     result_first = not benchmarks or (not has_leaders and any(lead for _, lead in results))
     totals = AgentSkill.objects.aggregate(

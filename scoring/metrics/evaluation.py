@@ -204,7 +204,13 @@ def group(gold: Sequence[GoldItem], column: str) -> dict[str, list[int]]:
 
 def _split_at(cut_off: date, days: Sequence[date | None]) -> dict[str, list[int]]:
     before, after = f"before {cut_off}", f"from {cut_off}"
-    places = members(day and (before if day < cut_off else after) for day in days)
+
+    def side_of(day: date | None) -> str | None:
+        if day is None:
+            return None
+        return before if day < cut_off else after
+
+    places = members(side_of(day) for day in days)
     return {side: places[side] for side in (before, after, BLANK) if side in places}
 
 
