@@ -17,7 +17,7 @@ from claims.formats.items import (
     letters_of,
     text_key,
 )
-from claims.formats.verdicts import CLASSES, class_at, folded_class, truthiness_of
+from claims.formats.verdicts import CLASSES, PANTS_FIRE, class_at, folded_class, truthiness_of
 
 _ANOTHER_SET = "Are these predictions for another test set?"
 ANSWER = re.compile(r"(?i)label|verdict|pred|gold|true|rating|response|output|line|text")
@@ -260,7 +260,8 @@ def fold_gold(gold: Sequence[GoldItem]) -> list[GoldItem]:
 
 def fold_run(run: Sequence[Prediction]) -> list[Prediction]:
     """The answers in the same four classes. One that cannot be read stays as it is."""
-    names = [read_free_verdict(answer.verdict or "") for answer in run]
+    # "Pants on fire" keeps its name until it has a truthiness, as it is a step below "false".
+    names = [read_free_verdict(answer.verdict or "", [PANTS_FIRE]) for answer in run]
     values = truthiness_of(names, [answer.truthiness for answer in run])
     return [
         replace(answer, verdict=class_at(value), truthiness=value)
