@@ -10,7 +10,7 @@ from scoring.arrays import Flags, Floats
 from scoring.scorecard.estimates import Estimator
 from scoring.scorecard.figures import FIGURES
 from scoring.scorecard.intervals import CONFIDENCE, rounded
-from scoring.scorecard.sample import Answers, References
+from scoring.scorecard.sample import JUDGED_FOR_A_CLASS, Answers, References
 
 BLANK = "(none)"
 
@@ -61,7 +61,7 @@ def gap(
     """How much higher each agent's figure is on one slice than on another.
 
     The interval joins the two slices' own (Newcombe's method). Macro figures are taken over the
-    classes that count in both, so that a class which one slice lacks makes no gap.
+    classes that count in both, so that a class which one slice lacks, or nearly, makes no gap.
 
     Args:
         answers: every agent's answers.
@@ -73,8 +73,7 @@ def gap(
             the time (Bonferroni).
     """
     parts = references.within(first), references.within(second & ~first)
-    macro = parts[0].classes_that_count() & parts[1].classes_that_count()
-    macro &= macro.sum() > 1
+    macro = _shared_classes(*parts)
     one, other = (Estimator(answers, part, macro).estimate(FIGURES[figure]) for part in parts)
     confidence = 1 - (1 - CONFIDENCE) / comparisons
     (low, high), (other_low, other_high) = one.interval(confidence), other.interval(confidence)
@@ -86,3 +85,14 @@ def gap(
         low=rounded(value - np.hypot(one.value - low, other_high - other.value)),
         high=rounded(value + np.hypot(high - one.value, other.value - other_low)),
     )
+
+
+def _shared_classes(one: References, other: References) -> Flags:
+    """The classes that are common in both slices, even where every claim is judged.
+
+    One miss on a slice's only claim of a class would otherwise look like a clear gap.
+    """
+    shared = np.minimum(one.judged_by_class, other.judged_by_class) >= JUDGED_FOR_A_CLASS
+    if shared.sum() < 2:
+        shared = one.classes_that_count() & other.classes_that_count()
+    return shared & (shared.sum() > 1)

@@ -13,6 +13,7 @@ from scoring.scorecard.board import Scorecard
 from scoring.scorecard.card import scorecard
 from scoring.scorecard.comparisons import compare, holm
 from scoring.scorecard.sample import Answers, Forecast, References, on_claims
+from scoring.scorecard.slices import gap
 from tests.scoring.scorecard.test_coverage import World
 
 SKIP, UNVERIFIABLE = -1.0, np.nan
@@ -209,3 +210,10 @@ def test_an_agent_that_the_sample_never_faults_scores_one():
     row = scorecard(*World(errors=(0, 0.2, 0.3, 0.3)).audit(0)).rows()[0]
     assert (row["agent"], row["f1_macro"], row["closeness"], row["false_alarm"]) == (0, 1, 1, 0)
     assert 0.9 < row["f1_macro_low"] < 0.99
+
+
+def test_one_miss_on_a_slices_only_claim_of_a_class_is_no_gap():
+    gold = [UNVERIFIABLE] + [0, 1] * 100 + [UNVERIFIABLE] * 10
+    answers, first = answers_of([SKIP, *gold[1:]]), np.arange(len(gold)) < 61
+    found = gap(answers, references_of(gold), first=first, second=~first, figure="f1_macro")
+    assert found.value[0] == 0
