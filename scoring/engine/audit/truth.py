@@ -14,7 +14,7 @@ from scoring.engine.points.states import KERNEL
 from scoring.engine.ratings import NEVER, Ratings, grid_cell
 from scoring.engine.results import STATUSES, Board, Consensus, Points
 from scoring.scorecard.board import PROVISIONAL_BELOW, Scorecard
-from scoring.scorecard.classes import NAMES, PARTIAL, classify
+from scoring.scorecard.classes import NAMES, PARTIAL, UNVERIFIABLE, classify
 from scoring.scorecard.sample import References
 
 
@@ -43,11 +43,11 @@ def audited_consensus(consensus: Consensus, references: References) -> Consensus
         references: The sample, with its forecast.
     """
     rated, status = ~np.isnan(references.rating), consensus.status
-    bounds = references.forecast.bounds if references.forecast else None
-    if bounds is not None and rated.any():
+    forecast = references.forecast
+    if forecast and forecast.bounds is not None and rated.any():
         posterior = _with_references(references)
         truthiness = np.where(rated, references.rating, posterior @ GRID)
-        low, high = bounds.T
+        low, high = forecast.bounds.T
         p_true = posterior @ TRUE_SIDE
         # A split between true and false has a middling mean, and is not partly true.
         is_likely_partial = rated | (posterior @ _is_partial(GRID) > 0.5)
@@ -56,6 +56,10 @@ def audited_consensus(consensus: Consensus, references: References) -> Consensus
             not_yet_evaluated=(consensus.rating_count == 0) & ~rated,
             partially_true=_is_partial(truthiness) & is_likely_partial,
         )
+        # A truthiness supposes that the claim can be verified.
+        is_unverifiable = forecast.classes.argmax(axis=1) == NAMES.index(UNVERIFIABLE)
+        is_open = is_unverifiable & ~rated & (consensus.rating_count > 0)
+        status = np.where(is_open, STATUSES.index("indeterminate"), status)
         consensus = replace(
             consensus,
             posterior=posterior,
