@@ -111,6 +111,7 @@ class Answers:
     value: Floats
     created_at: NDArray[np.int64] | None
     stated: dict[str, Floats]
+    currencies: set[str]  # the signs of those that its costs name
 
 
 @dataclass
@@ -208,13 +209,15 @@ def _read_rating_rows(
         table.columns["claimed_on"] = table.columns.pop("created_at")
     values = sheet.parse(table.columns["value"], scale_of(sheet.cells("value")).read)
     agents = sheet.parse(table.columns["agent"], read_name)
+    stated_columns = _stated_columns(table)
     answers = Answers(
         rows=np.arange(len(sheet)),
         agents=[agent or "" for agent in agents],
         organisations=_organisations(sheet),
         value=np.array(values, dtype=float),
         created_at=_times(sheet),
-        stated=_stated(sheet, _stated_columns(table)),
+        stated=_stated(sheet, stated_columns),
+        currencies=_currencies(sheet, stated_columns.get("cost")),
     )
     return sheet, [answers]
 
@@ -380,6 +383,7 @@ def _checkers_answers(sheet: Sheet, checker: Checker, scale_of: ScaleOf) -> Answ
         value=np.array(values, dtype=float)[rows],
         created_at=None if times is None else times[rows],
         stated={kind: all_[rows] for kind, all_ in _stated(sheet, checker.stated).items()},
+        currencies=_currencies(sheet, checker.stated.get("cost")),
     )
 
 
@@ -454,6 +458,15 @@ def _stated(sheet: Sheet, columns: Mapping[str, str]) -> dict[str, Floats]:
         elif not np.isnan(amounts).all():
             stated[kind] = amounts
     return stated
+
+
+def _currencies(sheet: Sheet, column: str | None) -> set[str]:
+    """Return the sign of each currency that a column of costs has in its name or its cells."""
+    if column is None:
+        return set()
+    written = "".join({column, *sheet.columns[column]})
+    signs = {"usd": "$", "eur": "€", "gbp": "£"}
+    return {sign for code, sign in signs.items() if sign in written or code in words_of(column)}
 
 
 def _read_measure(cell: str) -> float | None:

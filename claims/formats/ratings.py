@@ -49,6 +49,7 @@ class RatingTable:
     value: Floats  # 0 to 1; NaN for "unverifiable"
     created_at: Ints | None  # microseconds since 1970
     stated: dict[str, Floats]  # any of confidence, cost, tokens and seconds; NaN where not given
+    currency: str  # the sign of the costs' money; a dollar's unless the files name another
 
 
 def read_ratings(
@@ -83,6 +84,7 @@ def read_ratings(
         named = ", ".join(map(quoted, (columns or {}).values()))
         raise InputError(f"a column that was named is in none of the files: {named}")
     if is_several:
+        _restore_zeros(files)
         _name_claims_alike(files, titles)
         _refuse_a_stranger(files, titles)
     return _joined(files)
@@ -101,6 +103,16 @@ def _titles(sources: Sequence[Source]) -> list[str]:
         if len(set(map(_folded, titles))) == len(titles):
             return titles
     return list(map(str, paths))
+
+
+def _restore_zeros(files: Sequence[RatingFile]) -> None:
+    """Match 7 with another file's 007, as a spreadsheet drops the zeros, unless a file has both."""
+    numbers = [{name for name in file.names if name.isdecimal()} for file in files]
+    if any(len({name.lstrip("0") for name in own}) < len(own) for own in numbers):
+        return
+    longest = {name.lstrip("0"): name for name in sorted(set().union(*numbers), key=len)}
+    for file, own in zip(files, numbers, strict=True):
+        file.names = [longest[name.lstrip("0")] if name in own else name for name in file.names]
 
 
 def _name_claims_alike(files: Sequence[RatingFile], titles: Sequence[str]) -> None:
@@ -163,6 +175,11 @@ def _joined(files: Sequence[RatingFile]) -> RatingTable:
             texts[number] = text
         days |= _by_claim(numbers, file.days)
     details = _details(numbered, len(claims))
+    kinds = [kind for kind in STATED_WORDS if any(kind in part.stated for part in parts)]
+    currencies = sorted(set().union(*(part.currencies for part in parts)))
+    if len(currencies) > 1 and "cost" in kinds:
+        log.warning("The costs are left out, as they mix %s.", " and ".join(currencies))
+        kinds.remove("cost")
     claim = np.concatenate([ids[part.rows] for file, ids in numbered for part in file.answers])
     value = np.concatenate([part.value for part in parts])
     return RatingTable(
@@ -179,9 +196,9 @@ def _joined(files: Sequence[RatingFile]) -> RatingTable:
         created_at=np.concatenate(times) if len(times) == len(parts) else None,
         stated={
             kind: np.concatenate([p.stated.get(kind, np.full(len(p.rows), np.nan)) for p in parts])
-            for kind in STATED_WORDS
-            if any(kind in part.stated for part in parts)
+            for kind in kinds
         },
+        currency=currencies[0] if currencies else "$",
     )
 
 

@@ -43,6 +43,11 @@ from scoring.trial import sample_file
 from scoring.trial.findings import Trial
 from scoring.trial.ratings import months, ratings_and_answers, values
 
+SKIPPED_ROWS = (
+    "Some rows of the sample were skipped or deleted. Sort it by `turn`, and fill in the gaps from "
+    "the top. To get deleted rows back, add to the sample with --plan."
+)
+
 
 class Scores(NamedTuple):
     consensus: Consensus
@@ -85,7 +90,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--max-error",
-        type=float,
+        type=share,
         metavar="X",
         help="find the claims that need no person, if this share of them may be wrong, as in 0.1",
     )
@@ -114,6 +119,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def share(text: str) -> float:
+    """Read 0.1, 0,1 or 10%. argparse names this function in its message."""
+    return read_number(text)
+
+
 def run(options: argparse.Namespace) -> None:
     _check_options(options)
     scale, labels = _scale(*options.scale), labels_of(options)
@@ -136,7 +146,8 @@ def run(options: argparse.Namespace) -> None:
         if options.references:
             with naming("--references"):
                 sheet = read_sheet(options.references, columns=dict(options.reference_column))
-                sample = Sample(answers, sample_file.references_of(table, sheet, by=options.by))
+                references = sample_file.references_of(table, answers, sheet, by=options.by)
+                sample = Sample(answers, references)
         if options.plan:
             _protect_work(options.out / SAMPLE, options.references, read_sheet)
         bar.update()
@@ -154,6 +165,7 @@ def run(options: argparse.Namespace) -> None:
             columns=columns,
             months=months(table),
             max_error=options.max_error,
+            currency=table.currency,
         )
         findings = trial and trial.findings()
         bar.update()
@@ -175,6 +187,8 @@ def run(options: argparse.Namespace) -> None:
             write_text(options.report, decision_page(findings, title=title, texts=texts))
 
     _print_notes(table, ratings, sheet)
+    if sample and sample.references.passed_over.any():
+        print(SKIPPED_ROWS, file=sys.stderr)
     *others, last = tables
     print(
         f"Ratings: {len(ratings):,}. Claims: {len(table.claims):,}. Agents: {len(table.agents):,}. "
@@ -277,8 +291,9 @@ def _print_notes(table: RatingTable, ratings: Ratings, sheet: ReferenceTable | N
 def _instructions(planned: sample_file.Plan, path: Path) -> str:
     if not planned.added:
         return "\nEvery claim is in the sample already."
+    margin = 100 * expected_margin(planned.size)
     return (
-        f"\nHave an expert judge the {planned.added:,} new claims of {path}, from the top, as "
-        "true, false, partial or unverifiable. Then give it as --references. Expect each accuracy "
-        f"to within about {expected_margin(planned.size):.0%}, or better."
+        f"\nHave an expert judge the {planned.added:,} new claims of {path}, in the order of "
+        "`turn`, as true, false, partial or unverifiable. Then give it as --references. Expect "
+        f"each accuracy to within about {margin:.0f} points, or better."
     )

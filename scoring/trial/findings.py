@@ -41,6 +41,7 @@ class Trial:
         columns: for each column to split by, each claim's value or list of values.
         months: each claim's month, as "2026-03", or "" if it is unknown.
         max_error: the rate of error that is allowed where no person looks.
+        currency: the sign of the money that costs are in.
     """
 
     answers: Answers
@@ -51,6 +52,7 @@ class Trial:
     columns: Mapping[str, Sequence[str | Sequence[str]]] = field(default_factory=dict)
     months: Sequence[str] = ()
     max_error: float | None = None
+    currency: str = "$"
 
     def findings(self) -> Json:
         """Every list of figures in it has an entry for each of `checkers`, in their order."""
@@ -58,6 +60,7 @@ class Trial:
             "about": asdict(self.card.about),
             "checker_count": len(self.card),
             "checkers": [self._checker(place) for place in range(len(self._rows))],
+            "currency": self.currency,
             "leads": self._leads(),
             "groups": [self._groups(name, cells) for name, cells in self.columns.items()],
             "trend": self._trend(),
@@ -141,7 +144,8 @@ class Trial:
             "column": column,
             "comparisons": count,
             "sizes": [{"name": name, **self._size(groups[name])} for name in usable],
-            "left_out": len(groups) - len(usable),
+            "group_count": len(groups),
+            "too_few_judged": [name for name in groups if not self._is_usable(groups[name])],
             "gaps": [
                 {
                     "first": name,

@@ -24,7 +24,9 @@ class Plan(NamedTuple):
     size: int  # with the earlier ones
 
 
-def references_of(table: RatingTable, sheet: ReferenceTable, *, by: Sequence[str]) -> References:
+def references_of(
+    table: RatingTable, answers: Answers, sheet: ReferenceTable, *, by: Sequence[str]
+) -> References:
     """The sheet's verdicts, weighted for the groups that were drawn at rates of their own.
 
     A sheet may have lost its `drawn_by` column, so any of `by` in which it is clearly out of
@@ -37,7 +39,7 @@ def references_of(table: RatingTable, sheet: ReferenceTable, *, by: Sequence[str
         counted=np.ones(count, dtype=bool),
         claim=sheet.claim,
         rating=sheet.value,
-        passed_over=plan.passed_over(_turns(sheet, count), judged),
+        passed_over=plan.passed_over(_turns_with_deleted(table, answers, sheet), judged),
         stratum=_strata(table, [*_drawn_by(sheet), *uneven]),
     )
 
@@ -103,3 +105,21 @@ def _turns(sheet: ReferenceTable, claim_count: int) -> Floats:
         if claim is not None and cell.strip():
             turns[claim] = read_number(cell)
     return turns
+
+
+def _turns_with_deleted(table: RatingTable, answers: Answers, sheet: ReferenceTable) -> Floats:
+    """Each claim's turn, even if its row was deleted, since that too is a way to pass it over.
+
+    The draw is repeated to find such claims. That fails if the answers have changed since, and
+    then the sheet's own turns stand.
+    """
+    count = len(table.claims)
+    turns = _turns(sheet, count)
+    listed = ~np.isnan(turns)
+    if np.nanmax(turns, initial=0) <= listed.sum():
+        return turns
+    stratum = _strata(table, _drawn_by(sheet))
+    order = plan.draw(answers, stratum=stratum, listed=np.zeros_like(listed), count=count)
+    redrawn = np.argsort(order) + 1.0
+    # A deleted claim is drawn again when the sample grows, so a row's turn can be later than this.
+    return redrawn if np.all(redrawn[listed] <= turns[listed]) else turns

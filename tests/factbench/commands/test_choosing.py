@@ -69,8 +69,8 @@ def test_the_report_answers_the_five_questions(score):
         r"Alder calls \d+% .* of true claims false",
         r"Of those that could be the best, Birch costs least",
         r"Cedar does better where language is en than where it is es",
-        r"Elm has been worse since 2026-04",
-        r"\d+% of the 650 unjudged claims can be left to the machine.* Alone: Alder \d+%",
+        r"Elm has been worse since April 2026",
+        r"\d+% of the 650 unjudged claims can be left to all the checkers.* Alone, Alder could",
     ):
         assert re.search(finding, gist)
         assert re.search(finding, page)
@@ -119,6 +119,84 @@ def test_stopping_early_costs_nothing_and_skipping_rows_is_told(score):
     assert read("trial/agents.csv") == half_done
     skipping = [row | {"verdict": ""} for row in rows[:10]] + rows[10:]
     assert "Passed over: 10." in score("--references", write("s.csv", skipping))
+
+
+def test_a_deleted_row_is_passed_over_until_it_is_drawn_again_and_judged(score):
+    rows = read(FILLED)
+    score("--references", write("s.csv", [row | {"verdict": ""} for row in rows[:10]] + rows[10:]))
+    skipped = read("trial/agents.csv")
+    assert "Passed over: 10." in score("--references", write("s.csv", rows[10:]), "--plan", 30)
+    assert read("trial/agents.csv") == skipped
+    grown = read(SAMPLE)
+    assert {row["claim"] for row in rows} < {row["claim"] for row in grown}
+    judged = [row | {"verdict": row["verdict"] or "true"} for row in grown]
+    assert "Judged: 170 of 800 claims.\n" in score("--references", write("s.csv", judged))
+
+
+@pytest.fixture
+def gist_of(score):
+    """The gist on 80 claims, which are true and false by turns, given each column's cells."""
+
+    def run(*options, judged=40, gold=("true", "false"), **columns):
+        lines = [
+            {"id": n} | {name: cells[n % len(cells)] for name, cells in columns.items()}
+            for n in range(80)
+        ]
+        verdicts = [{"id": n, "verdict": gold[n % 2] if n < judged else ""} for n in range(80)]
+        options = "--references", write("r.csv", verdicts), "--report", "r.html", *options
+        return score(*options, ratings=write("v.csv", lines))
+
+    return run
+
+
+GOOD = ["true", "false"] * 4 + ["false", "false"]
+
+
+def test_the_gist_is_true_of_odd_trials(gist_of):
+    assert ", level with B. " in gist_of(A=GOOD, B=GOOD)
+    assert "Every claim is judged, so try" in gist_of(A=GOOD, B=GOOD, judged=80)
+    assert "Too few claims are judged to say how many" in gist_of(A=GOOD, B=GOOD[::-1], judged=3)
+    assert "Every judged claim is false, so" in gist_of(A=GOOD, gold=("false", "false"))
+    assert "together" not in gist_of("--max-error", "30%", A=GOOD)
+    assert "and 26 more" in gist_of(**{f"Checker {n}": GOOD for n in range(30)})
+    unjudged = gist_of(A=GOOD, A_cost=["0.01"], judged=0)
+    assert unjudged.count("Nothing has been judged yet.") == 5
+    languages = ["en"] * 10 + ["es"] * 9 + ["cy"]
+    assert "too few are judged to compare cy." in gist_of(
+        "--by", "language", A=GOOD, language=languages
+    )
+
+
+def test_costs_keep_their_currency_and_two_currencies_are_not_compared(gist_of):
+    assert "A costs €50.00 for" in gist_of(A=GOOD, A_cost=["€0,05"])
+    assert "$" not in Path("r.html").read_text("utf-8")
+    assert "A costs under £0.01 for" in gist_of(A=GOOD, A_cost_gbp=["0.000002"])
+    assert "costs €" not in (mixed := gist_of(A=GOOD, A_cost=["€1"], B=GOOD, B_cost=["$1"]))
+    assert "costs $" not in mixed
+
+
+def test_a_claim_that_is_likely_unverifiable_has_no_other_status(gist_of):
+    shy = ["unverifiable", "false"]
+    gist_of(A=shy, B=shy, C=["false"], gold=shy)
+    found = {(row["verdict"], row["status"]) for row in read("trial/consensus.csv")}
+    assert found == {("false", "false"), ("unverifiable", "indeterminate")}
+
+
+def test_folding_six_steps_gives_the_closeness_that_score_gives(score, capsys):
+    steps = ["pants-fire", "false", "barely-true", "half-true", "mostly-true", "true"]
+    write("gold.csv", [{"id": n, "claim": f"Claim {n}", "label": steps[n]} for n in range(6)])
+    write("run.csv", [{"id": n, "label": steps[n]} for n in range(6)])
+    score("--references", "gold.csv", ratings="run.csv")
+    main(["evaluate", "--gold", "gold.csv", "--predictions", "run.csv", "--fold", "--json"])
+    folded = json.loads(capsys.readouterr().out)["closeness"]
+    assert folded == float(read("trial/agents.csv")[0]["closeness"]) == 1
+
+
+def test_ids_that_lost_their_zeros_in_one_file_still_match(capsys):
+    write("a.csv", [{"id": f"{n:02}", "verdict": GOOD[n % 10]} for n in range(20)])
+    write("b.csv", [{"id": n, "verdict": GOOD[n % 10]} for n in range(20)])
+    main(["score", "a.csv", "b.csv", "--out", "trial"])
+    assert "Ratings: 40. Claims: 20." in capsys.readouterr().out
 
 
 def test_a_sample_grows_in_place_and_loses_nothing(score):
