@@ -10,15 +10,18 @@ from django.utils import timezone
 from benchmarks.models import Benchmark
 from factbench.celery import SCHEDULE, app
 from factbench.cli import main
+from factbench.desk import matches
 from factbench.desk.models import Lead
 from factbench.opendata.models import Export
-from tests.factbench.desk.desk import Curator
+from tests.factbench.desk.desk import INBOX, Curator
 from tests.factbench.desk.local_web import local_web
 from tests.factbench.mail.smtp_server import smtp_server
 from tests.scoring.metrics.chat_server import Reply, chat_server
 
 DAYS = 70
-NEWS_EVERY = 7  # days
+STEP = 5  # days between the worker's runs.
+NEWS_EVERY = 15  # days
+OAKS = "The town planted {} oaks last year."
 
 
 def is_true(text):
@@ -40,9 +43,12 @@ class Publishers:
         self.check("The ferry sank 1 time in 2016.", "2016-05-01")
 
     def publish(self, day):
+        """The fact-checker takes up the last story, and two claims of its own."""
         now = timezone.now()
+        if self.stories:
+            self.check(OAKS.format(day - NEWS_EVERY), now.isoformat())
         self.stories.append(
-            f"<item><title>The town planted {day} oaks last year.</title>"
+            f"<item><title>{OAKS.format(day)}</title>"
             f"<link>https://post.example/{day}</link><pubDate>{format_datetime(now)}</pubDate></item>"
         )
         for number in (day, day + 101):
@@ -86,6 +92,10 @@ def curate(curator):
     curator.force_login(curator.user)
     for lead in Lead.objects.waiting():
         assert curator.phrase(lead).status_code == 302
+    for match in matches.waiting():
+        ruling = "same" if match.text == match.claim.text else "different"
+        pressed = curator.post(f"{INBOX}matches/", {"match": match.pk, "ruling": ruling})
+        assert pressed.status_code == 302
 
 
 def work(*only):
@@ -104,8 +114,8 @@ def test_two_seasons_become_final_with_no_command_after_the_set_up(
         monkeypatch.setenv("LAB_BASE_URL", models.url)
         publishers = Publishers(web)
         curator = set_up(publishers)
-        for day in range(DAYS):
-            if is_news_day := day % NEWS_EVERY == 1:
+        for day in range(0, DAYS + 1, STEP):
+            if is_news_day := day % NEWS_EVERY == 5:
                 publishers.publish(day)
             work()
             if is_news_day:
@@ -114,7 +124,7 @@ def test_two_seasons_become_final_with_no_command_after_the_set_up(
             for export in Export.objects.kept().exclude(pk__in=verified):
                 assert main(["verify", str(export.folder)]) == 0, export.name
                 verified.add(export.pk)
-            clock.advance(days=1)
+            clock.advance(days=STEP)
 
     seasons = visitor.all("benchmarks/")
     assert [season["state"] for season in seasons] == ["final", "final", "open"]
@@ -123,12 +133,13 @@ def test_two_seasons_become_final_with_no_command_after_the_set_up(
     assert Export.objects.exclude(benchmark=None).count() == 2
 
     claims = [visitor.all(f"benchmarks/{season['slug']}/claims/") for season in seasons]
-    assert list(map(len, claims)) == [15, 12, 3]  # and not the one from 2016
-    assert len(models.requests) == 2 * 30
+    assert list(map(len, claims)) == [6, 6, 3]  # and not the one from 2016
+    assert len(models.requests) == 2 * 15
     for season in seasons:
         board = visitor.all(f"benchmarks/{season['slug']}/leaderboards/accuracy/")
         assert [row["agent"] for row in board] == ["sharp", "gloomy"]
         assert board[0]["overall"] == 1 > board[1]["overall"]
+    assert [Benchmark.objects.get(season=n).references.count() for n in (1, 2, 3)] == [6, 6, 2]
 
     assert "In the news, season 2" in visitor.client.get("/").text
     series = visitor.client.get("/series/news-3/").context
@@ -137,4 +148,4 @@ def test_two_seasons_become_final_with_no_command_after_the_set_up(
         ("gloomy", 3),
     ]
     notes = [message.get_content() for message in mail.messages]
-    assert sum("1 lead waiting" in note for note in notes) == 10
+    assert sum("1 lead waiting" in note for note in notes) == 5

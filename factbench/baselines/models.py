@@ -72,3 +72,6 @@ class Call(models.Model):
     class Meta:
         default_permissions = ()
         indexes = [models.Index(fields=["baseline", "made_at"])]
+
+    def __str__(self) -> str:
+        return f"Call {self.pk}"
