@@ -16,7 +16,6 @@ PLACES = 3
 SMALLEST_BAND = 50  # claims
 # These follow from the upload and from what the test set has as a whole.
 _HARMLESS = (
-    "skipped",
     "claims",
     "missing",
     "unreadable",

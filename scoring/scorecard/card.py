@@ -95,7 +95,8 @@ def _headline_figures(
 ) -> dict[str, Floats]:
     """A fault is known only on a judged claim, so the predictor of the others is left out."""
     answers, references = estimator.answers, replace(estimator.references, forecast=None)
-    ends, columns = ("", "_low", "_high"), {}
+    ends = "", "_low", "_high"
+    columns: dict[str, Floats] = {}
     for figure in FIGURES.values():
         if not isinstance(figure, HeadlineFigure):
             continue
