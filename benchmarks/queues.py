@@ -57,7 +57,10 @@ def to_rate(benchmark: Benchmark, agent: Agent) -> ClaimQuerySet:
 
 
 def to_vote(benchmark: Benchmark, agent: Agent) -> ClaimQuerySet:
-    claims = unvoted(candidates(benchmark), agent)
+    # Without this first cut, SQLite would put every claim on the site through the full test.
+    accepted = Exists(benchmark.acceptances.filter(claim=OuterRef("claim")))
+    not_accepted = benchmark.nominations.filter(~accepted).values("claim")
+    claims = unvoted(candidates(benchmark).filter(id__in=not_accepted), agent)
     return claims if benchmark.admits(agent.organisation_id) else claims.none()
 
 

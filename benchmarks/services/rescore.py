@@ -67,14 +67,27 @@ def scores_held() -> Iterator[datetime]:
 
 
 def _pending(now: datetime, inputs: list[type[LedgerRow]] = INPUTS) -> bool:
-    """One query: has anything that the scores depend on happened since they were published?"""
-    since = OuterRef("as_of")
-    news = Q(Exists(_due_to_be_final(now)))
-    news |= Q(Exists(Benchmark.objects.filter(changed_at__gt=since)))
-    news |= Q(Exists(Acceptance.objects.filter(answer_by__gt=since, answer_by__lte=now)))
-    for model in inputs:
-        news |= Q(Exists(model.objects.public(now).filter(released_at__gt=since)))
-    return not Publication.objects.filter(~news, model_version=MODEL_VERSION).exists()
+    """Say whether anything that the scores depend on has happened since they were published.
+
+    An idle site asks twice a second. Django builds these small queries much faster than one big.
+    """
+    published = Publication.objects.filter(model_version=MODEL_VERSION)
+    since = published.values_list("as_of", flat=True).first()
+    if since is None:
+        return True
+    news = [
+        *(model.objects.public(now).filter(released_at__gt=since) for model in inputs),
+        Benchmark.objects.filter(changed_at__gt=since),
+        Acceptance.objects.filter(answer_by__gt=since, answer_by__lte=now),
+    ]
+    if any(rows.exists() for rows in news):
+        return True
+    return _past_escrow(now).exists() and _due_to_be_final(now).exists()
+
+
+def _past_escrow(now: datetime) -> QuerySet[Benchmark]:
+    """List the benchmarks that closed at least an escrow ago, and are not yet final."""
+    return Benchmark.objects.unfinished().filter(closes_at__lte=now - settings.FACTBENCH_ESCROW)
 
 
 def _due_to_be_final(now: datetime) -> QuerySet[Benchmark]:
@@ -83,10 +96,9 @@ def _due_to_be_final(now: datetime) -> QuerySet[Benchmark]:
         created_at__lt=OuterRef("closes_at"),
         claim__nominations__benchmark=OuterRef("pk"),
     )
-    closed = Benchmark.objects.unfinished().filter(closes_at__lte=now - settings.FACTBENCH_ESCROW)
     swept_to = Heartbeat.objects.filter(job=Heartbeat.ACCEPTANCE).values("at")
     waits = Exists(still_sealed) | awaits_referees(now) | awaits_answer_scores(now)
-    return closed.filter(~waits, closes_at__lte=swept_to)
+    return _past_escrow(now).filter(~waits, closes_at__lte=swept_to)
 
 
 def _refit(as_of: datetime, *, rebuild: bool = False) -> None:

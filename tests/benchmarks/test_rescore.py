@@ -58,10 +58,11 @@ def test_the_earliest_leads_and_the_house_has_no_rank(raters, visitor):
     assert board["first"]["provisional"] and board["first"]["coverage"] == 1
 
 
-def test_a_run_with_nothing_to_do_is_one_query(raters, django_assert_num_queries):
+def test_a_run_with_nothing_to_do_only_looks(raters, django_assert_max_num_queries):
     raters[0].rate(str(Claim.objects.first().id), "false")
-    with django_assert_num_queries(1):
+    with django_assert_max_num_queries(len(scoring.INPUTS) + 4) as queries:
         assert not scoring.rescore()
+    assert all(query["sql"].endswith("LIMIT 1") for query in queries)
 
 
 def test_everything_can_be_rebuilt_from_the_ledger(raters, visitor):
