@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from scoring.arrays import Flags, Floats, Ints
-from scoring.engine.consensus.calibration import Calibration
+
+if TYPE_CHECKING:  # it loads SciPy, and Django's models import this module
+    from scoring.engine.consensus.calibration import Calibration
 
 # Stored with every published result. It changes whenever the same ledger would score otherwise.
 MODEL_VERSION = "3.0"
@@ -67,7 +69,7 @@ class Consensus(Agents):
     rating_count: Ints  # agents with a rating
     organisation_count: Ints
     agent_rating_count: Ints  # for each agent: the claims that it rated
-    calibration: Calibration  # gives the posterior of any tally
+    calibration: "Calibration"  # gives the posterior of any tally
 
 
 @dataclass(frozen=True)
