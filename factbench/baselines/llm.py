@@ -132,12 +132,11 @@ def _day(day: date | None) -> str:
 
 
 def _material(claim: Claim, passages: dict[str, Passage]) -> dict[str, Any]:
+    speakers = {claim.speaker, *(source.get("speaker", "") for source in claim.sources)}
     material: dict[str, Any] = {
         "claim": claim.text,
         "claimed_on": claim.claimed_on and claim.claimed_on.isoformat(),
-        "speakers": sorted(
-            {source["speaker"] for source in claim.sources if source.get("speaker")}
-        ),
+        "speakers": sorted(filter(None, speakers)),
     }
     if claim.place:
         material["place"] = claim.place

@@ -35,13 +35,11 @@ class Claim:
 
     @classmethod
     def described(cls, about: Mapping[str, Any], fields: Json | None = None) -> Self:
-        """Build a claim from the API's names. Its speaker is among its sources too."""
+        """Build a claim from the API's names. A live claim's speaker is in its sources."""
         sources = list(about.get("sources") or ())
         speakers = [source["speaker"] for source in sources if source.get("speaker")]
         speaker = about.get("speaker") or (speakers[0] if speakers else "")
         day = about.get("claimed_on")
-        if speaker and not speakers:
-            sources.append({"url": "", "quote": "", "speaker": speaker, "published_at": None})
         return cls(
             id=about["id"],
             text=about["text"],
