@@ -10,7 +10,7 @@ PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses a
 # The suite starts many processes, and each would otherwise compile Django and SciPy afresh.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo install test test-postgres test-ml lint wheel bench faults lock
+.PHONY: demo install test test-postgres test-ml test-readers lint wheel bench faults lock
 
 demo: install  ## Serve a benchmark in progress; PORT=8000
 	$(BIN)/factbench serve --demo --port $(or $(PORT),8000)
@@ -22,11 +22,15 @@ test: install  ## The suite, on SQLite, with no service needed
 
 test-postgres: install  ## The tests that use a database, on PostgreSQL, and a real worker on Redis
 	TEST_DATABASE_URL=$(or $(TEST_DATABASE_URL),postgresql://postgres@127.0.0.1:5432/postgres) \
-		$(PYTEST) --dist loadfile -m "(database or services) and not ml" $(ARGS)
+		$(PYTEST) --dist loadfile -m "(database or services) and not ml and not readers" $(ARGS)
 
 test-ml: install  ## BERTScore and the local judge; downloads torch and two models
 	$(UV) pip install --quiet --python $(BIN)/python --editable ".[ml]"
 	$(BIN)/pytest -m ml $(ARGS)
+
+test-readers: install  ## Open an export with Hugging Face's datasets and with mlcroissant
+	$(UV) pip install --quiet --python $(BIN)/python --group readers --constraint requirements.lock
+	HF_HUB_OFFLINE=1 $(BIN)/pytest -m readers tests/factbench/opendata $(ARGS)
 
 lint: install  ## ruff, mypy, import rules, and no missing migration
 	$(BIN)/ruff check .

@@ -48,15 +48,12 @@ def install(options, folder):
         uv("build", "--wheel", "--out-dir", folder, stack.ROOT)
         [source] = folder.glob("*.whl")
     uv("venv", "--python", options.python, folder / "venv")
-    uv(
-        "pip",
-        "install",
-        "--python",
-        folder / "venv",
-        "--constraint",
-        stack.ROOT / "requirements.lock",
-        source,
-    )
+    if options.lowest:
+        # uv lowers only what it is asked for directly, and not what the wheel asks for.
+        versions = ["--resolution", "lowest-direct", "--requirement", stack.ROOT / "pyproject.toml"]
+    else:
+        versions = ["--constraint", stack.ROOT / "requirements.lock"]
+    uv("pip", "install", "--python", folder / "venv", *versions, source)
     return folder / "venv" / "bin" / "factbench"
 
 
@@ -152,6 +149,7 @@ def main():
     parser.add_argument("--uv", default=shutil.which("uv"))
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--git", action="store_true", help="install the last commit, not a wheel")
+    parser.add_argument("--lowest", action="store_true", help="the oldest dependencies allowed")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="factbench-install-") as name:
         folder = Path(name)

@@ -61,8 +61,11 @@ def test_the_metadata_names_every_column_and_licence(folder):
     assert [one["name"] for one in licences] == ["CC-BY-4.0", "CC-BY-NC-4.0", "other"]
 
 
+@pytest.mark.readers
 def test_hugging_face_and_mlcroissant_read_it(folder, tmp_path):
-    datasets, mlcroissant = map(pytest.importorskip, ("datasets", "mlcroissant"))
+    import datasets
+    import mlcroissant
+
     loaded = datasets.load_dataset(str(folder), split="train", cache_dir=tmp_path / "cache")
     assert list(loaded["claim"]) == [AWKWARD, "null"]
     records = mlcroissant.Dataset(folder / "croissant.json").records("verdicts")
