@@ -28,7 +28,7 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 
 def bare_address(url: str) -> str:
-    """The address of the page itself, with no archive's prefix, scheme, www or last slash.
+    """Strip an address of any archive's prefix, its scheme, its www and its last slash.
 
     >>> bare_address("https://web.archive.org/web/20201130144023/https://www.example.org/a/")
     'example.org/a'

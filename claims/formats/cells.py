@@ -33,11 +33,11 @@ def is_missing(value: Any) -> bool:
     """Whether a cell is empty, or holds a word for "no value" such as N/A."""
     if isinstance(value, str):
         return value.strip().lower() in PLACEHOLDERS
-    return value is None or value != value
+    return value is None or value != value  # only NaN differs from itself
 
 
 def only_item(value: Any) -> Any:
-    """A list of one value is that value, and an empty list is no value."""
+    """Unwrap a list of one value, and turn an empty list into None."""
     while isinstance(value, list) and len(value) < 2:
         value = value[0] if value else None
     if isinstance(value, str) and value.startswith(("['", '["')) and ONE_TEXT.fullmatch(value):
@@ -50,7 +50,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def lenient(*readers: Callable[[Any], Read]) -> Callable[[Any], Read | None]:
-    """A reader that tries each of these in turn, and gives None for a cell that all refuse."""
+    """Make a reader that tries each of these in turn, and gives None if all refuse the cell."""
 
     def read(value: Any) -> Read | None:
         for reader in readers:
@@ -62,7 +62,7 @@ def lenient(*readers: Callable[[Any], Read]) -> Callable[[Any], Read | None]:
 
 
 def read_text(value: Any) -> str:
-    """A cell as trimmed text. The 7 of JSON, the 7.0 of a workbook and "7" are all "7"."""
+    """Read a cell as trimmed text. The 7 of JSON, the 7.0 of a workbook and "7" are all "7"."""
     if isinstance(value := only_item(value), str):
         return value.strip()
     if isinstance(value, list | dict):
@@ -105,7 +105,7 @@ def read_prose(value: Any) -> str:
 
 
 def read_number(value: Any, *, decimal_comma: bool | None = None) -> float:
-    """A finite number: 0.5, "0,5", "50%", "1 234,5", "5E-01".
+    """Read a finite number, such as 0.5, "0,5", "50%", "1 234,5" or "5E-01".
 
     "1,234" could be either of two numbers, so it is refused unless `decimal_comma` says which.
     """
@@ -144,7 +144,7 @@ def read_fraction(value: Any) -> float | None:
 
 
 def read_count(value: Any) -> int:
-    """A whole number of things: 7275, "7,275", "7.275", "12k", "1.9万", "10万+"."""
+    """Read a whole number of things, such as 7275, "7,275", "7.275", "12k", "1.9万" or "10万+"."""
     if isinstance(value, str) and value.isdecimal() and len(value) < 16:
         return int(value)
     text = _tidy(value).removesuffix("+")
@@ -188,7 +188,7 @@ LONGEST_LIST = 2**20  # characters
 
 
 def printed_list(cell: str) -> list[str] | None:
-    """The items of `['a' 'b']`, `[1 2]` or `c("a", "b")`; None for any other text."""
+    """Read the items of `['a' 'b']`, `[1 2]` or `c("a", "b")`. Return None for other text."""
     text = cell.strip()
     if text in R_EMPTY:
         return []
@@ -201,12 +201,12 @@ def printed_list(cell: str) -> list[str] | None:
 
 
 def list_cell(items: list[str]) -> str:
-    """A list as one cell, which `cell_values` takes apart again."""
+    """Write a list as one cell, which `cell_values` takes apart again."""
     return json.dumps(items, ensure_ascii=False) if len(items) > 1 else "".join(items)
 
 
 def cell_values(cell: str) -> list[str]:
-    """The items of a list, as JSON, Python, NumPy or R writes one; or else the cell alone."""
+    """Read a list as JSON, Python, NumPy or R writes one. Any other cell is a list of one."""
     if cell.startswith("[") and len(cell) <= LONGEST_LIST:
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return [str(item) for item in printed_list(cell) or ast.literal_eval(cell)]

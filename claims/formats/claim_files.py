@@ -135,8 +135,9 @@ class ClaimFile:
                 "holds a tab or a line break": "\t" in text or "\n" in text,
                 "holds garbled characters": bool(re.search("\ufffd|â€|Ã[\x80-¿]", text)),
             }
-            for trait in filter(traits.get, traits):
-                found[trait].append(claim)
+            for trait, has_it in traits.items():
+                if has_it:
+                    found[trait].append(claim)
         rare = (trait for trait in found if len(found[trait]) <= max(1, len(self.claims) / 10))
         odd = {id(claim): (claim, trait) for trait in rare for claim in found[trait]}
         return Problems(
@@ -152,10 +153,20 @@ def read_claims(
     labels: Mapping[str, str] | None = None,
     preview: bool = False,
 ) -> ClaimFile:
-    """Read a file of claims. `columns` and `labels` are as for `read_gold`.
+    """Read a file of claims.
 
-    Bad records are listed in `problems`: show them, or call `check()`. A file that cannot be read
-    at all, or has no claims, raises InputError. A `preview` notes each claim's dropped cells.
+    Args:
+        source: The file's path, or its bytes.
+        name: The file's name, for bytes. Its extension is a hint to the format.
+        columns: The column of each field that the user has named, as in {"claim": "statement"}.
+        labels: What the file's own labels mean, as in {"1": "supported"}.
+        preview: Whether to note the cells that each claim drops.
+
+    Returns:
+        The good claims, with the bad records in `problems`: show those, or call `check()`.
+
+    Raises:
+        InputError: The file cannot be read at all, or has no claims.
     """
     problems, unclear = Problems(), ""
     formats = [*TOOLS, *data_sets.DATA_SETS, LIST]
@@ -182,7 +193,10 @@ def read_claims(
         claims = list(_claims(table, records, meanings, problems, preview))
         bad, passed_over = problems.in_order(), []
         if table.format.is_feed and claims and bad:
-            table.left_out["unusable"], bad, passed_over = len(bad), [], bad
+            # Nobody can mend another's feed, so its bad records do not stop the good ones.
+            table.left_out["unusable"] = len(bad)
+            passed_over = bad
+            bad = []
     if not claims and not bad:
         raise InputError("the file has no claims")
     return ClaimFile(
@@ -212,15 +226,16 @@ def _claims(
         truthiness=read_fraction,
         check_worthy=lambda cell: FLAGS.get(read_text(cell).lower()),
     )
-    about: dict[str, Any] = {"origin": table.format.name, "licence": table.format.licence}
+    credit: dict[str, Any] = {"origin": table.format.name, "licence": table.format.licence}
     for record in records:
         try:
             text = table.read(record, "claim", read_required)
             if text.lower() in TOTALS:
                 table.left_out["of totals"] += 1
                 continue
-            found = (about if table.format.licence else {}) | details.of(record)
-            found["reach"] = found.get("reach", {}) | {n: found.pop(n) for n in REACH if n in found}
+            found = (credit if table.format.licence else {}) | details.of(record)
+            reach_columns = {name: found.pop(name) for name in REACH if name in found}
+            found["reach"] = found.get("reach", {}) | reach_columns
             if table.format.name == "SciFact" and "verdict" not in found:
                 found["verdict"] = read_rationale_verdict(record.fields.get("evidence")) or ""
             claim = FoundClaim(record.where, text, **found)
@@ -248,10 +263,12 @@ def _refuse_doubts(table: Table) -> None:
     column = table.columns.get("sources", "")
     is_doubted = table.format is TABLE and "verdict" in table.columns
     if column and is_doubted and not {"sources", "review_url"} & table.chosen.keys():
-        for address in _likely_reviews(table.cells(column)):
+        reviews = _likely_reviews(table.cells(column))
+        if reviews:
             raise InputError(
-                f"{column} holds {quoted(address)}, and a fact-check's address gives its verdict "
-                f"away. Keep the column off the claims with {table.advice('review_url', column)}, "
+                f"{column} holds {quoted(reviews[0])}, and a fact-check's address gives its "
+                "verdict away. Keep the column off the claims with "
+                f"{table.advice('review_url', column)}, "
                 f"or on them with {table.advice('sources', column)}"
             )
 
@@ -270,7 +287,8 @@ def _is_a_table(lines: Sequence[str]) -> bool:
     for separator in (",", ";", r"\s{2,}"):
         rows = [re.split(separator, line) for line in lines]
         if len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
-            columns = list(zip(*rows[len(rows) > 2 :], strict=True))
+            body = rows[1:] if len(rows) > 2 else rows  # the first may be a header
+            columns = list(zip(*body, strict=True))
             has_codes = any(all(map(CODE.fullmatch, column)) for column in columns)
             if has_codes or (len(columns) > 2 and not any(map(ENDED.search, lines))):
                 return True
@@ -330,7 +348,7 @@ def _origin(cell: Any) -> str | None:
 
 
 def _dropped(record: Record, table: Table, found: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
-    """The cells that are not read, could not be used, or would give the verdict away."""
+    """List the cells that are not read, could not be used, or would give the verdict away."""
     stored = {"claim", *found, *found["reach"]} - ANSWERS
     stored |= {"image", "video", "audio"} if "media" in found else set()
     if not any(source.url or source.quote for source in found.get("sources", ())):

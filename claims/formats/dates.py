@@ -27,7 +27,7 @@ SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 def find_order(values: Iterable[Any]) -> str | None:
-    """Which of `ORDERS` a column's dates are in, if only one fits them all."""
+    """Find which of `ORDERS` a column's dates are in. Return None unless just one fits all."""
     found = [date for value in set(values) if (date := NUMERIC.search(str(value)[:100]))]
     orders = set(ORDERS).intersection(*filter(None, map(_readings, found)))
     # In 14/03/24 and 15/03/24 it is the day that changes. With hyphens, years often come first.
@@ -38,7 +38,7 @@ def find_order(values: Iterable[Any]) -> str | None:
 
 
 def read_time(value: Any, *, order: str | None = None, advice: str = "") -> datetime:
-    """An instant, in UTC. A time with no zone is taken to be in UTC."""
+    """Read an instant, in UTC. A time with no zone is taken to be in UTC."""
     moment = _read(value, order, advice)
     try:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
@@ -47,7 +47,13 @@ def read_time(value: Any, *, order: str | None = None, advice: str = "") -> date
 
 
 def read_date(value: Any, *, order: str | None = None, advice: str = "") -> date:
-    """The day as it was written, whatever the zone. `advice` is its column's option."""
+    """Read the day as it was written, whatever the zone.
+
+    Args:
+        value: The cell.
+        order: One of `ORDERS`, for a date in figures that could be read two ways.
+        advice: The option that names the cell's column, which a refusal quotes.
+    """
     return _read(value, order, advice).date()
 
 

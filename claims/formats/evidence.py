@@ -38,7 +38,7 @@ AVERITEC_QUESTION = re.compile(r"\t\t\r?\n")
 
 
 def read_evidence(value: Any) -> tuple[Evidence, ...]:
-    """Passages in order, from a JSON value or a cell that holds one."""
+    """Read passages in order, from a JSON value or a cell that holds one."""
     value = unpacked(value)
     if _is_scores(value):
         value = sorted(value, key=value.get, reverse=True)
@@ -67,7 +67,10 @@ def read_proofs(value: Any) -> tuple[tuple[str, ...], ...]:
 
 
 def read_questions(value: Any, texts: bool = False) -> tuple[Question, ...]:
-    """AVeriTeC's questions and answers, if the evidence has that shape. `texts` takes bare ones."""
+    """Read AVeriTeC's questions and answers, if the evidence has that shape.
+
+    With `texts`, a bare string is taken as an answer that has no question.
+    """
     found = []
     value = unpacked(value)
     for item in value if isinstance(value, list) else ():
@@ -87,7 +90,7 @@ def _answer(answer: Any) -> str:
 
 
 def read_rationale_verdict(value: Any) -> str | None:
-    """SciFact's verdict, which sits inside its evidence; None for evidence of another shape."""
+    """Read SciFact's verdict from inside its evidence. Return None for other evidence."""
     value = unpacked(value)
     if not _is_rationales(value):
         return None
@@ -100,8 +103,9 @@ def read_rationale_verdict(value: Any) -> str | None:
 
 def _passages(value: Any) -> Iterator[Evidence]:
     if sentence := _wiki_sentence(value):
-        if sentence[0] is not None:
-            yield Evidence(id=f"{sentence[0]}:{sentence[1]}")
+        page, line = sentence
+        if page is not None:
+            yield Evidence(id=f"{page}:{line}")
     elif isinstance(value, list) and len(value) == 3 and value[1] in FEVEROUS_PARTS:
         yield Evidence(id="_".join(map(str, value)))
     elif isinstance(value, list):
@@ -132,7 +136,7 @@ def _from_object(fields: dict[str, Any]) -> Iterator[Evidence]:
         url = read_text(lookup(fields, "url", "source_url"))
         if "answer" in fields:  # AVeriTeC words its evidence freely, so only the source can match
             yield Evidence(id=_page(url), text="" if url else read_text(fields["answer"]))
-        elif lookup(dict.fromkeys(fields, True), *PASSAGE_IDS, *PASSAGE_TEXTS, "url"):
+        elif find_column(fields, *PASSAGE_IDS, *PASSAGE_TEXTS, "url"):
             text = read_text(text)
             yield Evidence(id=read_id(identity) or ("" if text else _page(url)), text=text)
         else:
@@ -140,7 +144,7 @@ def _from_object(fields: dict[str, Any]) -> Iterator[Evidence]:
 
 
 def _wiki_sentence(value: Any) -> tuple[Any, Any] | None:
-    """FEVER's page and line, after two ids or a score, or before a text and a score."""
+    """Read FEVER's page and line. Two ids or a score may lead, and a text and a score follow."""
     match value:
         case (
             [str(page), int(line), *_]
@@ -167,12 +171,12 @@ def _is_page_and_line(page: str, digits: str, rest: list[Any]) -> bool:
 
 
 def _is_sentence_numbers(fields: dict[str, Any]) -> bool:
-    """SciFact's rationales with no verdict yet: `{document: [sentence numbers]}`."""
-    return all(
-        isinstance(numbers, list) and all(isinstance(number, int) for number in numbers)
-        for item in fields.values()
-        for numbers in [item.get("sentences") if isinstance(item, dict) else item]
-    )
+    """Whether these are SciFact's rationales with no verdict: `{document: [sentence numbers]}`."""
+    for item in fields.values():
+        numbers = item.get("sentences") if isinstance(item, dict) else item
+        if not isinstance(numbers, list) or not all(isinstance(number, int) for number in numbers):
+            return False
+    return True
 
 
 def _is_scored(value: Any) -> bool:
@@ -195,13 +199,14 @@ def _is_scores(value: Any) -> bool:
 
 
 def _is_rationales(value: Any) -> bool:
-    return isinstance(value, dict) and all(
-        (first := as_list(item)[:1])
-        and isinstance(first[0], dict)
-        and "label" in first[0]
-        and "text" not in first[0]
-        for item in value.values()
-    )
+    """Whether a value is SciFact's evidence: `{document: [{"label": …, "sentences": …}]}`."""
+    if not isinstance(value, dict):
+        return False
+    for item in value.values():
+        first = next(iter(as_list(item)), None)
+        if not isinstance(first, dict) or "label" not in first or "text" in first:
+            return False
+    return True
 
 
 def _is_no_help(item: Any) -> bool:
@@ -215,7 +220,7 @@ def _page(text: str) -> str:
 
 
 def unpacked(value: Any) -> Any:
-    """A cell may hold JSON, a list as pandas or R prints it, or ids with a mark between them."""
+    """Parse a cell that holds JSON, a list as pandas or R prints it, or joined ids."""
     if not isinstance(value, str):
         return value
     if AVERITEC_QUESTION.search(value):

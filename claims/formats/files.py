@@ -25,7 +25,7 @@ GZIP = b"\x1f\x8b"
 
 @contextmanager
 def open_source(source: Source) -> Iterator[BinaryIO]:
-    """The source as a binary file that can be read more than once."""
+    """Open the source as a binary file that can be read more than once."""
     try:
         with ExitStack() as stack:
             file = stack.enter_context(_open(source))
@@ -115,11 +115,15 @@ class Text:
     """A file's text, read from the start as often as is needed and never all at once."""
 
     def __init__(self, file: BinaryIO, charset: str = "") -> None:
-        """`charset` is the encoding that a web server named. UTF-8 is often served under others."""
+        """Detect the file's encoding.
+
+        `charset` is the one that a web server named. It may be wrong, so UTF-8 is tried too.
+        """
         self.file = file
         file.seek(0)
         # Lines of plain ASCII would outvote the few that tell encodings apart.
-        telling = (x for x in iter(partial(file.readline, 4096), b"") if not x.isascii() or 0 in x)
+        lines = iter(partial(file.readline, 4096), b"")
+        telling = (line for line in lines if not line.isascii() or b"\0" in line)
         found = chardet.detect(
             b"".join(islice(telling, 500)),
             include_encodings=["utf-8", charset] if charset in ENCODINGS else ENCODINGS,
@@ -137,7 +141,7 @@ class Text:
         return "".join(self.lines(longest=2**31))
 
     def lines(self, longest: int = LONGEST_LINE) -> Iterator[str]:
-        """Lines with their ends, which are LF, CRLF or CR."""
+        """Yield the lines with their ends, which are LF, CRLF or CR."""
         self.file.seek(0)
         text, number = io.TextIOWrapper(self.file, self.encoding, newline=""), 0
         try:

@@ -37,7 +37,7 @@ MOST_WRAPPERS = 3
 
 
 def unwrap(document: Any, expected: Collection[str], depth: int = 0) -> list[Any]:
-    """The document's records; or its rows, with the header first."""
+    """Find the records in a JSON document, or else its rows, with the header first."""
     if not isinstance(document, dict):
         return as_list(document)
     match document:
@@ -54,20 +54,21 @@ def unwrap(document: Any, expected: Collection[str], depth: int = 0) -> list[Any
             return [header, *rows]
     if depth < MOST_WRAPPERS and (key := _wrapped(document, expected)) is not None:
         return unwrap(document[key], expected, depth + 1)
-    is_named = any(plain_name(key) in expected for key in document)
     values = document.values()
-    if is_named and any(all(isinstance(value, kind) for value in values) for kind in (list, dict)):
-        return _from_columns(document)
-    if not is_named and all(isinstance(value, dict) for value in values):
+    all_lists = all(isinstance(value, list) for value in values)
+    all_objects = all(isinstance(value, dict) for value in values)
+    if any(plain_name(key) in expected for key in document):
+        return _from_columns(document) if all_lists or all_objects else [document]
+    if all_objects:
         return [{"id": key, **item} for key, item in document.items()]
-    has_ids = not is_named and all(any(map(str.isdigit, key)) for key in document)
-    if has_ids and all(isinstance(value, str | None) for value in values):
+    keys_are_ids = all(any(map(str.isdigit, key)) for key in document)
+    if keys_are_ids and all(isinstance(value, str | None) for value in values):
         return [{"id": key, "text": text} for key, text in document.items()]
     return [document]
 
 
 def _wrapped(document: dict[str, Any], expected: Collection[str]) -> str | None:
-    """The key that holds the records, unless the object is itself one."""
+    """Find the key that holds the records. Return None if the object is itself a record."""
     own = _sign(document, expected)
     has_fields = not all(isinstance(value, list | dict) for value in document.values())
     named = {key for key in document if plain_name(key) in expected}
@@ -81,7 +82,8 @@ def _wrapped(document: dict[str, Any], expected: Collection[str]) -> str | None:
             fits = not own or inner > own
         elif isinstance(value, list) and isinstance(first, dict):
             is_detail = name in DETAILS or name in expected or (has_id and inner < SURE_SIGN)
-            fits = not own and not (is_detail and (has_fields or len(named) > (key in named)))
+            is_beside_fields = has_fields or bool(named - {key})
+            fits = not own and not (is_detail and is_beside_fields)
         else:
             fits = False
         if fits:
@@ -91,7 +93,8 @@ def _wrapped(document: dict[str, Any], expected: Collection[str]) -> str | None:
         return None
     highest = max(merits.values())
     best = [key for key, merit in merits.items() if merit == highest]
-    if len(best) > 1 and merits[best[0]][2]:
+    _, _, best_sign, _ = highest
+    if len(best) > 1 and best_sign != NO_SIGN:
         raise InputError(
             f"{' and '.join(map(quoted, best[:5]))} each hold records; "
             "save the ones to read in a file of their own"
@@ -100,12 +103,13 @@ def _wrapped(document: dict[str, Any], expected: Collection[str]) -> str | None:
 
 
 def _sign(fields: dict[str, Any], expected: Collection[str]) -> int:
+    """Judge from its names how surely an object is a record, from NO_SIGN to SURE_SIGN."""
     names = (plain_name(key) for key, value in fields.items() if not isinstance(value, list | dict))
     return max((SIGNS.get(name, SURE_SIGN) for name in names if name in expected), default=NO_SIGN)
 
 
 def _from_columns(columns: dict[str, Any]) -> list[Any]:
-    """{"claim": […], "label": […]}, or the same with objects keyed by row, as pandas writes."""
+    """Turn {"claim": […], "label": […]} into records. pandas writes objects in place of lists."""
     (first, cells), *others = columns.items()
     for name, column in others:
         if isinstance(column, list) and len(column) != len(cells):
@@ -184,7 +188,7 @@ def _checked_record(where: str, item: Any, report: Report) -> Record | None:
 
 
 def json_fault(value: Any, depth: int = 1) -> str:
-    """What in the value cannot be stored, if anything."""
+    """Name what in the value cannot be stored, or return "" if all of it can."""
     if isinstance(value, str):
         if "\0" in value:
             return "a NUL character"

@@ -260,7 +260,8 @@ def _refuse_a_source_label(table: Table) -> None:
 
 def _is_the_same_for_each(claims: Cells, cells: Cells) -> bool:
     """Whether claims repeat, and each always has the same cell beside it."""
-    return len(set(zip(claims, cells, strict=True))) == len(set(claims)) < len(claims)
+    distinct = len(set(claims))
+    return distinct < len(claims) and len(set(zip(claims, cells, strict=True))) == distinct
 
 
 def _rating_records(table: Table) -> Iterator[Record]:

@@ -242,5 +242,5 @@ def _numbered(names: list[str], identity: Callable[[str], str]) -> tuple[list[st
 
 
 def _folded(name: str) -> str:
-    """As on the server, names that differ only in case are one."""
+    """Fold a name, so that two which differ only in case are one, as they are on the server."""
     return fold(untypeset(name)).removesuffix(".") or name

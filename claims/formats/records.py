@@ -49,10 +49,17 @@ UNREADABLE = {
 def file_records(
     file: BinaryIO, extension: str, expect: Iterable[str], report: Report
 ) -> tuple[str, Iterator[Record]]:
-    """What kind of file it is, and its records in order.
+    """Work out what kind of file this is, and read its records.
 
-    `expect` lists column names that mark the header row, among title rows or sheets.
-    `report(where, message)` hears of each bad record. An empty cell of a text file is "".
+    Args:
+        file: The file, open for reading bytes.
+        extension: The end of its name, such as ".csv", or "". It only settles doubts.
+        expect: Column names that mark the header row, among title rows or sheets.
+        report: Called as `report(where, message)` for each bad record.
+
+    Returns:
+        The kind, such as "xlsx" or "JSON", and the records in order. An empty cell of a text file
+        is "".
     """
     expected, start = set(map(plain_name, expect)), peek(file, 8192)
     for signature, kind in UNREADABLE.items():
@@ -71,8 +78,9 @@ def file_records(
         return "web page", iter(reviews)
     text = Text(file)
     encoding = "" if text.encoding.startswith("utf") else f" in {text.encoding}"
-    named = extension in (".json", ".jsonl", ".ndjson") and text.start().lstrip()[:1] in ("{", "[")
-    if named or JSON_START.match(text.start()):
+    is_named_json = extension in (".json", ".jsonl", ".ndjson")
+    opens_a_bracket = text.start().lstrip().startswith(("{", "["))
+    if (is_named_json and opens_a_bracket) or JSON_START.match(text.start()):
         return f"JSON{encoding}", json_records(text, expected, report)
     return f"text{encoding}", delimited_records(text, extension, expected, report)
 
@@ -136,8 +144,8 @@ def _is_list(start: str, separator: str | None, expected: Collection[str]) -> bo
         return False
     if len(rows) > 1 and min(map(len, rows)) > 1 and has_code_column(rows):
         return False
-    cuts = (len(cells) > 1 and CELL_BREAK.search("\0".join(cells)) for cells in rows)
-    return separator == "，" or sum(map(bool, cuts)) <= len(rows) / 2
+    like_a_table = [row for row in rows if len(row) > 1 and CELL_BREAK.search("\0".join(row))]
+    return separator == "，" or len(like_a_table) <= len(rows) / 2
 
 
 def _first_rows(start: str, separator: str) -> list[list[str]]:
@@ -147,11 +155,17 @@ def _first_rows(start: str, separator: str) -> list[list[str]]:
 
 def without_fences(rows: Iterable[Row]) -> Iterator[Row]:
     """Leave out the lines of backticks that come with text copied from a chat."""
-    return (row for row in rows if not (len(row[1]) == 1 and FENCE.fullmatch(row[1][0].strip())))
+    for number, cells in rows:
+        is_fence = len(cells) == 1 and FENCE.fullmatch(cells[0].strip())
+        if not is_fence:
+            yield number, cells
 
 
 def find_separator(start: str, expected: Collection[str]) -> str | None:
-    """The separator that best reveals a header, or else gives even rows. None for one column."""
+    """Find the separator that best reveals a header, or else gives rows of even width.
+
+    Returns None if the file has only one column.
+    """
 
     def merit(separator: str) -> tuple[tuple[int, bool], float, int]:
         rows = _first_rows(start, separator)
@@ -178,7 +192,7 @@ def _r_separator(start: str) -> str | None:
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
-    """Rows in which quotation marks are only text."""
+    """Split lines into rows, taking quotation marks as ordinary text."""
     for number, line in enumerate(lines, 1):
         yield number, line.rstrip("\r\n").split(separator)
 
@@ -195,7 +209,8 @@ def _liar_rows(text: Text) -> Iterator[Row]:
         line = re.sub(rf"^\d+\t(?={LIAR_ID.pattern}\t)", "", "\t".join(cells))
         parts = re.split(rf"\r?\n(?={LIAR_ID.pattern}\t)", line)
         for offset, part in enumerate(parts):
-            yield number + offset, part.split("\t")[: LIAR_WIDTH if parts[1:] else None]
+            row = part.split("\t")
+            yield number + offset, row[:LIAR_WIDTH] if len(parts) > 1 else row
 
 
 def _quoted_rows(lines: Iterable[str], separator: str, report: Report) -> Iterator[Row]:
@@ -236,8 +251,10 @@ def _count_rows(text: Text, separator: str) -> int:
 def _is_quoted(text: Text, separator: str = "\t") -> bool:
     """Whether CSV's quoting rules fit. Many tab-separated files are written without them."""
     count = _count_rows(text, separator)
-    if count in (0, sum(1 for _ in text.lines())):
-        return bool(count)
+    if count == 0:
+        return False
+    if count == sum(1 for _ in text.lines()):
+        return True
     # Two stray marks would swallow the whole rows between them.
     widths = {line.count(separator) for line in text.lines() if line.strip()}
     return len(widths) > 1 or widths == {0}
@@ -294,7 +311,9 @@ def _label_names(metadata: dict[bytes, bytes]) -> dict[str, list[str]]:
 def _label(code: Any, names: list[str]) -> Any:
     if isinstance(code, list):
         return [_label(item, names) for item in code]
-    return dict(enumerate(names)).get(code) if isinstance(code, int) else code  # -1 is no label
+    if not isinstance(code, int):
+        return code
+    return names[code] if 0 <= code < len(names) else None  # -1 is no label
 
 
 def _archive_records(file: BinaryIO, expected: Collection[str], report: Report) -> Iterator[Record]:
@@ -329,7 +348,7 @@ def _inspect_samples(file: BinaryIO, names: Iterable[str]) -> Iterator[Any]:
 
 
 def _workbook_rows(file: BinaryIO, expected: Collection[str]) -> Iterator[Row]:
-    """The rows of the visible sheet whose header fits best; the first, if several do."""
+    """Read the visible sheet whose header fits best. The first wins a tie."""
     import openpyxl  # slow to import, and most files are not workbooks
 
     with warnings.catch_warnings(action="ignore"):  # about styles that it does not keep

@@ -17,12 +17,12 @@ from claims.formats.verdicts import read_verdict
 
 @lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
-    """The name without case, spacing or punctuation."""
+    """Strip a name of its case, spacing and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def find_column(columns: Iterable[str], *names: str) -> str | None:
-    """The column, as written, for the first of `names` that is there."""
+    """Find the first of `names` among the columns, and return it as the file spells it."""
     written = {plain_name(column): column for column in reversed(list(columns))}
     return next((written[plain] for plain in map(plain_name, names) if plain in written), None)
 
@@ -31,13 +31,13 @@ _cached_column = lru_cache(maxsize=1024)(find_column)
 
 
 def lookup(fields: Mapping[str, Any], *names: str, default: Any = None) -> Any:
-    """The value under the first of `names` that is there."""
+    """Return the value under the first of `names` that is there, however it is spelled."""
     column = _cached_column(tuple(fields), *names)
     return default if column is None else fields[column]
 
 
 def dig(value: Any, path: str) -> Any:
-    """What a dotted path such as `choices.0.text` leads to, through JSON in a cell too."""
+    """Follow a dotted path such as `choices.0.text`, into JSON that a cell holds too."""
     while path and value is not None:
         if isinstance(value, str) and value.startswith(("{", "[")):
             with suppress(ValueError, RecursionError):
@@ -56,7 +56,7 @@ def dig(value: Any, path: str) -> Any:
 
 
 def paths(name: str, value: Any) -> list[str]:
-    """The dotted paths to the values in a cell, through the first item of each list."""
+    """List the dotted paths to the values in a cell, through the first item of each list."""
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return paths(f"{name}.0", value[0])
     if isinstance(value, dict) and value:
@@ -74,6 +74,7 @@ LIAR_COLUMNS += [f"{word}_counts" for word in ("barely_true", "false", "half_tru
 LIAR_COLUMNS += ["pants_on_fire_counts", "venue", "justification"]  # the last is LIAR-PLUS's
 COLUMN_NAME = re.compile(r"[^\W\d][\w.:-]{0,29}(?: [\w-]{1,20})?")
 CODE = re.compile(r"[A-Za-z]{0,3}[_-]?\d+|-?\d+[.,]\d+%?|\d+[-/.]\d+[-/.]\d+.*|https?://\S+")
+NAME_LIKE_A_CODE = re.compile(r"Q\d+|(?i:no\.?)")  # a survey's question, or a column of numbers
 RULE = re.compile(r"[-:+| ]*")  # the line under a header in Markdown, or from a database's shell
 
 
@@ -98,7 +99,7 @@ def filled(cells: Sequence[Any]) -> int:
 
 
 def header_likeness(cells: Sequence[Any], expected: Collection[str]) -> tuple[int, bool]:
-    """How many expected names a row holds; and, to settle ties, that it is not a lone title."""
+    """Count a row's expected names. To settle ties, also say whether it is more than a title."""
     names = {plain_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
     count = len(names.intersection(expected))
     return count, count > 0 and filled(cells) > 1
@@ -111,6 +112,8 @@ def holds_data(cells: Sequence[Any]) -> bool:
 
 
 def find_header(rows: Sequence[Sequence[Any]], expected: Collection[str]) -> int:
+    """Return the index of the row with the most expected names, or else of the first full one."""
+
     def merit(index: int) -> tuple[int, bool]:
         cells = rows[index]
         likeness = header_likeness(cells, expected)
@@ -140,8 +143,8 @@ def has_code_column(rows: Sequence[Sequence[Any]]) -> bool:
 def is_header(rows: Sequence[Sequence[Any]]) -> bool:
     """Whether the first row names the columns, though we know none of its names."""
     names = [text for cell in rows[0] if (text := str(cell).strip())]
-    is_data = (re.fullmatch(r"Q\d+|(?i:no\.?)", name) is None and is_code(name) for name in names)
-    if len(names) < 2 or any(is_data):
+    has_data = any(is_code(name) and not NAME_LIKE_A_CODE.fullmatch(name) for name in names)
+    if len(names) < 2 or has_data:
         return False
     if has_code_column(rows[1:]):
         return True
@@ -153,7 +156,16 @@ def is_header(rows: Sequence[Sequence[Any]]) -> bool:
 def table_records(
     rows: Iterable[Row], unit: str, expected: Collection[str], report: Report
 ) -> Iterator[Record]:
-    """A table with no header has `column 1`, `column 2` and so on; or, if only one, `line`."""
+    """Turn rows into records, named by the header.
+
+    A table with no header has `column 1`, `column 2` and so on, or `line` if it has one column.
+
+    Args:
+        rows: Each row's number and cells.
+        unit: What a message calls a row: "line", "row" or "record".
+        expected: The plain names that mark the header.
+        report: Called as `report(where, message)` for each bad row.
+    """
     rows = iter(rows)
     sample = list(islice((row for row in rows if filled(row[1])), SAMPLE_ROWS))
     if not sample:
@@ -164,11 +176,16 @@ def table_records(
     if LIAR_ID.fullmatch(str(header[0])) and len(header) > 2:
         header, body = LIAR_COLUMNS[: max(14, *map(len, top))], sample[at:]
     elif not header_likeness(header, expected)[0] and not is_header(top[at:]):
-        header, body = [""] * len(header) if max(map(filled, top)) > 1 else ["line"], sample
+        has_several_columns = max(map(filled, top)) > 1
+        header = [""] * len(header) if has_several_columns else ["line"]
+        body = sample
     names = _column_names(header, expected, f"{unit} {sample[at][0]}")
     width = len(names)
-    if body and "--" in (line := "".join(map(str, body[0][1]))) and RULE.fullmatch(line):
-        del body[0]
+    if body:
+        _, first_cells = body[0]
+        line = "".join(map(str, first_cells))
+        if "--" in line and RULE.fullmatch(line):
+            del body[0]
     # Spare empty cells are padding only if every row has them. Otherwise a comma split a cell.
     padded = max(width, min((len(cells) for _, cells in body), default=0))
     for number, cells in chain(body, rows):

@@ -68,7 +68,9 @@ def read_verdict(word: str, *, six_step: bool = False) -> Verdict | None:
 
 
 def holds_verdicts(cells: Collection[str]) -> bool:
-    return sum(bool(read_verdict(cell)) for cell in cells) > sum(map(bool, cells)) / 2
+    """Whether most of the cells that are not empty are verdicts."""
+    filled = [cell for cell in cells if cell]
+    return sum(1 for cell in filled if read_verdict(cell)) > len(filled) / 2
 
 
 def is_six_step(words: Iterable[str]) -> bool:
@@ -77,7 +79,7 @@ def is_six_step(words: Iterable[str]) -> bool:
 
 
 def class_name(label: str) -> str:
-    """`SUPPORTS`, `true` and `属实` are all `supported`; `Enganoso` is `misleading`."""
+    """Name a label's class: `SUPPORTS` and `属实` are `supported`, `Enganoso` is `misleading`."""
     name, word = _spelling(label), WORDS.get(_plain(label))
     if word is None:
         return name
@@ -91,7 +93,7 @@ def class_name(label: str) -> str:
 
 
 def folded_class(label: str) -> str | None:
-    """The label as one of four classes, or None if it is not in the vocabulary."""
+    """Return the label as one of four classes, or None if it is not in the vocabulary."""
     verdict = read_verdict(label)
     return class_at(verdict.truthiness) if verdict else None
 
@@ -125,7 +127,7 @@ def truthiness_of(
 
 
 def known_label(label: str, classes: Collection[str]) -> str | None:
-    """The class that a label names, in the test set's own terms where it has them."""
+    """Return the class that a label names, in the test set's own terms where it has them."""
     if len(label) > LONGEST_LABEL:
         return None
     name = class_name(label)
@@ -148,7 +150,9 @@ class Meanings:
     """What a user says that a file's labels mean, as in `{"1": "supported"}`."""
 
     def __init__(self, *maps: Mapping[str, str] | None) -> None:
-        self.given = {_spelling(str(x)): one[x] for one in filter(None, maps) for x in one}
+        self.given: dict[str, str] = {}
+        for meanings in filter(None, maps):
+            self.given |= {_spelling(str(label)): meaning for label, meaning in meanings.items()}
         # Naming a whole class, as in `NEI=refuted`, covers each of its words.
         for name, meaning in list(self.given.items()):
             if name.startswith(("true", "false", "support", "refute", "not_enough", "nei", "conf")):

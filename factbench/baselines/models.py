@@ -19,7 +19,7 @@ class BaselineQuerySet(models.QuerySet["Baseline"]):
 
 
 class Baseline(models.Model):
-    """It names its endpoint and key only by their variables, so no form can send a key astray."""
+    """A model that the site asks. It holds only the names of its endpoint's and key's variables."""
 
     agent = models.OneToOneField(Agent, models.PROTECT, editable=False, related_name="+")
     model = models.CharField(max_length=200, help_text="Its name at the endpoint.")
@@ -60,7 +60,7 @@ class Baseline(models.Model):
 
 
 class Call(models.Model):
-    """It is stored before the model is asked, so one that a restart cuts short still counts."""
+    """One request to a model. It is stored first, so one that a restart cuts short still counts."""
 
     baseline = models.ForeignKey(Baseline, models.CASCADE, related_name="calls", db_index=False)
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+")

@@ -15,6 +15,8 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Claim:
+    """What `check` and `vote` are given. Only `id` and `text` are always filled in."""
+
     id: str
     text: str
     kind: str = "claim"
@@ -58,30 +60,56 @@ class Claim:
 
 @dataclass(frozen=True)
 class Answer:
-    """A truth rating. Live, each object in `evidence` becomes a `veracity` annotation."""
+    """What `check` may return, to say more than a bare verdict.
 
-    verdict: str | bool | None = None  # true, false, partial, unverifiable, or a word for one
-    # How much of the claim is true, and never your confidence.
+    Attributes:
+        verdict: true, false, partial, unverifiable, or a word for one of them.
+        truthiness: How much of the claim is true, from 0 to 1. It is never your confidence.
+        explanation: Why, for the public.
+        evidence: What you relied on, best first. Live, each becomes a `veracity` annotation.
+        reasoning: The steps that led there. A live benchmark is not sent them.
+        confidence: The chance, from 0 to 1, that the verdict is right.
+        tokens: How many the answer took.
+        cost: What the answer cost, in US dollars.
+
+    Example:
+        Answer("false", explanation="Bats can see.", evidence=[{"url": url}], confidence=0.9)
+    """
+
+    verdict: str | bool | None = None
     truthiness: float | Literal["unverifiable"] | None = None
     explanation: str = ""
     evidence: Sequence[Mapping[str, Any]] = ()
     reasoning: str = ""
-    confidence: float | None = None  # the chance that the verdict is right
+    confidence: float | None = None
     tokens: int | None = None
-    cost: float | None = None  # US dollars
+    cost: float | None = None
 
 
 @dataclass(frozen=True)
 class Vote:
-    """A vote on whether a candidate is worth checking."""
+    """What `vote` may return, to say more of a candidate than True or False.
 
-    check_worthy: str | bool  # yes, decline or better_option
+    Attributes:
+        check_worthy: yes, decline or better_option.
+        importance: With a yes, how much the claim matters, from 0 to 1.
+        reason: Why, for the public.
+        better_option: With that vote, the id of a claim that says it better.
+        decline_reason: With a decline: not_falsifiable, not_of_general_interest or badly_phrased.
+        tokens: How many the vote took.
+        cost: What the vote cost, in US dollars.
+
+    Example:
+        Vote("decline", decline_reason="not_falsifiable", reason="It is a prediction.")
+    """
+
+    check_worthy: str | bool
     importance: float | None = None
     reason: str = ""
-    better_option: str | None = None  # the id of a claim that says it better
-    decline_reason: str | None = None  # not_falsifiable, not_of_general_interest or badly_phrased
+    better_option: str | None = None
+    decline_reason: str | None = None
     tokens: int | None = None
-    cost: float | None = None  # US dollars
+    cost: float | None = None
 
 
 Said = Answer | str | bool | float | None
@@ -94,8 +122,16 @@ Voter = Callable[[Claim], Voted | Awaitable[Voted]]
 USAGE = ("tokens", "cost")
 EFFORT = (*USAGE, "seconds")
 RESPONSE_FIELDS = (
-    *("check_worthy", "importance", "reason", "better_option", "decline_reason"),
-    *("verdict", "truthiness", "explanation", "confidence", *EFFORT),
+    "check_worthy",
+    "importance",
+    "reason",
+    "better_option",
+    "decline_reason",
+    "verdict",
+    "truthiness",
+    "explanation",
+    "confidence",
+    *EFFORT,
 )
 # The server has the last word on what it takes. These two limits catch a fault before it is sent.
 LARGEST_EFFORT = 1_000_000_000
@@ -220,7 +256,7 @@ def _filled(**fields: Any) -> Json:
 
 
 def _plain(value: Any) -> Any:
-    """Models return NumPy's and PyTorch's scalars."""
+    """Turn a NumPy or PyTorch scalar, such as models return, into Python's own."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 

@@ -49,10 +49,15 @@ SKIPPED_ROWS = (
 )
 
 
+class Audit(NamedTuple):
+    references: References  # the sample, with its forecast
+    card: Scorecard
+
+
 class Scores(NamedTuple):
     consensus: Consensus
     points: Floats | None  # for each agent, if the ratings have times
-    audit: tuple[References, Scorecard] | None  # the sample with its forecast, and what it shows
+    audit: Audit | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -156,16 +161,20 @@ def run(options: argparse.Namespace) -> None:
         consensus, points, audit = _score(
             ratings, sample, None if table.created_at is None else tick
         )
-        trial = audit and Trial(
-            answers=answers,
-            references=audit[0],
-            card=audit[1],
-            names=table.agents,
-            claim_ids=table.claims,
-            columns=columns,
-            months=months(table),
-            max_error=options.max_error,
-            currency=table.currency,
+        trial = (
+            None
+            if audit is None
+            else Trial(
+                answers=answers,
+                references=audit.references,
+                card=audit.card,
+                names=table.agents,
+                claim_ids=table.claims,
+                columns=columns,
+                months=months(table),
+                max_error=options.max_error,
+                currency=table.currency,
+            )
         )
         findings = trial and trial.findings()
         bar.update()
@@ -263,13 +272,15 @@ def _score(ratings: Ratings, sample: Sample | None, tick: int | None) -> Scores:
         has_no_figure = sample and not sample.references.judged.any()
         points = np.full(ratings.agent_count, np.nan if has_no_figure else 0.0)
         points[board.standings.agent] += board.standings.points
-        return Scores(board.consensus, points, audit and (audit.sample.references, audit.card))
+        return Scores(
+            board.consensus, points, Audit(audit.sample.references, audit.card) if audit else None
+        )
     consensus = fit(ratings)
     if not sample:
         return Scores(consensus, None, None)
     references = with_forecast(sample.answers, sample.references, consensus)
     card = scorecard(sample.answers, references)
-    return Scores(audited_consensus(consensus, references), None, (references, card))
+    return Scores(audited_consensus(consensus, references), None, Audit(references, card))
 
 
 def _print_notes(table: RatingTable, ratings: Ratings, sheet: ReferenceTable | None) -> None:

@@ -117,13 +117,11 @@ def warn_of_a_future_date(request: HttpRequest, claim: Claim) -> None:
 
 
 def _as_typed(claim: Claim) -> dict[str, Any]:
-    return (
-        {name: getattr(claim, name) for name in ClaimForm.base_fields}
-        | {f"reach.{name}": count for name, count in claim.reach.items()}
-        | {
-            f"{name}.{number}.{part}": value
-            for name in ("sources", "media")
-            for number, link in enumerate(getattr(claim, name))
-            for part, value in link.items()
-        }
-    )
+    """Return a claim as the form's initial values, so that a correction starts from it."""
+    values = {name: getattr(claim, name) for name in ClaimForm.base_fields}
+    for name, count in claim.reach.items():
+        values[f"reach.{name}"] = count
+    for name, links in (("sources", claim.sources), ("media", claim.media)):
+        for number, link in enumerate(links):
+            values |= {f"{name}.{number}.{part}": value for part, value in link.items()}
+    return values

@@ -22,7 +22,8 @@ VERDICTS = [
     ("unverifiable", "Unverifiable"),
 ]
 EVIDENCE = ["url", "quote", "stance"]
-WHY_NOT = [("", "Not said"), *((r, r.replace("_", " ").capitalize()) for r in DECLINE_REASONS)]
+WHY_NOT = [("", "Not said")]
+WHY_NOT += [(reason, reason.replace("_", " ").capitalize()) for reason in DECLINE_REASONS]
 STANCES = [("", "Not said"), ("supports", "Supports the claim"), ("refutes", "Refutes the claim")]
 
 
@@ -159,7 +160,10 @@ class ReferenceForm(RatingForm):
     confidence = None  # type: ignore[assignment]
 
     def draft(self, claim: Claim, standing: Reference | None) -> ReferenceDraft:
-        """The form shows one piece of the standing verdict's evidence, and keeps the rest."""
+        """Return the referee's verdict, ready to be written.
+
+        The form shows only the first piece of the standing verdict's evidence, and keeps the rest.
+        """
         evidence = list(standing.evidence) if standing else []
         if self.changes(EVIDENCE):
             link = self.values_of(EVIDENCE)
@@ -174,7 +178,8 @@ class JudgementForm(VoteForm, RatingForm):
         super().__init__(*args, **kwargs)
         for name, choices in (("verdict", VERDICTS), ("check_worthy", VOTES)):
             question: Any = self.fields[name]
-            question.required, question.choices = False, [*choices, ("", "No answer")]
+            question.required = False
+            question.choices = [*choices, ("", "No answer")]
 
     def clean(self) -> None:
         super().clean()

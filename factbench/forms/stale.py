@@ -30,7 +30,8 @@ def check(request: HttpRequest, facts: Facts) -> None:
 
         stale.check(request, {"the file": upload.uploaded_at})
     """
-    seen = dict(entry.rpartition("=")[::2] for entry in request.POST.getlist(FIELD))
+    entries = (entry.rpartition("=") for entry in request.POST.getlist(FIELD))
+    seen = {name: digest for name, _, digest in entries}
     changed = [name for name in facts if name in seen and seen[name] != _digest(facts[name])]
     if changed:
         what = get_text_list(changed, "and")

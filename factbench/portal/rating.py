@@ -29,10 +29,15 @@ from factbench.runtime.paging import paged
 
 @signed_in
 def home(request: HttpRequest, agent: Agent) -> HttpResponse:
-    benchmarks = sorted(Benchmark.objects.all(), key=lambda b: b.state != Benchmark.State.OPEN)
+    benchmarks = list(Benchmark.objects.all())
+    benchmarks.sort(key=lambda benchmark: benchmark.state != Benchmark.State.OPEN)  # open first
     standings = zip(benchmarks, progress_in(benchmarks, agent), strict=True)
     # A finished benchmark is of no interest to someone who took no part in it.
-    shown = [(b, mine) for b, mine in standings if mine.answered or not b.finalised_at]
+    shown = [
+        (benchmark, progress)
+        for benchmark, progress in standings
+        if progress.answered or not benchmark.finalised_at
+    ]
     return render(request, "portal/home.html", {"agent": agent, "benchmarks": shown})
 
 
@@ -113,7 +118,7 @@ def say_whether_saved(request: HttpRequest, *, saved: bool) -> None:
 
 
 def notice(claim: Claim, agent: Agent, benchmark: Benchmark, *, voting: bool) -> str:
-    """Why an answer would not do in the benchmark what the rater may expect, if it would not."""
+    """Say why an answer would not count in the benchmark, or return "" if it would."""
     voids = benchmark.voids.public()
     versions = Claim.objects.versions_of([claim.pk])
     if voids.filter(claim__in=versions).exists():
@@ -139,7 +144,7 @@ def notice(claim: Claim, agent: Agent, benchmark: Benchmark, *, voting: bool) ->
 
 
 def about(claim: Claim, agent: Agent) -> dict[str, Any]:
-    """What a rater is shown: the claim and their own words on it, and no consensus to lean on."""
+    """Return what a rater is shown: the claim and their own words on it, but no consensus."""
     own = Q(agent=agent, claim=claim)
     responses = Response.objects.visible_to(agent).filter(own)
     evidence = Annotation.objects.visible_to(agent).filter(own, category="veracity")

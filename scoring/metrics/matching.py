@@ -58,7 +58,10 @@ def is_answer(answer: Prediction | None) -> bool:
 def _checked_places(
     gold: Sequence[GoldItem], predictions: Sequence[Prediction]
 ) -> tuple[list[int], str]:
-    """Tools number their samples afresh, so where a prompt quotes another claim, it decides."""
+    """Find each prediction's place in the gold, and say how it was matched.
+
+    Tools number their samples afresh, so where a prompt quotes another claim, the prompt decides.
+    """
     claims = [letters_of(item.claim) for item in gold] if any(p.prompt for p in predictions) else []
     if not any(claims) or any(prediction.claim for prediction in predictions):
         return _places(gold, predictions)
@@ -158,11 +161,16 @@ def _refuse_other_claims(
     for column in predictions[0].columns:
         cells = [(one.columns.get(column, ""), gold[place].claim) for one, place in first]
         strays = [cell for cell, claim in cells if claim not in cell]
-        if strays and all(any(len(x.claim) > 9 and x.claim in c for x in gold) for c in strays):
+        if strays and all(_quotes_a_claim(cell, gold) for cell in strays):
             raise InputError(
                 f"The predictions' column {column!r} holds the test set's claims, in another "
                 f"order. Match them by it, with --prediction-column prompt={column!r}"
             )
+
+
+def _quotes_a_claim(cell: str, gold: Sequence[GoldItem]) -> bool:
+    """A claim of under ten characters could be in any text by chance."""
+    return any(len(item.claim) >= 10 and item.claim in cell for item in gold)
 
 
 def _shared_key(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> SharedKey | None:
@@ -183,7 +191,7 @@ def _keys(rows: Sequence[GoldItem] | Sequence[Prediction]) -> dict[str, list[str
     return {
         name: cells
         for name, cells in columns.items()
-        if len(set(cells) - {""}) == len(rows) > 1 and not ANSWER.search(name)
+        if len(rows) > 1 and len(set(cells) - {""}) == len(rows) and not ANSWER.search(name)
     }
 
 

@@ -36,10 +36,12 @@ class Audited:
 
 
 def audited_consensus(consensus: Consensus, references: References) -> Consensus:
-    """The reference where there is one, and elsewhere the predictor, once it has any to go by.
+    """Put the reference in the consensus' place where there is one, and elsewhere the forecast.
+
+    Until a claim has a reference, the consensus comes back as it is.
 
     Args:
-        consensus: That of the agents' ratings alone.
+        consensus: The fit to the agents' ratings alone.
         references: The sample, with its forecast.
     """
     rated, status = ~np.isnan(references.rating), consensus.status
