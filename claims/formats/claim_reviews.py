@@ -1,4 +1,4 @@
-"""schema.org ClaimReview, wherever it sits in a JSON value, and Google's Fact Check API's form."""
+"""Reads schema.org's ClaimReview anywhere in a JSON value, and Google's Fact Check API's form."""
 
 import html
 import re
@@ -17,7 +17,7 @@ Node = dict[str, Any]
 
 
 def find_reviews(value: Any, where: str) -> Iterator[FoundClaim]:
-    """Each reviewed claim. Publishers' markup is loose, so an unusable detail is left out."""
+    """Yield each reviewed claim. Publishers' markup is loose, so an unusable detail is left out."""
     for node in nodes(value):
         if is_review(node):
             yield _from_schema(node, where)
@@ -30,7 +30,7 @@ def is_review(node: Node) -> bool:
 
 
 def nodes(value: Any) -> Iterator[Node]:
-    """Every object in a JSON value, in the order written."""
+    """Yield every object in a JSON value, in the order written."""
     waiting = [value]
     while waiting:
         item = waiting.pop()
@@ -42,7 +42,7 @@ def nodes(value: Any) -> Iterator[Node]:
 
 
 def text_of(value: Any, key: str = "name") -> str:
-    """A property's text. JSON-LD lets any value be a list, or an object that holds it."""
+    """Read a property's text. JSON-LD lets any value be a list, or an object that holds it."""
     value = _first(value)
     if isinstance(value, dict):
         value = _first(value.get(key, value.get("@value")))

@@ -23,7 +23,7 @@ def _reviews(records: Records) -> Iterator[Record]:
 
 
 def _by_claim(records: Records, evidence: Callable[[list[Fields]], Any]) -> Iterator[Record]:
-    """One record for each claim, from a row for each piece of its evidence."""
+    """Make one record for each claim, from a row for each piece of its evidence."""
     groups = defaultdict(list)
     for record in records:
         groups[str([lookup(record.fields, n) for n in ("id", "claim", "label")])].append(record)
@@ -53,14 +53,14 @@ def _scifact_evidence(rows: list[Fields]) -> Fields:
 
 
 def _scifact_rows(records: Records) -> Iterator[Record]:
-    """A claim's `evidence_label` is that of all its rows. With none, there is not enough info."""
+    """Give each claim one `evidence_label`, from all its rows. None means not enough info."""
     for record in _by_claim(records, _scifact_evidence):
         record.fields["evidence_label"] = read_rationale_verdict(record.fields["evidence"])
         yield record
 
 
 def _data_set(name: str, signature: str, licence: str, **given: Any) -> Format:
-    """Only the columns given describe a claim, since the others may give its verdict away."""
+    """Make a data set's format. It reads only the columns given: others may give verdicts away."""
     details = dict.fromkeys(("speaker", "claimed_on", "tags", "sources"), "")
     columns = {"claim": "claim", **details, **given.pop("columns", {})}
     return Format(name, signature, columns, **{"language": "en", "licence": licence, **given})

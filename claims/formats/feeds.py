@@ -96,6 +96,7 @@ def _item(entry: Any, base: str) -> FeedItem:
     title = _plain(entry, "title") or summary
     url = _without_tracking(web_address(entry.get("link") or "", base))
     guid = one_line(entry.get("id") or "")
+    updated = dict.get(entry, "updated")  # feedparser's own `get` would fall back, with a warning
     return FeedItem(
         # Some feeds number their items afresh each day, so an id that is no address needs its link.
         key=_without_tracking(web_address(guid)) or f"{guid} {url}".strip() or title,
@@ -103,7 +104,7 @@ def _item(entry: Any, base: str) -> FeedItem:
         summary=summary,
         url=url,
         author=one_line(entry.get("author") or ""),
-        published_at=published_time(entry.get("published") or dict.get(entry, "updated") or ""),
+        published_at=published_time(entry.get("published") or updated or ""),
     )
 
 

@@ -71,7 +71,7 @@ RATING_COLUMNS = {
         "agent agent_id worker worker_id rater rater_id annotator annotator_id", is_key=True
     ),
     # A label beside a rating is often the right answer.
-    "value": Field("value", VALUES, _holds_values, rival=_is_rival, is_answer=True),
+    "value": Field("value", loose=VALUES, fits=_holds_values, rival=_is_rival, is_answer=True),
     "organisation": Field("organisation organization org", is_key=True),
     "created_at": Field("created_at | timestamp | time | date"),
     "claim": CLAIM,
@@ -269,7 +269,8 @@ def _rating_records(table: Table) -> Iterator[Record]:
     day = table.find("date") if plain_name(names.get("created_at", "")) == "time" else None
     verdict, vote = table.find("verdict"), table.find("check_worthy")
     stands_in = verdict in table.unused() and not table.format.answers
-    for record in table.records("agent", *([] if stands_in else ["value"])):
+    required = ["agent"] if stands_in else ["agent", "value"]
+    for record in table.records(*required):
         fields = record.fields
         if verdict and stands_in and is_missing(fields.get(names["value"])):
             # A response needs no truthiness beside its verdict, and no verdict beside its vote.
@@ -325,7 +326,8 @@ def _choose_checkers(
 ) -> list[Checker]:
     """Choose the claim's columns, and return the checkers: several, or the one whose file it is."""
     table.reshape(lambda records: (record for record in records if not _is_a_total(record)))
-    table.choose({"claim": RATING_COLUMNS["id"]} if "id" not in table.chosen else {})
+    if "id" not in table.chosen:
+        table.choose({"claim": RATING_COLUMNS["id"]})
     if "id" in table.columns:
         table.columns["claim"] = table.columns.pop("id")
     table.choose({"claim": replace(CLAIM, names=f"{CLAIM.names} | claim_text")}, "claim")
@@ -345,7 +347,8 @@ def _choose_checkers(
         checkers = [Checker(title, table.columns["value"])]
     if len(checkers) == 1:
         checkers[0].stated |= _stated_columns(table)
-        checkers[0].name = title if is_one_of_several else checkers[0].name
+        if is_one_of_several:
+            checkers[0].name = title
     table.refuse_ignored_status(
         besides=[column for one in checkers for column in (one.column, *one.others)]
     )
@@ -383,7 +386,7 @@ def _checkers_answers(sheet: Sheet, checker: Checker, scale_of: ScaleOf) -> Answ
         organisations=[""] * len(rows),
         value=np.array(values, dtype=float)[rows],
         created_at=None if times is None else times[rows],
-        stated={kind: all_[rows] for kind, all_ in _stated(sheet, checker.stated).items()},
+        stated={kind: amounts[rows] for kind, amounts in _stated(sheet, checker.stated).items()},
         currencies=_currencies(sheet, checker.stated.get("cost")),
     )
 

@@ -58,6 +58,7 @@ class Sheet:
         self, column: str, parse: Callable[[str], Read], report: Report | None = None
     ) -> list[Read | None]:
         """Return each cell's meaning. A bad cell gives None, and is reported with its line."""
+        report = report or self.problems.report
         cells = self.columns[column]
         meanings: dict[str, Read] = {}
         faults = {}
@@ -69,7 +70,7 @@ class Sheet:
         if faults:
             for place, cell in zip(self.places, cells, strict=True):
                 if cell in faults:
-                    (report or self.problems.report)(place, faults[cell])
+                    report(place, faults[cell])
         return list(map(meanings.get, cells))
 
     def _as_text(self, column: str, cell: Any) -> str:
@@ -104,8 +105,10 @@ class Scale:
         if verdict := read_verdict(cell, six_step=self.six_step):
             return np.nan if verdict.truthiness is None else verdict.truthiness
         low, high = (0, 1) if cell.endswith(("%", "％")) else self.ends
+        # On a scale that stays under 1,000, a comma cannot be there to mark thousands.
+        decimal_comma = True if max(abs(low), abs(high)) < 1000 else None
         try:
-            number = read_number(cell, decimal_comma=max(abs(low), abs(high)) < 1000 or None)
+            number = read_number(cell, decimal_comma=decimal_comma)
         except InputError as error:
             advice = "not a number or a verdict word; --label LABEL=VERDICT says what it means"
             raise InputError(str(error).replace("not a number", advice)) from None

@@ -163,13 +163,14 @@ def _joined(files: Sequence[RatingFile]) -> RatingTable:
 
     agents, agent = _numbered([name for part in parts for name in part.agents], _folded)
     organisations, named = _numbered([n for part in parts for n in part.organisations], _folded)
-    is_alone = named == (0 if organisations[0] == "" else -1)
+    is_alone = np.array([name == "" for name in organisations])[named]
     voices = np.where(is_alone, agent, len(agents) + named)
     times = [part.created_at for part in parts if part.created_at is not None]
     if 0 < len(times) < len(parts):
         log.warning("Only some files say when their ratings were made, so no times are used.")
 
-    texts, days = [""] * len(claims), dict[int, date]()
+    texts = [""] * len(claims)
+    days: dict[int, date] = {}
     for file, numbers in reversed(numbered):
         for number, text in _by_claim(numbers, file.texts):
             texts[number] = text
@@ -235,7 +236,9 @@ def _one_for_each(pairs: Iterable[tuple[int, str]], count: int) -> list[str] | N
 def _numbered(names: list[str], identity: Callable[[str], str]) -> tuple[list[str], Ints]:
     """Number the names. Those with one identity are one, under the spelling that sorts first."""
     first_spelling: dict[str, str] = {}
-    usual = {name: first_spelling.setdefault(identity(name), name) for name in sorted(set(names))}
+    usual = {}
+    for name in sorted(set(names)):
+        usual[name] = first_spelling.setdefault(identity(name), name)
     numbers = {name: number for number, name in enumerate(first_spelling.values())}
     number_of = {name: numbers[spelling] for name, spelling in usual.items()}
     return list(numbers), np.fromiter(map(number_of.get, names), np.int64, len(names))

@@ -79,15 +79,19 @@ def read_references(
     for column in verdict_columns:
         read = Scale(scale, labels, sheet.columns[column]).read
         values = sheet.parse(column, lambda cell: None if is_missing(cell) else read(cell))  # noqa: B023
-        referees = [column] * len(sheet) if verdict_columns[1:] else sheet.cells("referee")
-        verdicts += [(row, v, referees[row]) for row, v in enumerate(values) if v is not None]
+        referees = [column] * len(sheet) if len(verdict_columns) > 1 else sheet.cells("referee")
+        for row, value in enumerate(values):
+            if value is not None:
+                verdicts.append((row, value, referees[row]))
     listed = _find_claims(sheet, ratings, judged={row for row, _, _ in verdicts})
     if problems:
         raise InputError(summarise(problems.in_order()))
 
     names = sheet.cells("claim")
     unrated = [names[row] for row, _, _ in verdicts if listed[row] is None]
-    verdicts = [verdict for verdict in verdicts if listed[verdict[0]] is not None]
+    verdicts = [
+        (row, value, referee) for row, value, referee in verdicts if listed[row] is not None
+    ]
     if unrated and not verdicts:
         raise InputError(
             f"none of its claims has a rating: it has {quoted(unrated[0])} where the ratings have "

@@ -1,4 +1,4 @@
-"""A speech, transcript or article as sentences, each with its speaker where the text names one."""
+"""Splits a speech, transcript or article into sentences, each with its speaker if it names one."""
 
 import re
 from collections import Counter
@@ -44,7 +44,7 @@ def split_sentences(text: str) -> list[Sentence]:
 
 
 def _turns(text: str) -> Iterator[tuple[str, str]]:
-    """Each speaker and their words. A label is in capitals, has a title, or is a repeated name."""
+    """Yield each speaker and their words. A speaker's name is in capitals, titled or repeated."""
     labels = [(found["name"] or found["capitals"], found) for found in LABEL.finditer(text)]
     uses = Counter(name for name, _ in labels)
     speaker, start = "", 0

@@ -56,7 +56,8 @@ class Agenda:
     def introduce(self, claim: SeedClaim, at: datetime) -> None:
         """Plan a claim's submission, by an agent that is likelier to be careless if it is junk."""
         finders = [actor for actor in self.agents if actor.knows_something]
-        odds = np.array([1 if claim.truthiness is not None else a.noise**2 for a in finders])
+        is_junk = claim.truthiness is None
+        odds = np.array([actor.noise**2 if is_junk else 1 for actor in finders])
         finder = finders[self.rng.choice(len(finders), p=odds / odds.sum())]
         self._plan(at, partial(self._submit, claim, finder, at))
 
@@ -215,8 +216,9 @@ def _judge_the_draw(benchmark: Benchmark) -> None:
 
 @contextmanager
 def _escrow_of(span: timedelta) -> Iterator[None]:
-    """The past is played under the usual escrow, not the short one that keeps the demo lively."""
-    live, settings.FACTBENCH_ESCROW = settings.FACTBENCH_ESCROW, span
+    """Use another escrow for a while. The demo's own is short, which would not suit its past."""
+    live = settings.FACTBENCH_ESCROW
+    settings.FACTBENCH_ESCROW = span
     try:
         yield
     finally:
@@ -228,7 +230,7 @@ def has_closed() -> bool:
 
 
 def newcomer_token() -> str:
-    """A fresh token for the visitor's own agent. The last one works for another day."""
+    """Issue a fresh token for the visitor's own agent. The last one works for another day."""
     agent = Agent.objects.filter(name=NEWCOMER).first() or create_agent(name=NEWCOMER)
     crowded = agent.tokens.live().count() >= LIVE_TOKENS
     return issue_token(agent, overlap=timedelta(0) if crowded else DAY)[1]

@@ -21,7 +21,7 @@ _one_at_a_time = Lock()  # a tokenizer cannot be shared between threads
 
 
 def encode(model: str, texts: Sequence[str], *, queries: bool = False) -> NDArray[np.float32]:
-    """Unit vectors, with whatever prompt the model wants before a query or a passage."""
+    """Embed texts as unit vectors, with the prompt that the model wants for queries or passages."""
     with _one_at_a_time:
         loaded = _load(model)
         embed = loaded.encode_query if queries else loaded.encode_document
@@ -54,7 +54,7 @@ class Embeddings:
 
     @property
     def model(self) -> str:
-        """The name of the model that made the vectors, or a blank if there are none."""
+        """The name of the model that made the vectors, or "" if there are none."""
         return json.loads(self._about.read_bytes())["model"] if self._about.exists() else ""
 
     def use(self, model: str) -> None:
@@ -81,7 +81,7 @@ class Embeddings:
         draft.replace(self._file)
 
     def nearest(self, query: str, count: int, before: date | None) -> dict[int, float]:
-        """The cosine of each of the nearest rows. Every vector is compared, so it is exact."""
+        """Return the cosine of each of the nearest rows, found by comparing every vector."""
         if not self._file.exists():
             return {}
         table = self._table()

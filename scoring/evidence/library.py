@@ -129,21 +129,26 @@ class Library:
     def search(
         self, query: str, *, top: int = 5, before: date | None = None, method: str | None = None
     ) -> list[Hit]:
-        """The best passages first. The query is plain text, with no operators.
+        """Find the passages that best match a query, best first.
 
-        With `before`, only passages known to have been published on an earlier day. The method
-        is hybrid if the library has embeddings, and otherwise bm25, unless given.
+        Args:
+            query: Plain text, with no operators.
+            top: The most passages to return.
+            before: Return only passages known to have been published on an earlier day.
+            method: One of `METHODS`. By default, hybrid if the library has embeddings, else bm25.
         """
         if top < 1:
             raise InputError("The number of passages must be at least 1.")
         method = method or ("hybrid" if self.embeddings.model else "bm25")
         if method != "bm25" and not self.embeddings.model:
             raise InputError(f"{method.title()} search needs a library indexed with --embed.")
-        query, searcher = query.encode(errors="replace").decode(), self._index.searcher()
+        query = query.encode(errors="replace").decode()  # without any lone surrogates
+        searcher = self._index.searcher()
         depth = max(top + _ROOM_FOR_TIES, _CANDIDATES if method == "hybrid" else 0)
-        scores, places = (
-            ({}, {}) if method == "dense" else self._bm25(searcher, query, depth, before)
-        )
+        scores: dict[int, float] = {}
+        places: dict[int, DocAddress] = {}
+        if method != "dense":
+            scores, places = self._bm25(searcher, query, depth, before)
         if method != "bm25" and query.strip():
             cosines = self.embeddings.nearest(query, depth, before)
             scores = cosines if method == "dense" else _fused(scores, cosines, depth)
@@ -177,7 +182,8 @@ class Library:
         earlier, additions = self._index.searcher(), Additions()
         last = earlier.search(Query.all_query(), 1, count=False, order_by_field="row").hits
         written: dict[str, str] = {}  # id to digest, in this call
-        for row, passage in enumerate(passages, last[0][0] + 1 if last else 0):
+        next_row = max((row + 1 for row, _ in last), default=0)
+        for row, passage in enumerate(passages, next_row):
             if not passage.text.strip():
                 additions.empty += 1
                 continue
@@ -195,7 +201,8 @@ class Library:
             else:
                 name = f"{row}-{digest[:8]}" if taken else name
                 additions.added += 1
-            additions.undated += passage.published_on is None
+            if passage.published_on is None:
+                additions.undated += 1
             written[name] = digest
             writer.add_document(_document(passage, fields | {"id": name}, digest, row))
         return additions
@@ -232,7 +239,7 @@ def _by_row(searcher: Searcher, places: list[DocAddress]) -> dict[int, DocAddres
 def _passage(searcher: Searcher, place: DocAddress) -> Passage:
     fields = json.loads(searcher.doc(place)["passage"][0])
     day = fields.pop("published_on")
-    return Passage(**fields, published_on=day and date.fromisoformat(day))
+    return Passage(**fields, published_on=date.fromisoformat(day) if day else None)
 
 
 def _document(passage: Passage, fields: dict[str, Any], digest: str, row: int) -> Document:
@@ -249,11 +256,11 @@ def _document(passage: Passage, fields: dict[str, Any], digest: str, row: int) -
 
 def _to_json(passage: Passage) -> dict[str, Any]:
     day = passage.published_on
-    return vars(passage) | {"published_on": day and day.isoformat()}
+    return vars(passage) | {"published_on": day.isoformat() if day else None}
 
 
 def spaced(text: str) -> str:
-    """The text in a form that `analyzer` can split."""
+    """Put spaces into scripts that have none, so that `analyzer` can split the text."""
     return _UNSPACED.sub(_characters_and_pairs, unicodedata.normalize("NFKC", text))
 
 

@@ -74,7 +74,7 @@ class Scorecard:
         columns = []
         for name, column in self.columns.items():
             part = column[start:stop]
-            lacking = part == 0 if name in RANKS else part != part
+            lacking = part == 0 if name in RANKS else np.isnan(part)
             columns.append(np.where(lacking, None, part).tolist())  # type: ignore[call-overload]
         return [dict(zip(self.columns, row, strict=True)) for row in zip(*columns, strict=True)]
 

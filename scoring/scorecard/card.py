@@ -76,7 +76,7 @@ def scorecard(
 def slice_classes(references: References) -> Flags:
     """A slice of one class has no macro figures: nothing in it could be wrongly called that."""
     classes = references.classes_that_count()
-    return classes & (classes.sum() > 1)
+    return classes if classes.sum() > 1 else np.zeros_like(classes)
 
 
 def _figures(estimator: Estimator, headline: Figure) -> dict[str, Floats]:
@@ -119,7 +119,7 @@ def _headline_figures(
 def _ranks(
     estimator: Estimator, headline: Figure, ranked: NDArray[Any], overall: tuple[Floats, ...]
 ) -> dict[str, NDArray[Any]]:
-    """Equals share a rank."""
+    """Give each agent its rank, and the best and worst left open. Equals share a rank."""
     value, low, high = map(rounded, overall)
     rank, best, worst = np.zeros((3, len(value)), dtype=np.int64)
     rank[ranked] = np.searchsorted(-value[ranked], -value[ranked]) + 1

@@ -68,7 +68,8 @@ class Confusion:
         rows = self._reference_is[self.classes.of_kind(reference)].any(axis=0)
         columns = self._answer_is[self.classes.of_kind(answer)].any(axis=0)
         counts = self.count(np.array([rows & columns, rows]))
-        return share(counts[..., 0], counts[..., 1]) * (1.0 if columns.any() else np.nan)
+        shares = share(counts[..., 0], counts[..., 1])
+        return shares if columns.any() else np.full_like(shares, np.nan)
 
     def slopes(self, formula: Callable[["Confusion"], Floats]) -> Floats:
         """How much one more claim in each cell would move a figure, in the shape of `cells`.

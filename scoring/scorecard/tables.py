@@ -19,7 +19,7 @@ LEAST_NOISE_LEFT = 1 / 3  # a correction can be small by luck, though the predic
 
 
 class Tables:
-    """Every claim of `references` counts."""
+    """Estimates the table figures. It takes every claim of `references` as one that counts."""
 
     def __init__(self, answers: Answers, references: References, macro: Flags) -> None:
         self.answers, self.references, self.macro = answers, references, macro
@@ -37,7 +37,9 @@ class Tables:
             return self._confusion(self._seen)
         added = self._correction * self._trust[:, None, :]
         if references.forecast:
-            added += self._tally(self.answers, self.expected * ~references.judged[:, None])
+            added += self._tally(
+                self.answers, np.where(references.judged[:, None], 0.0, self.expected)
+            )
         cells = self._seen + added.clip(0)
         # The predictor's doubts are not held against an agent that the sample never faults.
         is_faultless = np.einsum("akk->a", self._seen[:, :, :-1]) == references.judged.sum()
@@ -159,9 +161,10 @@ class Tables:
     def _made_up(self) -> Floats:
         """The made-up claims by reference and answer: in each class, some right and some wrong."""
         right = np.eye(self.size)
-        wrong = (1 - right) * self._in_use
+        wrong = np.where(self._in_use, 1 - right, 0.0)
         wrong /= np.maximum(wrong.sum(axis=1, keepdims=True), 1)
-        return MADE_UP * (right + wrong) * (self.references.judged_by_class > 0)[:, None]
+        is_judged = self.references.judged_by_class > 0
+        return np.where(is_judged[:, None], MADE_UP * (right + wrong), 0.0)
 
     @cached_property
     def _smoothed_estimate(self) -> Confusion:
@@ -187,6 +190,6 @@ class Tables:
     @cached_property
     def _passed_over_cells(self) -> Floats:
         """The claims that they stand for: by expected class, and in a last row, all together."""
-        weight = self.references.weight * self.references.passed_over
+        weight = np.where(self.references.passed_over, self.references.weight, 0.0)
         amounts = np.column_stack([weight[:, None] * self.expected, weight])
         return self._tally(self.marks, amounts)

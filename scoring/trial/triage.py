@@ -61,10 +61,12 @@ def _alike_if_answered_alike(
 
     Leaving a wrong verdict out of the fit would otherwise make its claim look the surest of them.
     """
+    # A sum of random marks is a hash: two claims have the same one only if answered alike.
     salt = np.random.default_rng(0).random((2, answers.agent_count))[:, answers.agent]
     marks = salt[0] + salt[1] * np.nan_to_num(answers.rating, nan=-1)
     sums = np.bincount(answers.claim, marks, len(confidence)).round(10)
-    pattern, unjudged = np.unique(sums, return_inverse=True)[1], ~references.judged
+    _, pattern = np.unique(sums, return_inverse=True)
+    unjudged = ~references.judged
     of_pattern = np.full(len(confidence), np.nan)
     of_pattern[pattern[unjudged]] = confidence[unjudged]
     return np.where(np.isnan(of_pattern[pattern]), confidence, of_pattern[pattern])
@@ -126,7 +128,8 @@ def triage(calls: Calls, references: References, *, max_error: float) -> Triage:
     weights = np.where(calls.confidence[sample] >= cuts[:, None], references.weight[sample], 0.0)
     is_wrong = calls.verdict[sample] != references.verdict[sample]
     total = weights.sum(axis=1).clip(1)
-    size = total**2 / np.sum(weights**2, axis=1).clip(1) * weights.any(axis=1)
+    kish_size = total**2 / np.sum(weights**2, axis=1).clip(1)
+    size = np.where(weights.any(axis=1), kish_size, 0.0)
 
     def risk(step: int, error: float) -> float:
         return _chance_of_more(max_error, left[step], wrong=error * size[step], of=size[step])
