@@ -150,6 +150,7 @@ def test_a_comparison_is_the_offline_one(ada, visitor):
     first, second = scored(ada, answers(right=12)), scored(ada, answers(right=2))
     route = "test-sets/quiz/comparison/"
     expected = compare(offline(answers(right=12)).claims, offline(answers(right=2)).claims)
+    del expected["mended"], expected["broke"]  # the route gives the tests, and lists no claims
     found = visitor.read(route, first=first["id"], second=second["id"])
     assert found == {"first": first, "second": second} | expected
     assert found["metrics"]["accuracy"]["significant"]
@@ -168,7 +169,8 @@ def test_only_the_test_sets_judge_grades_and_a_board_never_mixes_two(quiz, ada, 
 
     with judge_endpoint(lambda request: {"harsh": "1", "kind": "4"}[request["model"]]) as url:
         monkeypatch.setenv("OPENAI_BASE_URL", url)
-        for quiz.judge, ecs in (("harsh", 0.2), ("kind", 0.8)):
+        # The kind judge's 4 counts as a 2 for the third of the verdicts that are wrong.
+        for quiz.judge, ecs in (("harsh", 0.2), ("kind", 0.666667)):
             change_test_set(quiz)
             assert ada.all(BOARD) == []
             scored(ada, answers(ECS=5))

@@ -64,8 +64,8 @@ def test_a_correction_links_forward_and_leaves_the_queues(author, visitor):
     open_benchmark()
     rater = join("rater")
     old = author.submit("paris is in France.")
-    rater.vote(old)
     sweep()
+    assert [claim["id"] for claim in rater.all("benchmarks/winter/candidates/")] == [old]
     new = author.submit("Paris is in France.", replaces=old)
     assert visitor.read(f"claims/{old}/")["replaced_by"] == new
     assert rater.all("benchmarks/winter/claims/", unanswered="true") == []
