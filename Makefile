@@ -5,7 +5,8 @@ BIN := .venv/bin
 COMPILE = $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-header --no-annotate
 # Idle BLAS threads spin: they take cores from other tests, and swell the CPU times of benchmarks.
-PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 \
+	--dist worksteal
 
 # The suite starts many processes, and each would otherwise compile Django and SciPy afresh.
 unexport PYTHONDONTWRITEBYTECODE
@@ -18,11 +19,11 @@ demo: install  ## Serve a benchmark in progress; PORT=8000
 install: .venv/installed
 
 test: install  ## The suite, on SQLite, with no service needed
-	$(PYTEST) --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-postgres: install  ## The tests that use a database, on PostgreSQL, and a real worker on Redis
 	TEST_DATABASE_URL=$(or $(TEST_DATABASE_URL),postgresql://postgres@127.0.0.1:5432/postgres) \
-		$(PYTEST) --dist loadfile -m "(database or services) and not ml and not readers" $(ARGS)
+		$(PYTEST) -m "(database or services) and not ml and not readers" $(ARGS)
 
 test-ml: install  ## BERTScore and the local judge; downloads torch and two models
 	$(UV) pip install --quiet --python $(BIN)/python --editable ".[ml]"

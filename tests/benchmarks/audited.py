@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from benchmarks.models import AnswerScore, Benchmark, Reference
 from benchmarks.services.rules import save_benchmark
+from benchmarks.services.submission import submit_claims
+from claims.drafts import ClaimDraft
 from claims.models.ledger import stamp
 from tests.world import house, join, open_benchmark, sweep
 
@@ -30,16 +32,21 @@ class Audit:
         )
         self.path = f"benchmarks/{slug}/"
         drafts = [
-            {
-                "text": f"Made-up {slug} claim {n}.",
-                "tags": [slug, "health" if n < count / 2 else "sport"],
-                "language": "en-GB" if n % 2 else "fr",
-            }
+            ClaimDraft(
+                text=f"Made-up {slug} claim {n}.",
+                tags=[slug, "health" if n < count / 2 else "sport"],
+                language="en-GB" if n % 2 else "fr",
+            )
             for n in range(count)
         ]
-        self.claims = [self.house.submit(**draft) for draft in drafts]
+        self.claims = [self._submit(draft) for draft in drafts]
         self.truth = {claim: n % 4 == 0 for n, claim in enumerate(self.claims)}
         sweep()
+
+    def _submit(self, draft):
+        """Alone, so that it has a time of its own, and through the service, which is quicker."""
+        [(claim, _)] = submit_claims(agent=self.house.agent, drafts=[draft])
+        return str(claim.id)
 
     def answer(self, agent, wrong=(), skip=()):
         """Rightly, but for the claims with the numbers given."""

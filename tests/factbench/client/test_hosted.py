@@ -5,7 +5,6 @@ import json
 from datetime import date
 
 import pytest
-from mcp import Client as Assistant
 
 from benchmarks.services.acceptance import accept_claims
 from benchmarks.tasks import score_runs
@@ -16,7 +15,6 @@ from claims.formats.evidence import Passage
 from claims.models import Annotation, Response
 from factbench.cli import main
 from factbench.client import Answer, Client, ClientError, NoAnswer, run
-from factbench.client.tools import tool_server
 from factbench.metrics import GoldItem
 from scoring.evidence.library import Library
 from tests.world import house, open_benchmark, problem
@@ -126,6 +124,11 @@ def test_a_library_gives_nothing_from_after_the_claim_when_asked(ada, quiz, atta
 
 
 def test_an_assistant_takes_part_through_the_sdks_client(api, attach):
+    # The SDK takes seconds to import, which only the worker with this test should spend.
+    from mcp import Client as Assistant
+
+    from factbench.client.tools import tool_server
+
     open_benchmark(curated=True)
     claim = house().submit("The bridge is open.", claimed_on="2024-01-01", media=[PICTURE])
     accept_claims(wait=True)

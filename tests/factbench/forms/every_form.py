@@ -12,7 +12,7 @@ import pytest
 from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
 
@@ -234,11 +234,14 @@ class Site:
 def stored():
     """Every row of the database that a form could change."""
     passing = ("sessions", "forms")
-    return {
-        model._meta.label: list(model._default_manager.order_by("pk").values_list())
-        for model in apps.get_models(include_auto_created=True)
-        if model._meta.app_label not in passing and model._meta.managed
-    }
+    rows = {}
+    with connection.cursor() as cursor:  # plain SQL, as a walk reads every table hundreds of times
+        for model in apps.get_models(include_auto_created=True):
+            table = model._meta
+            if table.app_label not in passing and table.managed:
+                cursor.execute(f'SELECT * FROM {table.db_table} ORDER BY "{table.pk.column}"')
+                rows[table.label] = cursor.fetchall()
+    return rows
 
 
 @contextmanager
