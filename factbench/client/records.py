@@ -21,7 +21,13 @@ from factbench.client.errors import is_the_agents
 # A new key, as after running out of credit, does not make a new system.
 _CREDENTIAL = re.compile(r"(?i)(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)$")
 # Files that an agent reads its instructions or its settings from, and would not write to.
-_PROMPT_OR_CONFIG = re.compile(r"(?i)[\w./ -]{0,200}(\.(md|j2|jinja2?|ya?ml|toml)|prompt\w*\.txt)")
+# JSON and text may as well be its cache or its log, so those are known by their names.
+_PROMPT_OR_CONFIG = re.compile(
+    r"(?i)[\w./ -]{0,200}(\.(md|j2|jinja2?|ya?ml|toml|ini|cfg|prompt)|prompt\w*\.txt"
+    r"|(prompt|config|setting|param|system|instruction|template|example)s?[_-]?v?\d*\.(json|txt))"
+)
+# A file in such a folder may be chosen by a name that is put together as the agent runs.
+_PROMPT_FOLDER = re.compile(r"(?i)([\w./ -]{0,200}/)?(prompt|config)s?(?=/|$)")
 
 
 class _Module(NamedTuple):
@@ -175,9 +181,11 @@ def _files_under(folder: Path, dotted_name: list[str]) -> Iterator[Path]:
 
 def _named_files(path: Path, strings: set[str]) -> Iterator[Path]:
     """Find the prompts and config files that a module names, beside it or in the working folder."""
-    for name in filter(_PROMPT_OR_CONFIG.fullmatch, strings):
-        for file in filter(Path.is_file, [path.parent / name, Path(name)]):
-            yield file.resolve()
+    folders = {found[0] for found in map(_PROMPT_FOLDER.match, strings) if found}
+    for place in (path.parent, Path()):
+        files = [place / name for name in filter(_PROMPT_OR_CONFIG.fullmatch, strings)]
+        files += [file for folder in folders for file in (place / folder).glob("[!.]*")]
+        yield from (file.resolve() for file in files if file.is_file())
 
 
 def _name(path: Path, folder: Path) -> str:

@@ -116,6 +116,10 @@ class SavedRun:
         """Read the rows that this run may keep, having moved any others aside or refused them."""
         rows, old_record = _read_run(path)
         version = self.record["version"]
+        is_anothers = old_record.get("version", version) != version
+        if is_anothers and not (any(map(is_answer, rows)) or is_named or reuse.fresh):
+            _bring_back(path, version)  # as when a change that broke the agent is undone
+            rows, old_record = _read_run(path)
         if not any(map(is_answer, rows)):
             # The cost of failures stays with the version that failed.
             return [] if reuse.fresh else [row for row in rows if row.get("version") == version]

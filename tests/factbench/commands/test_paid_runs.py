@@ -17,6 +17,7 @@ import pytest
 
 from factbench.cli import main
 from factbench.client.journal import Journal, read_rows
+from factbench.client.records import agent_record
 from tests.scoring.metrics.chat_server import Reply, chat_server
 
 CLAIMS = 12
@@ -383,3 +384,21 @@ def test_through_faults_and_kills_the_bill_the_journal_and_the_report_agree(eval
     }
     assert report["record"]["spent"] == totals
     assert report["effort"]["cost"]["total"] == totals["cost"]
+
+
+def test_undoing_a_change_that_broke_the_agent_brings_its_answers_back(evaluate):
+    write_agent(RIGHT)
+    evaluate()
+    write_agent("run(lambda claim: 1 / 0)")
+    assert "ZeroDivisionError" in evaluate()
+    write_agent(RIGHT)
+    assert (evaluate()["accuracy"], calls()) == (1, CLAIMS)
+
+
+def test_settings_and_prompts_are_part_of_an_agent_and_its_cache_is_not(tmp_path):
+    Path("prompts").mkdir()
+    for name in ("config.json", "system.txt", "prompts/short.txt", "cache.json"):
+        Path(name).write_text("{}")
+    write_agent("FILES = 'config.json', 'system.txt', f'prompts/{os.name}.txt', 'cache.json'")
+    code = agent_record(len, {}, tmp_path / "agent.py")["code"]
+    assert list(code) == ["agent.py", "config.json", "prompts/short.txt", "system.txt"]
