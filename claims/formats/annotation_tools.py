@@ -145,6 +145,7 @@ QUALTRICS = Format(
     _qualtrics,
     void=_says("Status|Response Type", *NO_RESPONSE),
     has_gaps=True,
+    heading="ResponseId",
 )
 TOOLS = (
     Format(

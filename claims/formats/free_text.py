@@ -125,7 +125,7 @@ NOT_A_RIVAL = re.compile(
 )
 ANSWER_NAME = re.compile(
     r"(?i)verdict|resp|pred|out|answer|choice|select|vote|judg|true|support|decision|guess"
-    r"|system|model|llm|gpt|baseline"
+    r"|system|model|llm|gpt|baseline|(?:label|class)[ _.-]?(?:name|text|str)"
 )
 FLAGS = {"True", "False", "TRUE", "FALSE", "true", "false", "Yes", "No", "yes", "no"}
 

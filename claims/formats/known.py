@@ -26,6 +26,7 @@ class Format:
     language: str = ""
     licence: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
+    heading: str = ""  # a name in its header, where the signature is a function
 
     def fits(self, sample: Sequence[Record]) -> bool:
         if callable(self.signature):
@@ -36,8 +37,9 @@ class Format:
 
     def marks(self) -> list[str]:
         """Names that show a row to be this format's header."""
-        options = [] if callable(self.signature) else self.signature.split("|")
-        return [option.split()[0] for option in options]
+        if callable(self.signature):
+            return self.heading.split()
+        return [option.split()[0] for option in self.signature.split("|")]
 
 
 def objects_in(value: Any) -> list[Fields]:

@@ -103,9 +103,16 @@ def _batch(records: Records) -> Iterator[Record]:
             "custom_id": record.fields.get("custom_id"),
             "reply": message_text(reply),
             "stop_reason": next(filter(None, (dig(body, path) for path in stops)), None),
-            "total_tokens": dig(body, "usage.total_tokens"),
+            "total_tokens": dig(body, "usage.total_tokens") or _anthropics_tokens(body),
         }
         yield Record(record.where, fields)
+
+
+def _anthropics_tokens(body: Any) -> int | None:
+    """It gives no total, and counts cached input apart from the rest."""
+    kinds = ("input", "cache_creation_input", "cache_read_input", "output")
+    counts = (dig(body, f"usage.{kind}_tokens") for kind in kinds)
+    return sum(count for count in counts if isinstance(count, int)) or None
 
 
 def _is_a_batch(sample: Sequence[Record]) -> bool:

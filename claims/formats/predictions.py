@@ -147,9 +147,9 @@ def _predictions(table: Table, meanings: Meanings, title: str) -> list[Predictio
         prediction = _prediction(record, table, meanings=meanings, title=title, prompts=prompts)
         if prediction.columns and len(predictions) < CHECKED_ROWS:
             prediction = replace(prediction, columns=_texts(record) | dict(prediction.columns))
-        reasons = CUT_OFF.intersection(str(dig(record.fields, path)).lower() for path in stops)
-        # A model that is allowed one word is always cut off, and has still answered.
-        if reasons and not _is_bare(prediction.verdict):
+        # An enum is printed with its class's name, as in FinishReason.MAX_TOKENS.
+        said = (str(dig(record.fields, path)).lower().rpartition(".")[2] for path in stops)
+        if (reasons := CUT_OFF.intersection(said)) and _is_draft(prediction, record, table):
             cut_off.append(f"{record.where} ({min(reasons)})")
             prediction = replace(prediction, verdict="", explanation="")
         predictions.append(prediction)
@@ -185,6 +185,17 @@ def _stop_columns(table: Table) -> set[str]:
     """Return the columns or paths that say why a model stopped writing."""
     cells = (cell for record in table.sample[:SAMPLE_ROWS] for cell in record.fields.items())
     return {path for cell in cells for path in paths(*cell) if STOP_NAME.fullmatch(path)}
+
+
+def _is_draft(prediction: Prediction, record: Record, table: Table) -> bool:
+    """Whether the verdict of a reply that was cut off might yet have changed.
+
+    A model that is allowed one word or letter is always cut off, and has still answered. A verdict
+    that a script took out of a longer reply is no more final than that reply.
+    """
+    reply = table.read(record, "response", read_prose).strip()
+    is_one_word = len(reply.split()) <= 1 or _is_bare(final_answer(reply))
+    return not (is_one_word and _is_bare(prediction.verdict))
 
 
 def _is_bare(answer: str | None) -> bool:

@@ -11,7 +11,8 @@ from claims.formats.verdicts import Meanings, read_verdict
 
 # Qualtrics' own ids for closed questions, without free text, timings and display orders.
 QUESTION_ID = re.compile(r"(?:\d+_)?Q(?:ID)?\d+(?:[._#]\d+)*")
-ITS_OWN_COLUMNS = {"Status", "Progress", "Finished", "Duration (in seconds)"}
+DURATION = "Duration (in seconds)"
+ITS_OWN_COLUMNS = {"Status", "Progress", "Finished", DURATION}
 
 
 def spread_questions(table: Table, meanings: Meanings) -> None:
@@ -24,6 +25,7 @@ def spread_questions(table: Table, meanings: Meanings) -> None:
     def spread(records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
             respondent = {name: cell for name, cell in record.fields.items() if name not in claims}
+            respondent.pop(DURATION, None)  # it is the whole survey's, and no one answer's
             for column, claim in claims.items():
                 answer = {"question": claim, "answer": record.fields.get(column)}
                 yield Record(record.where, respondent | answer)

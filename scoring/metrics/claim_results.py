@@ -15,7 +15,8 @@ from claims.errors import InputError
 from claims.formats.citations import citations_in
 from claims.formats.columns import log
 from claims.formats.free_text import read_free_verdict
-from claims.formats.items import GoldItem, Prediction
+from claims.formats.items import Evidence, GoldItem, Prediction
+from claims.formats.problems import quoted
 from claims.formats.verdicts import (
     NOT_SUPPORTED,
     REFUTED,
@@ -48,6 +49,8 @@ RESULT_NAMES = {
 }  # fmt: skip
 NO_VERDICTS = "the predictions have no verdicts"
 FILE_GRADES = "grades in the file"
+SENTENCE_WORDS = 4
+FEW_ANSWERS = 3  # so many may all hedge by chance
 
 
 class Row(NamedTuple):
@@ -101,7 +104,7 @@ class Sheet:
             return
         wanted = [passage for item in self.gold for passage in item.evidence]
         given = [passage for ranking in rankings if ranking for passage in ranking.evidence or ()]
-        if wanted and given and not any(p.text for p in wanted) and not any(p.id for p in given):
+        if wanted and given and not _can_match(wanted, given):
             reason = "the test set names its evidence by id or address, and the predictions do not"
             self.lacking |= dict.fromkeys([*RETRIEVAL, "fever_score"], reason)
             return
@@ -268,6 +271,18 @@ class Sheet:
         return [row for row in self.rows if row.item.explanation.strip()]
 
 
+def _can_match(wanted: Sequence[Evidence], given: Sequence[Evidence]) -> bool:
+    """Whether the gold has texts, or the run has ids like the gold's.
+
+    A bare value is held as both an id and a text, but a sentence is no id where ids have no spaces.
+    """
+    if any(passage.text for passage in wanted):
+        return True
+    ids = [passage.id for passage in given if passage.id]
+    ids_have_spaces = any(" " in passage.id for passage in wanted)
+    return any(ids_have_spaces or len(id_.split()) < SENTENCE_WORDS for id_ in ids)
+
+
 def read_verdict(
     written: str, classes: Collection[str], numbered: bool, label_names: Sequence[str] = ()
 ) -> str | None:
@@ -293,6 +308,12 @@ def check_classes(
         raise InputError(
             "The verdicts or labels are numbers whose meaning is not known. Write them as "
             "words, or say what they mean, as in --label 1=supported --label 0=refuted."
+        )
+    if len(written) > FEW_ANSWERS and not said:
+        raise InputError(
+            f"None of the {len(written):,} answers can be read as a verdict, such as "
+            f"{quoted(written[0])}. Say what they mean with --label LABEL=VERDICT, or name the "
+            "right column with --prediction-column verdict=COLUMN."
         )
     strays = {verdict: count for verdict, count in said.most_common() if verdict not in classes}
     unsaid = sorted(set(classes) - said.keys() - {NOT_SUPPORTED})

@@ -196,3 +196,18 @@ def test_rows_that_a_stray_quote_swallows_are_refused(separator):
     )
     with pytest.raises(InputError, match=r"line 2: a quotation mark .* the next 2 lines"):
         read_gold(table.replace(",", separator).encode())
+
+
+def test_qualtrics_header_is_found_with_its_usual_columns(caplog):
+    caplog.set_level("INFO")
+    duration = ["Duration (in seconds)"] * 2 + ['{"ImportId":"duration"}', "5", "60", "70"]
+    export = as_csv([cell, *row] for cell, row in zip(duration, SURVEY, strict=True))
+    assert answers(read_ratings(export.encode())) == answers(read_ratings(as_csv(SURVEY).encode()))
+    assert "as Qualtrics" in caplog.text and "seconds=" not in caplog.text
+
+
+@pytest.mark.parametrize("column", ["label_text", "label_name"])
+def test_codes_beside_their_names_are_not_taken_for_truth_values(column):
+    rows = [["claim", "agent", "label", column], [FERRY, "a", 0, "true"], [LANE, "a", 1, "false"]]
+    with pytest.raises(InputError, match=f"label and {column} could each be the value"):
+        read_ratings(as_csv(rows).encode())

@@ -276,3 +276,32 @@ def test_feverous_starts_with_a_blank_record():
 )
 def test_a_known_format_takes_any_column_that_the_file_has(gold, column, expected):
     assert [item.label for item in read_gold(content(gold), columns={"label": column})] == expected
+
+
+@pytest.mark.parametrize("reason", ["length", "FinishReason.MAX_TOKENS"])
+def test_a_verdict_taken_out_of_a_reply_that_was_cut_off_is_no_answer(reason):
+    run = [
+        {"id": 1, "response": "It seems true. But", "prediction": "true", "finish_reason": reason},
+        {"id": 2, "response": "B", "prediction": "false", "finish_reason": reason},
+    ]
+    found = report(run)
+    assert (found["accuracy"], found["missing"]) == (1 / 3, 2)
+
+
+def test_anthropics_tokens_are_added_up():
+    usage = {"input_tokens": 5, "cache_read_input_tokens": 100, "output_tokens": 2}
+    message = {"content": [{"type": "text", "text": "True"}], "usage": usage}
+    run = [{"custom_id": "1", "result": {"type": "succeeded", "message": message}}]
+    assert report(run)["effort"]["tokens"]["total"] == 107
+
+
+def test_a_run_with_no_readable_answer_is_refused():
+    gold = [{"id": n, "claim": f"Ferry {n} is late.", "label": "true"} for n in range(4)]
+    with pytest.raises(InputError, match=r"None of the 4 answers can be read.* 'A'"):
+        report([{"id": n, "response": letter} for n, letter in enumerate("ABBA")], gold)
+
+
+def test_sentences_are_not_scored_against_evidence_that_has_only_ids():
+    gold = [{"id": 1, "claim": FERRY, "label": "SUPPORTS", "evidence": [[[1, 2, "Ferry", 3]]]}]
+    found = report([{"id": 1, "verdict": "true", "evidence": ["It sails on the hour."]}], gold)
+    assert (found["recall_at_5"], found["fever_score"]) == (None, None)
