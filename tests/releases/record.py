@@ -12,7 +12,9 @@ from shutil import make_archive
 
 import time_machine
 
+from tests import stack
 from tests.perf.big_site import scratch_site
+from tests.releases import documented
 
 # What a later release must still answer from the stored database. An open board may be refitted.
 READS = [
@@ -97,7 +99,6 @@ def main():
 
         from factbench.cli import main as factbench
         from factbench.notifications.events import publish_events
-        from tests.releases.surface import surface
 
         settings.ALLOWED_HOSTS.append("testserver")
         agent = play(clock)
@@ -106,7 +107,6 @@ def main():
         (folder / "answers.json.gz").write_bytes(
             gzip.compress(json.dumps(answers).encode(), mtime=0)
         )
-        (folder / "surface.txt").write_text("".join(f"{line}\n" for line in sorted(surface())))
         with tempfile.TemporaryDirectory() as scratch:
             with closing(sqlite3.connect(settings.DATABASES["default"]["NAME"])) as database:
                 database.execute("VACUUM INTO ?", [f"{scratch}/copy"])
@@ -114,6 +114,7 @@ def main():
             (folder / "factbench.sqlite3.gz").write_bytes(packed)
             assert factbench(["export", "--out", f"{scratch}/export"]) == 0
             make_archive(str(folder / "export"), "zip", f"{scratch}/export")
+    documented.record(stack.ROOT, folder.name)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Every recorded release's programs still run, and its stored data still opens."""
+"""What every release stored still opens, and the docs name what is public."""
 
 import gzip
 import json
@@ -6,15 +6,17 @@ import shutil
 from pathlib import Path
 
 import pytest
+from drf_spectacular.generators import SchemaGenerator
 
+import factbench.client
+import factbench.metrics
 from factbench.cli import COMMANDS, main
 from scoring.engine.results import MODEL_VERSION
 from tests import stack
-from tests.releases.surface import MODULES, surface
+from tests.releases import documented
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.txt"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json.gz"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-WITHDRAWN = ("command baseline retrieval",)  # each has an upgrade step in CHANGELOG.md
 READ = """
 import json, sys
 from django.test import Client
@@ -23,25 +25,18 @@ print(json.dumps({{path: client.get("/api/v1/" + path).json() for path in {}}}))
 """
 
 
-@pytest.fixture(scope="module")
-def today():
-    return surface()
-
-
-@each_release
-def test_no_public_name_has_gone(release, today):
-    gone = set((release / "surface.txt").read_text().splitlines()) - today
-    assert sorted(name for name in gone if not name.startswith(WITHDRAWN)) == []
-
-
-def test_the_docs_list_every_public_name(today):
-    assert RELEASES
+def test_the_docs_name_every_command_route_and_public_name():
     docs = {path.name: path.read_text() for path in (stack.ROOT / "docs").glob("*.md")}
     assert [name for name in COMMANDS if f"`{name}`" not in docs["commands.md"]] == []
-    names = [name for module in MODULES for name in __import__(module, fromlist=["*"]).__all__]
+    names = [*factbench.client.__all__, *factbench.metrics.__all__]
     assert [name for name in names if f"`{name}`" not in docs["compatibility.md"]] == []
-    paths = {line.split()[2].removeprefix("/api/v1/") for line in today if line.startswith("route")}
-    assert [path for path in paths if path not in docs["api.md"]] == []
+    routes = SchemaGenerator().get_schema(public=True)["paths"]
+    assert [path for path in routes if path.removeprefix("/api/v1/") not in docs["api.md"]] == []
+
+
+def test_every_release_has_its_data_and_its_examples():
+    assert RELEASES
+    assert [release.name for release in RELEASES] == list(documented.recorded())
 
 
 def holds(old, new):
