@@ -6,7 +6,6 @@ import sys
 from contextlib import closing
 
 import pytest
-from django.db import connection
 
 from tests import stack
 
@@ -33,11 +32,11 @@ def test_create_agent_loads_nothing_slow(first_command):
     assert modules & SLOW_TO_LOAD == set()
 
 
-def contents(cursor):
+def contents(database):
     """Describe a database's tables, triggers and first rows, whatever the order of its columns."""
 
     def rows(sql):
-        return set(cursor.execute(sql).fetchall())
+        return set(database.execute(sql).fetchall())
 
     tables = "sqlite_master AS t"
     facts = rows("SELECT name, sql FROM sqlite_master WHERE type IN ('trigger', 'index', 'view')")
@@ -58,8 +57,11 @@ def contents(cursor):
     return facts
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL always runs the migrations")
-def test_a_new_database_is_what_the_migrations_make(first_command, db):
+def test_a_new_database_is_what_the_migrations_make(first_command, tmp_path):
     path, _ = first_command
-    with closing(sqlite3.connect(path)) as new, connection.cursor() as migrated:
-        assert contents(new.cursor()) == contents(migrated)
+    stack.factbench("migrate", "--skip-checks", env=stack.environment(tmp_path))
+    with (
+        closing(sqlite3.connect(path)) as new,
+        closing(sqlite3.connect(tmp_path / "factbench.sqlite3")) as migrated,
+    ):
+        assert contents(new) == contents(migrated)
