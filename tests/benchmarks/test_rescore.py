@@ -78,7 +78,7 @@ def test_a_run_that_dies_publishes_nothing_and_the_next_cleans_up(
     before = visitor.read(BOARD), visitor.all("claims/")
     void(benchmark=benchmark, target=raters[0].agent, reason="A ring.")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(scoring, "_stamp", lambda *_: 1 / 0)
+        patch.setattr(scoring, "_record_publication", lambda *_: 1 / 0)
         sweep()
     assert (visitor.read(BOARD), visitor.all("claims/")) == before
     sweep()

@@ -65,14 +65,15 @@ class Reader:
             self._python(code)
         elif "curl " in code:
             strict = 'set -euo pipefail; curl() { command curl --fail "$@"; }\n'
-            subprocess.run(["bash", "-c", strict + code], check=True)
+            if self._is_run(code):
+                subprocess.run(["bash", "-c", strict + code], check=True)
         else:
             for line in code.replace("\\\n", " ").splitlines():
                 self._command(line.removeprefix("$ "))
         self.between_steps()
 
     def _python(self, code):
-        if _is_run(code):
+        if self._is_run(code):
             if "def check(" in code:
                 Path("agent.py").write_text(code, encoding="utf-8")
             _until_idle(exec, code, self.variables)
@@ -82,9 +83,15 @@ class Reader:
         line = re.sub(r"^(\w+=\S+ )+", "", line)
         if line.startswith("python agent.py"):
             _until_idle(runpy.run_path, "agent.py", run_name="__main__")
-        elif line.startswith("factbench ") and _is_run(line):
+        elif line.startswith("factbench ") and self._is_run(line):
             assert _until_idle(main, shlex.split(line, comments=True)[1:]) in (0, None), line
             self.between_steps()
+
+    def _is_run(self, code):
+        """Leave out what NOT_RUN lists, and what names an address that is not the test's own."""
+        own = tuple(filling for filling in self.blanks.values() if filling.startswith("http"))
+        is_local = all(address.startswith(own) for address in re.findall(r"https?://\S+", code))
+        return is_local and not any(mark in code for mark in NOT_RUN)
 
 
 class Idle(BaseException):
@@ -96,7 +103,3 @@ def _until_idle(function, *arguments, **keywords):
         return function(*arguments, **keywords)
     except Idle:
         return None
-
-
-def _is_run(code):
-    return not any(mark in code for mark in NOT_RUN)

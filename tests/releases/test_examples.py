@@ -15,14 +15,16 @@ import pandas as pd
 import pytest
 
 from benchmarks.services.acceptance import accept_claims
-from claims.models import Claim, Response
+from benchmarks.services.submission import submit_claims
+from claims.drafts import ClaimDraft
+from claims.models import Agent, Claim, Response
 from factbench.cli import main
 from factbench.client import live
 from tests import stack
 from tests.benchmarks.testsets import world as test_sets
 from tests.releases import documented
 from tests.scoring.metrics.chat_server import Reply, chat_server
-from tests.world import house, join, open_benchmark
+from tests.world import join, open_benchmark
 
 NEEDS_A_SITE = re.compile(
     r"run\(check|Client\(|python agent|127\.0\.0\.1:8000"
@@ -68,7 +70,8 @@ def write_inputs(folder):
     """Write the files that the pages suppose their reader to have. Everything is made up."""
     shutil.copytree(stack.ROOT / "seeds", folder / "seeds")
     (folder / "agent.py").write_text(AGENT)
-    gold = [record | {"language": "en"} for record in test_sets.records()]
+    about = {"language": "en", "claimed_on": "2024-01-02", "reviewed": "2024-07-01"}
+    gold = [record | about for record in test_sets.records()]
     answers = test_sets.answers()
     for name in ("gold.json", "dev.json"):
         (folder / name).write_text(json.dumps(gold))
@@ -100,7 +103,8 @@ def judge_the_sample():
 
 def accept_a_claim():
     """Keep the reader's queue from running dry."""
-    house().submit(f"Made-up claim {Claim.objects.count()}.")
+    draft = ClaimDraft(f"Made-up claim {Claim.objects.count()}.")
+    submit_claims(agent=Agent.objects.house(), drafts=[draft])
     accept_claims()
 
 
@@ -127,7 +131,7 @@ def write_exports():
     shutil.make_archive("factbench-csv", "zip", "today")
 
 
-@pytest.mark.parametrize("examples", distinct_pages())
+@pytest.mark.parametrize("examples", list(distinct_pages()))
 def test_a_page_of_examples_runs(examples, request, tmp_path, monkeypatch):
     code = "".join(code for _, code in examples)
     if "curl " in code and not (shutil.which("curl") and shutil.which("jq")):
