@@ -20,6 +20,7 @@ NO_RESPONSE = ("survey preview", "survey test", "spam", "1", "2", "8", "9", "12"
 
 
 def _says(column: str, *words: str) -> Callable[[Fields], bool]:
+    """Make a test of whether a record's column holds one of the words. `|` parts its names."""
     return lambda fields: str(lookup(fields, *column.split("|"))).strip().casefold() in words
 
 
@@ -99,11 +100,13 @@ def _with_buttons_grouped(fields: Fields) -> Fields:
     for button in buttons:
         group, option = button.group("group", "option")
         if sizes[group] == 1:  # it has a name of its own, or is a checkbox for something else
-            group, option = "choice", group if option == "on" else option
+            option = group if option == "on" else option
+            group = "choice"
             if not read_verdict(option):
                 continue
         options = ticked.setdefault(f"Answer.{group}", [])
-        options += [option] if str(fields[button.string]).lower() == "true" else []
+        if str(fields[button.string]).lower() == "true":
+            options.append(option)
     replaced = {button.string for button in buttons} if ticked else set()
     return {column: cell for column, cell in fields.items() if column not in replaced} | ticked
 

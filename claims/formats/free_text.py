@@ -1,4 +1,4 @@
-"""The verdict that a piece of Chinese or English prose arrives at, or None. It never guesses."""
+"""Finds the verdict that a piece of Chinese or English prose arrives at, and never guesses."""
 
 import json
 import re
@@ -237,7 +237,8 @@ def _is_taken_back(text: str, verdict: str | None, label: Labeller) -> bool:
     for sentence in SENTENCE.findall(text):
         before, *contrasts = CONTRAST.split(sentence, maxsplit=1)
         stated = any(r.verdict == verdict for r in _all_readings(before, label))
-        taken_back &= not stated
+        if stated:
+            taken_back = False
         for clause in CLAUSE_BREAK.split("".join(contrasts)):
             lead, other = _closing_verdict(clause.strip(), label)
             # In the verdict's own sentence, whatever is called false counts against it.
@@ -252,7 +253,7 @@ def _is_taken_back(text: str, verdict: str | None, label: Labeller) -> bool:
 
 
 def _closing_verdict(clause: str, label: Labeller) -> tuple[str, str | None]:
-    """The words before the verdict that a clause ends in, and that verdict."""
+    """Split a clause into its leading words and the verdict that it ends in, if any."""
     clause = re.sub(r"(?: overall|的)$", "", clause)
     for start in range(max(0, len(clause) - 25), len(clause) - 1):
         is_word = not start or clause[start - 1] == " " or not clause[start].isascii()

@@ -78,7 +78,7 @@ def _requests(arguments: Any) -> list[list[Any]]:
 
 def _likeliest(replies: Any, requests: Sequence[list[Any]]) -> Any:
     """Pick the answer to a multiple choice: the option with the highest log-likelihood."""
-    if not (isinstance(replies, list) and replies[1:] and isinstance(replies[0], list)):
+    if not (isinstance(replies, list) and len(replies) > 1 and isinstance(replies[0], list)):
         return replies
     # The options are scored again with no prompt, if mutual information is asked for.
     scored = [

@@ -45,7 +45,8 @@ def _questions(table: Table, meanings: Meanings) -> list[str]:
     scale: set[str] = set()
     for said in answers.values():
         words = {meanings.of(cell) for cell in said if not NUMBER.fullmatch(cell)} - {"yes", "no"}
-        scale |= said if any(map(read_verdict, words)) else set()
+        if any(map(read_verdict, words)):
+            scale |= said
     if scale:
         return [column for column, said in answers.items() if said & scale]
     # Codes are only the options' places, and do not show what a question was about.

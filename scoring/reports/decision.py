@@ -23,7 +23,13 @@ class Answer(NamedTuple):
 
 
 def decision_page(findings: Json, *, title: str, texts: Mapping[str, str]) -> str:
-    """One page that loads nothing else. `texts` has the words of the examples, by claim id."""
+    """Write the findings as one HTML page that loads nothing else.
+
+    Args:
+        findings: What `Trial.findings` returns.
+        title: The page's heading.
+        texts: The words of the claims that are given as examples, by claim id.
+    """
     return render(
         "decision.html",
         title=title,
@@ -79,7 +85,7 @@ def sample_notes(findings: Json) -> list[str]:
             f"Two experts agreed {about['agreement']:.0%} of the time, on the "
             f"{about['judged_twice']:,} claims that more than one judged."
         )
-    if findings["checker_count"] > len(findings["checkers"]) > 0:
+    if findings["checkers"] and len(findings["checkers"]) < findings["checker_count"]:
         notes.append(
             f"This report shows the first {len(findings['checkers'])} of "
             f"{findings['checker_count']:,} checkers."
@@ -200,12 +206,12 @@ def _mistakes(findings: Json) -> Answer:
         if rates := sorted(other[figure] for other in others if other[figure] is not None):
             least, most = f"{rates[0]:.0%}", f"{rates[-1]:.0%}"
             rate = least if least == most else f"between {least} and {most}"
-            of_others.append(wording.format(s="" if others[1:] else "s", rate=rate))
+            of_others.append(wording.format(s="" if len(others) > 1 else "s", rate=rate))
     sentences = []
     if of_first:
         sentences.append(f"{first['name']} {', and '.join(of_first)}.")
     if of_others:
-        subject = "The others" if others[1:] else others[0]["name"]
+        subject = "The others" if len(others) > 1 else others[0]["name"]
         sentences.append(f"{subject} {', and '.join(of_others)}.")
     if unknown:
         sentences.append(f"No claim has been judged {_listed(unknown, 'or')}.")
@@ -287,7 +293,8 @@ def _clear_gaps(findings: Json, column: Json) -> list[str]:
         ]
         if not clear:
             continue
-        figure, found, pair = min(clear, key=lambda gap: not _is_worse(gap[0], gap[1]))
+        worse = [(figure, found, pair) for figure, found, pair in clear if _is_worse(figure, found)]
+        figure, found, pair = (worse or clear)[0]
         more = "more" if found["value"] > 0 else "less"
         does = {
             "false_alarm": f"calls true claims false {more} often",
@@ -302,7 +309,8 @@ def _clear_gaps(findings: Json, column: Json) -> list[str]:
 
 
 def _is_worse(figure: str, gap: Json) -> bool:
-    return bool(gap["value"] > 0) == (figure in MISTAKES)
+    is_higher = bool(gap["value"] > 0)
+    return is_higher if figure in MISTAKES else not is_higher
 
 
 def _trend_in_words(findings: Json) -> str:
@@ -344,7 +352,8 @@ def _automation(findings: Json) -> Answer:
     if not is_panel:
         return Answer(question, gist)
     alone = zip(findings["checkers"], found["alone"], strict=True)
-    able = sorted((pair for pair in alone if pair[1]["claims"]), key=lambda pair: -pair[1]["share"])
+    able = [(checker, own) for checker, own in alone if own["claims"]]
+    able.sort(key=lambda pair: pair[1]["share"], reverse=True)
     if not able:
         return Answer(question, f"{gist} No checker alone could be shown to take on any.")
     (best, own), *others = able
@@ -376,7 +385,7 @@ def _gap(found: Json) -> str:
 def _some(names: Sequence[str], *, of: int = 0) -> str:
     """The names, or the first few and a count of the rest. `of` counts any that are not given."""
     count = max(of, len(names))
-    if count == len(names) <= NAMES_TOLD:
+    if count == len(names) and count <= NAMES_TOLD:
         return _listed(names)
     told = names[: NAMES_TOLD - 1]
     return _listed([*told, f"{count - len(told):,} more"])

@@ -156,16 +156,27 @@ def report_text(runs: Mapping[str, Evaluation], pairs: Sequence[Report]) -> str:
 
 
 def report_page(test_set: str, runs: Mapping[str, Evaluation], pairs: Sequence[Report]) -> str:
-    """Runs by name, and the comparison of each pair. The page shows gold labels."""
+    """Write runs as one HTML page, which shows gold labels.
+
+    Args:
+        test_set: The name of the test set.
+        runs: Each run, by its name.
+        pairs: The comparison of each pair of runs.
+    """
     reports = {name: run.report for name, run in runs.items()}
-    wording = (finding, notes, skipped_notes, summary)
-    parts = (scored_groups, costliest_mistakes, further_tables, change_tables)
-    helpers = {helper.__name__: helper for helper in (*wording, *parts)}
     return render(
         "evaluation.html",
         test_set=test_set,
         runs=runs,
         comparison=pairs[0] if len(runs) == 2 else None,
         field=field_tables(reports, pairs) if len(runs) > 2 else [],
-        **helpers,
+        # The functions that the template calls:
+        finding=finding,
+        notes=notes,
+        skipped_notes=skipped_notes,
+        summary=summary,
+        scored_groups=scored_groups,
+        costliest_mistakes=costliest_mistakes,
+        further_tables=further_tables,
+        change_tables=change_tables,
     )

@@ -126,12 +126,15 @@ def field_tables(reports: Mapping[str, Report], pairs: Sequence[Report]) -> list
     ranked = dict(sorted(reports.items(), key=lambda run: -run[1][key]))
     rows = []
     for pair in sorted(pairs, key=lambda pair: -abs(pair["metrics"][key]["difference"])):
-        test, names = pair["metrics"][key], [pair["first"], pair["second"]]
-        sign = -1 if test["difference"] < 0 else 1
+        test = pair["metrics"][key]
+        if test["difference"] < 0:
+            higher, lower, sign = pair["second"], pair["first"], -1
+        else:
+            higher, lower, sign = pair["first"], pair["second"], 1
         low, high = sorted(sign * end for end in test["interval"])
         rows.append(
             [
-                " over ".join(names[::sign]),
+                f"{higher} over {lower}",
                 f"{sign * test['difference']:+.4f}",
                 f"{low:+.4f} to {high:+.4f}",
                 *(f"{test[name]:.4f}" for name in ("p_value", "p_adjusted")),
