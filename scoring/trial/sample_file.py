@@ -120,6 +120,6 @@ def _turns_with_deleted(table: RatingTable, answers: Answers, sheet: ReferenceTa
         return turns
     stratum = _strata(table, _drawn_by(sheet))
     order = plan.draw(answers, stratum=stratum, listed=np.zeros_like(listed), count=count)
-    redrawn = np.argsort(order) + 1.0
+    redrawn = np.argsort(order).astype(np.float64) + 1
     # A deleted claim is drawn again when the sample grows, so a row's turn can be later than this.
     return redrawn if np.all(redrawn[listed] <= turns[listed]) else turns
