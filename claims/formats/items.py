@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
@@ -145,6 +146,27 @@ def is_same_claim(one: str, other: str) -> bool:
     """Whether two texts under one id are one claim, though retyped, cut short or left out."""
     one, other = letters_of(one), letters_of(other)
     return not (one and other) or fuzz.partial_ratio(one[:5000], other[:5000]) >= 90
+
+
+def claim_finder(claims: Sequence[str]) -> Callable[[str], str]:
+    """Return a search for the last claim in a prompt, since any before it are examples.
+
+    The claims and the prompts are both as `letters_of` gives them.
+    """
+    known = set(claims) - {""}
+    tail = min(12, *map(len, known))
+    lengths = defaultdict(set)
+    for claim in known:
+        lengths[claim[-tail:]].add(len(claim))
+
+    def last_quoted(prompt: str) -> str:
+        for end in range(len(prompt), tail - 1, -1):
+            for length in sorted(lengths.get(prompt[end - tail : end], ()), reverse=True):
+                if length <= end and prompt[end - length : end] in known:
+                    return prompt[end - length : end]
+        return ""
+
+    return last_quoted
 
 
 def read_grade(reply: str) -> int | None:

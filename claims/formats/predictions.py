@@ -1,7 +1,7 @@
 """A system's output, as published or in any table. Nothing here sees the gold."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,7 +24,7 @@ from claims.formats.cells import (
 from claims.formats.citations import read_citations
 from claims.formats.claim_fields import holds_words
 from claims.formats.columns import Cells, Field, Table, is_key, log, open_table
-from claims.formats.evidence import read_evidence, read_questions, read_rationale_verdict
+from claims.formats.evidence import read_evidence, read_questions, read_rationale_verdict, unpacked
 from claims.formats.files import Source, file_name
 from claims.formats.free_text import (
     NOT_AN_ANSWER,
@@ -38,7 +38,7 @@ from claims.formats.items import CHECKED_ROWS, Prediction, read_grade
 from claims.formats.known import Format
 from claims.formats.model_logs import LOGS, message_text
 from claims.formats.problems import naming, quoted
-from claims.formats.tables import SAMPLE_ROWS, Record, dig, paths
+from claims.formats.tables import Record, dig, paths
 from claims.formats.verdicts import LONGEST_LABEL, Meanings, holds_verdicts, read_verdict
 
 SYSTEM = re.compile(r"(?i)(.+?)[ _-](?:veracity|verdict|label|prediction|pred)")
@@ -49,9 +49,7 @@ INDEX_NAME = re.compile(r"(?i)column 1|unnamed: 0|x|\.\.\.1|index|row|no\.?|#|__
 PROMPT_NAME = re.compile(
     r"(?i)(?:user|full|model)?[ _]?(?:prompt|inputs?|instruction|messages)(?:[ _]text)?"
 )
-STOP_NAME = re.compile(
-    r"(?i)(?:.*\.)?(?:(?:finish|stop|done)[ _]?reason|incomplete_details\.reason)"
-)
+STOP_NAME = re.compile(r"(?i)(?:(?:finish|stop|done)[ _]?reason|incomplete_details\.reason)$")
 CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "incomplete"}
 CUT_OFF |= {"model_context_window_exceeded", "content_filter"}
 # A task's package holds a run just as `Prediction` does.
@@ -140,16 +138,15 @@ def read_predictions(
 
 
 def _predictions(table: Table, meanings: Meanings, title: str) -> list[Prediction]:
-    prompts, stops = _prompt_columns(table), _stop_columns(table)
+    prompts = _prompt_columns(table)
     predictions: list[Prediction] = []
     cut_off = []
     for record in table.records():
         prediction = _prediction(record, table, meanings=meanings, title=title, prompts=prompts)
         if prediction.columns and len(predictions) < CHECKED_ROWS:
             prediction = replace(prediction, columns=_texts(record) | dict(prediction.columns))
-        # An enum is printed with its class's name, as in FinishReason.MAX_TOKENS.
-        said = (str(dig(record.fields, path)).lower().rpartition(".")[2] for path in stops)
-        if (reasons := CUT_OFF.intersection(said)) and _is_draft(prediction, record, table):
+        reasons = CUT_OFF.intersection(_stop_reasons(record))
+        if reasons and _is_draft(prediction, record, table):
             cut_off.append(f"{record.where} ({min(reasons)})")
             prediction = replace(prediction, verdict="", explanation="")
         predictions.append(prediction)
@@ -181,10 +178,14 @@ def _texts(record: Record) -> dict[str, str]:
     return {path: cell for path, cell in found.items() if isinstance(cell, str)}
 
 
-def _stop_columns(table: Table) -> set[str]:
-    """Return the columns or paths that say why a model stopped writing."""
-    cells = (cell for record in table.sample[:SAMPLE_ROWS] for cell in record.fields.items())
-    return {path for cell in cells for path in paths(*cell) if STOP_NAME.fullmatch(path)}
+def _stop_reasons(record: Record) -> Iterator[str]:
+    """Yield why the model stopped writing. A log may say so only of the replies that it cut off."""
+    for name, cell in record.fields.items():
+        if isinstance(cell, str) and cell.startswith("{") and "reason" in cell.lower():
+            cell = lenient(unpacked)(cell)
+        for path in filter(STOP_NAME.search, paths(name, cell)):
+            # An enum is printed with its class's name, as in FinishReason.MAX_TOKENS.
+            yield str(dig({name: cell}, path)).lower().rpartition(".")[2]
 
 
 def _is_draft(prediction: Prediction, record: Record, table: Table) -> bool:

@@ -1,5 +1,6 @@
 """The ratings that `factbench score` reads, from one file or several, as one table."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from claims.formats.cells import read_filled
 from claims.formats.checker_columns import STATED_WORDS
 from claims.formats.columns import UNNAMED, log
 from claims.formats.files import Source, file_name
-from claims.formats.items import is_same_claim, letters_of
+from claims.formats.items import claim_finder, is_same_claim, letters_of
 from claims.formats.problems import naming, quoted
 from claims.formats.rating_files import RATING_COLUMNS, RatingFile, read_rating_file
 from claims.formats.rating_sheets import Scale, untypeset
@@ -29,6 +30,7 @@ __all__ = ["RATING_COLUMNS", "RatingTable", "read_ratings"]
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Cell = TypeVar("Cell", str, date)
+PROMPT = re.compile(r"(?i)(?:user|full|model)?[ _]?(?:prompt|input|question|query)(?:[ _]text)?")
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ def read_ratings(
         raise InputError(f"a column that was named is in none of the files: {named}")
     if is_several:
         _restore_zeros(files)
+        _take_texts_from_prompts(files)
         _name_claims_alike(files, titles)
         _refuse_a_stranger(files, titles)
     return _joined(files)
@@ -113,6 +116,22 @@ def _restore_zeros(files: Sequence[RatingFile]) -> None:
     longest = {name.lstrip("0"): name for name in sorted(set().union(*numbers), key=len)}
     for file, own in zip(files, numbers, strict=True):
         file.names = [longest[name.lstrip("0")] if name in own else name for name in file.names]
+
+
+def _take_texts_from_prompts(files: Sequence[RatingFile]) -> None:
+    """Give a file that has no texts those that its prompts quote, so that they check its ids."""
+    known = {letters_of(text): text for file in files for text in sorted(set(file.texts))}
+    known.pop("", None)
+    if not known:
+        return
+    last_quoted = claim_finder(list(known))
+    for file in files:
+        column = next(filter(PROMPT.fullmatch, file.details), None)
+        if column and not any(file.texts):
+            texts = [known.get(last_quoted(letters_of(cell)), "") for cell in file.details[column]]
+            pairs = {(name, text) for name, text in zip(file.names, texts, strict=True) if text}
+            if len(pairs) == len({text for _, text in pairs}):  # or they are only examples
+                file.texts = texts
 
 
 def _name_claims_alike(files: Sequence[RatingFile], titles: Sequence[str]) -> None:

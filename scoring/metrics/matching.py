@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from claims.formats.items import (
     CHECKED_ROWS,
     GoldItem,
     Prediction,
+    claim_finder,
     is_same_claim,
     letters_of,
     text_key,
@@ -74,7 +75,7 @@ def _checked_places(
     if places and all(claim in prompt for claim, prompt in pairs if prompt):
         return places, method
 
-    last_quoted = _claim_finder(claims)
+    last_quoted = claim_finder(claims)
     quoted = [last_quoted(prompt) for prompt in prompts]
     if all(quoted):
         named = [replace(one, claim=text) for one, text in zip(predictions, quoted, strict=True)]
@@ -94,24 +95,6 @@ def _checked_places(
         f"its prompt, {_excerpt(predictions[number].prompt)}, does not quote the claim that it "
         f"should. {_ANOTHER_SET} If the prompts reword the claims, add --prediction-column prompt=",
     )
-
-
-def _claim_finder(claims: Sequence[str]) -> Callable[[str], str]:
-    """Return a search for the last claim in a prompt, since any before it are examples."""
-    known = set(claims) - {""}
-    tail = min(12, *map(len, known))
-    lengths = defaultdict(set)
-    for claim in known:
-        lengths[claim[-tail:]].add(len(claim))
-
-    def last_quoted(prompt: str) -> str:
-        for end in range(len(prompt), tail - 1, -1):
-            for length in sorted(lengths.get(prompt[end - tail : end], ()), reverse=True):
-                if length <= end and prompt[end - length : end] in known:
-                    return prompt[end - length : end]
-        return ""
-
-    return last_quoted
 
 
 def _places(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> tuple[list[int], str]:

@@ -211,3 +211,19 @@ def test_codes_beside_their_names_are_not_taken_for_truth_values(column):
     rows = [["claim", "agent", "label", column], [FERRY, "a", 0, "true"], [LANE, "a", 1, "false"]]
     with pytest.raises(InputError, match=f"label and {column} could each be the value"):
         read_ratings(as_csv(rows).encode())
+
+
+def test_a_checkers_prompts_overrule_its_own_numbering():
+    first = [
+        {"id": 1, "claim": FERRY, "verdict": "true"},
+        {"id": 2, "claim": LANE, "verdict": "false"},
+    ]
+    second = [
+        {"id": 1, "prompt": f"Is it so? {LANE}", "verdict": "false"},
+        {"id": 2, "prompt": f"Is it so? {FERRY}", "verdict": "true"},
+    ]
+    table = read_ratings(content(first), content(second))
+    said = {
+        (table.texts[claim], value) for claim, value in zip(table.claim, table.value, strict=True)
+    }
+    assert (said, len(table.value)) == ({(FERRY, 1), (LANE, 0)}, 4)

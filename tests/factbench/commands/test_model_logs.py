@@ -305,3 +305,19 @@ def test_sentences_are_not_scored_against_evidence_that_has_only_ids():
     gold = [{"id": 1, "claim": FERRY, "label": "SUPPORTS", "evidence": [[[1, 2, "Ferry", 3]]]}]
     found = report([{"id": 1, "verdict": "true", "evidence": ["It sails on the hour."]}], gold)
     assert (found["recall_at_5"], found["fever_score"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        {"llm_finish_reason": "length"},
+        {"incomplete_details": {"reason": "max_output_tokens"}},
+        {"metadata": '{"finish_reason": "length"}'},
+        {"metadata": "{'finish_reason': 'length'}"},
+    ],
+)
+def test_a_log_may_mark_only_the_replies_that_were_cut_off(mark):
+    gold = [{"id": n, "claim": f"Ferry {n} is late.", "label": "true"} for n in range(60)]
+    run = [{"id": n, "response": "The claim is true. But"} for n in range(60)]
+    run[-1] |= mark
+    assert report(run, gold)["missing"] == 1
