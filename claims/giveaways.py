@@ -131,7 +131,7 @@ def _is_a_fact_check(url: str) -> bool:
 
 def _fact_checks(claims: Sequence[Details], *, is_labelled: bool) -> set[str]:
     """The sources that are on a checker's site, or whose address has a verdict in it."""
-    checkers = {_site(claim["review_url"]) for claim in claims if claim.get("review_url")}
+    checkers = {_site(claim.get("review_url") or "") for claim in claims} - {""}
     linked = [sites for claim in claims if (sites := set(map(_site, _values(claim, "sources"))))]
     if is_labelled and not checkers and len(linked) > 1:
         site, count = Counter(site for sites in linked for site in sites).most_common(1)[0]

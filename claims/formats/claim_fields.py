@@ -82,8 +82,8 @@ DETAILS = {
         by_content=lambda cells: _mostly(lambda c: len(c) < 20 and FACT_CHECK.match(c), cells),
     ),
     "review_url": Field(
-        "review_url fact_check_url fact_check_link | claimreview*url | url | link | source_url"
-        " | source",
+        "review_url fact_check_url fact_check_link fact_checking_article | claimreview*url",
+        loose="url | link | source_url | source",
         fits=holds_reviews,
         must_fit=True,
     ),

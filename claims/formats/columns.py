@@ -58,7 +58,7 @@ class Field:
     names: str = ""
     loose: str = ""  # lower ranks, of names that often mean something else
     fits: Callable[[Cells], bool] = any  # whether a column's cells look like it
-    must_fit: bool = False
+    must_fit: bool = False  # of its loose names if it has any, and otherwise of all
     by_content: Callable[[Cells], bool] | None = None  # which could be it, if no name matches
     # Whether a column of any name could be it too, given the cells of a loosely named one.
     rival: Callable[[str, Cells, Cells], bool] | None = None
@@ -296,9 +296,10 @@ class Table:
 
         ranks = [_named(rank, prefix, pool) for rank in f"{field.names}|{field.loose}".split("|")]
         for number, found in chain(enumerate(map(fitting, ranks)), enumerate(ranks)):
-            if found and (not field.must_fit or fitting(found)):
+            is_loose = number > field.names.count("|")
+            must_fit = field.must_fit and (is_loose or not field.loose)
+            if found and (not must_fit or fitting(found)):
                 cells = self.cells(found[0])
-                is_loose = number > field.names.count("|")
                 if field.rival and (is_loose or (field.by_content and _is_constant(cells))):
                     unused = self.unused() if field.by_content else self.unused_paths()
                     others = (c for c in unused if field.allows(c, prefix) and c not in found)

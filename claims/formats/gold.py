@@ -78,8 +78,6 @@ ANSWER = {
     "posts": Field("posts post"),
 }
 CONTEXT = DETAILS | {"place": Field("place | location | country")}
-# These names need no test of whether their addresses look like a fact-checker's.
-NAMED_REVIEW = Field("review_url fact_check_url fact_check_link fact_checking_article")
 GOLD_COLUMNS = {"claim": replace(CLAIM, by_content=None, rival=None), **ANSWER, **CONTEXT, **STATUS}
 MOST_CLASSES = 50
 # A task's package holds its gold just as `GoldItem` does.
@@ -185,7 +183,7 @@ def _choose(table: Table, warn: Callable[[str], object]) -> None:
         if not is_inside:
             table.lacks("label")
     table.refuse_ignored_status()
-    for name, field in [("review_url", NAMED_REVIEW), *CONTEXT.items()]:  # these stop nothing
+    for name, field in CONTEXT.items():  # these stop nothing
         try:
             table.choose({name: field})
         except InputError as error:

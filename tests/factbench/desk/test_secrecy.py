@@ -106,7 +106,7 @@ def test_an_archived_source_is_told_from_an_archived_fact_check(load):
         "review_url": lambda n: f"{archive}desk.example/{n}",
         "source_url": lambda n: f"{archive}{'desk' if n == 0 else 'town'}.example/about",
     }
-    load(table(4, **links), "--column", "review_url=review_url")
+    load(table(4, **links))
     assert {number(claim) for claim in served() if claim["sources"]} == {1, 2, 3}
 
 
