@@ -20,6 +20,8 @@ from scoring.services import nullable
 
 # The most boards of each kind. The commonest are kept, and of months the latest.
 MOST_TAGS, MOST_LANGUAGES, MOST_PAIRS, MOST_MONTHS = 60, 200, 40, 36
+# A slice's gap from the other claims takes a pass over nearly all answers, so only leaders get one.
+WITH_A_GAP = 20
 
 # A scorecard's columns, with `position` (from 1) and the `agent` and `organisation` themselves.
 Row = dict[str, Any]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import Exists, OuterRef, Q
 
-from benchmarks.accuracy import MOST_LANGUAGES, MOST_MONTHS, MOST_PAIRS, MOST_TAGS
+from benchmarks.accuracy import MOST_LANGUAGES, MOST_MONTHS, MOST_PAIRS, MOST_TAGS, WITH_A_GAP
 from benchmarks.models import Acceptance, AccuracyBoard, Board, EarlyBoard
 from benchmarks.snapshot import Labels
 from claims.bulk import Hex
@@ -20,6 +20,7 @@ from scoring.engine.corrections import first_versions
 from scoring.engine.snapshot import Snapshot
 from scoring.scorecard.board import Scorecard
 from scoring.scorecard.card import scorecard
+from scoring.scorecard.slices import with_gaps
 
 
 class Slice(NamedTuple):
@@ -37,13 +38,16 @@ def accuracy_boards(
     organisations = dict(Agent.objects.values_list("id", "organisation"))
     on_the_web = references.judged & _fact_checked_in_time(board, snapshot)
     cards = {references.counted.tobytes(): audited.card}  # slices often hold the same claims
+    leaders = audited.card.columns["agent"][:WITH_A_GAP]
+    leaders_answers = answers.of_agents(leaders)
     boards = []
     for slice_, claims in _slices(references.counted, labels, record):
         if (key := claims.tobytes()) not in cards:
             headline = audited.card.about.headline
-            cards[key] = scorecard(
+            card = scorecard(
                 answers, references, headline=headline, unranked=unranked, within=claims
             )
+            cards[key] = with_gaps(card, leaders_answers, references, agents=leaders, within=claims)
         boards.append(
             AccuracyBoard(
                 board=board,

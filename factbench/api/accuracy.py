@@ -47,6 +47,8 @@ class AccuracyRowSerializer(serializers.Serializer[Any]):
         for name, figure in FIGURES.items():
             fields[name] = _OptionalFigure(help_text=f"{figure.title}. {figure.meaning}".strip())
             fields[f"{name}_low"], fields[f"{name}_high"] = _OptionalFigure(), _OptionalFigure()
+        fields["gap"] = _OptionalFigure(help_text="A slice's headline less the other claims'.")
+        fields["gap_low"], fields["gap_high"] = _OptionalFigure(), _OptionalFigure()
         return fields
 
 

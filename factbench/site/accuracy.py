@@ -135,6 +135,7 @@ def accuracy_section(request: HttpRequest, benchmark: Benchmark, tag: str) -> di
         "lead": accuracy_lead(whole),
         "page": page,
         "view": board_view(board, rows) if board and rows and board.card.about.judged else None,
+        "gaps": _gaps_from_the_rest(board, rows) if board else [],
         "tags": tags[:TAGS_ON_SHOW],
         "more_tags": tags[TAGS_ON_SHOW:],
         "language": language,
@@ -149,6 +150,15 @@ def accuracy_section(request: HttpRequest, benchmark: Benchmark, tag: str) -> di
         ).exists(),
         "provisional_below": PROVISIONAL_BELOW,
     }
+
+
+def _gaps_from_the_rest(board: AccuracyBoard, rows: list[Row]) -> list[tuple[Row, Cell]]:
+    """On a slice's board: each row that has a gap from the other claims, with that gap."""
+    return [
+        (row, Cell(board.headline, row["gap"], row["gap_low"], row["gap_high"]))
+        for row in rows
+        if row.get("gap") is not None
+    ]
 
 
 def _early_section(request: HttpRequest, benchmark: Benchmark) -> dict[str, Any]:

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from scoring.arrays import Flags, Floats
+from scoring.arrays import Flags, Floats, Ints
+from scoring.scorecard.board import Scorecard
 from scoring.scorecard.estimates import Estimator
 from scoring.scorecard.figures import FIGURES
 from scoring.scorecard.intervals import CONFIDENCE, rounded
 from scoring.scorecard.sample import JUDGED_FOR_A_CLASS, Answers, References
 
 BLANK = "(none)"
+JUDGED_FOR_A_GROUP = 5  # with fewer judged claims, a slice is compared with no other
 
 
 class Gap(NamedTuple):
@@ -96,3 +99,26 @@ def _shared_classes(one: References, other: References) -> Flags:
     if shared.sum() < 2:
         shared = one.classes_that_count() & other.classes_that_count()
     return shared & (shared.sum() > 1)
+
+
+def with_gaps(
+    card: Scorecard, answers: Answers, references: References, *, agents: Ints, within: Flags
+) -> Scorecard:
+    """Add `gap`, with its `_low` and `_high`: a slice's headline less that of the other claims.
+
+    Args:
+        card: the slice's scorecard. It is returned as it is if either side has too few verdicts.
+        answers: the answers of the agents that get a gap, from `Answers.of_agents(agents)`.
+        references: the sample of all the claims.
+        agents: those agents' numbers on the card.
+        within: the claims of the slice.
+    """
+    judged = references.judged
+    if min(judged[within].sum(), judged[~within].sum()) < JUDGED_FOR_A_GROUP:
+        return card
+    found = gap(answers, references, first=within, second=~within, figure=card.about.headline)
+    _, rows, places = np.intersect1d(card.columns["agent"], agents, return_indices=True)
+    values = np.full((3, len(card)), np.nan)
+    values[:, rows] = np.array([found.value, found.low, found.high])[:, places]
+    columns = dict(zip(("gap", "gap_low", "gap_high"), values, strict=True))
+    return replace(card, columns=card.columns | columns)

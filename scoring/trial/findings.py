@@ -15,7 +15,7 @@ from scoring.scorecard.comparisons import Difference, Pairs
 from scoring.scorecard.estimates import Estimator
 from scoring.scorecard.figures import FIGURES
 from scoring.scorecard.sample import Answers, References
-from scoring.scorecard.slices import flags_of, gap, members
+from scoring.scorecard.slices import JUDGED_FOR_A_GROUP, flags_of, gap, members
 from scoring.trial.triage import Calls, Triage, own_calls, panel_calls, triage
 
 Json = dict[str, Any]
@@ -24,7 +24,6 @@ MOST_CHECKERS = 12  # a report is about the leaders; agents.csv has them all
 MOST_TRIAGED = 200
 MOST_GROUPS = 8  # of a column, the largest first
 MOST_MONTHS = 24  # the latest
-JUDGED_FOR_A_GROUP = 5
 EXAMPLES = 3
 MISTAKES = {"false_alarm": (TRUE, FALSE), "false_pass": (FALSE, TRUE)}  # the reference, the answer
 # Standard errors that a lead must span to be clear at all, and to come out clear 4 times in 5.

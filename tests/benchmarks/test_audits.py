@@ -54,6 +54,11 @@ def test_one_better_agent_beats_a_herd_that_shares_its_errors(clock, visitor):
     assert audit.board(language="EN")[1]["better"]["accuracy"] == approx(0.95)
     assert audit.board(tag="sport", language="en-GB")[1]["better"]["accuracy"] == approx(0.9)
     assert audit.board(tag="unused")[1] == {}
+    health, sport = (audit.board(tag=tag)[1] for tag in ("health", "sport"))
+    herd = health["herd-1"]
+    assert herd["gap"] == approx(herd["overall"] - 1) == -sport["herd-1"]["gap"]
+    assert herd["gap_low"] < herd["gap"] < herd["gap_high"] < 0 < sport["better"]["gap_high"]
+    assert "gap" not in better and "gap" not in audit.board(tag="winter")[1]["better"]
 
     lead = visitor.read(f"{audit.path}comparison/", first="herd-1", second="better")
     assert (lead["difference"], lead["clear"]) == (

@@ -40,6 +40,9 @@ def test_the_pages_say_who_is_right_and_where_an_agent_erred(clock, read):
     assert "Always saying false gets 0.429" in read("/")
     assert re.search(r"worse .* 0\.000", read("/benchmarks/winter/", tag="health", language="fr"))
     assert "No figure for this choice" in read("/benchmarks/winter/", language="de")
+    health = read("/benchmarks/winter/", tag="health")
+    assert re.search(r"Against the other claims .* worse −1\.000 −1\.\d+ to −0\.", health)
+    assert "Against the other claims" not in page
 
     comparison = "/benchmarks/winter/comparison/"
     assert "better is ahead" in read(comparison, first="worse", second="better")
