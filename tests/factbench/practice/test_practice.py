@@ -61,7 +61,10 @@ def test_a_right_agent_has_its_scorecard_and_its_one_mistake_is_its_costliest_ca
     assert (accuracy["judged"], accuracy["false_pass"]) == (61, 1 / 30)
     worst = truth["costliest"][0]
     assert (worst["text"], worst["rating"], worst["label"]) == ("7 is an even number.", 1, 0)
-    assert report == on_parity("number % 2 == 0 or number == 7")
+    again = on_parity("number % 2 == 0 or number == 7")
+    for one in (report, again):  # a busy machine takes long enough for the time to be reported
+        one["boards"]["truth"]["effort"].pop("seconds", None)
+    assert report == again
     assert on_parity("number % 2 == 1")["boards"]["truth"]["points"] < 0 < truth["points"]
 
 
