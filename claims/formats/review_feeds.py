@@ -9,7 +9,8 @@ from typing import Any
 
 from claims import limits
 from claims.errors import InputError
-from claims.formats.claim_reviews import Node, find_reviews, is_review, nodes, text_of
+from claims.formats.cells import as_list
+from claims.formats.claim_reviews import Node, find_reviews, is_review, text_of
 from claims.formats.dates import published_time
 from claims.formats.files import decode
 from claims.formats.found import FoundClaim
@@ -35,11 +36,13 @@ def reviews_in_feed(content: bytes, *, since: datetime) -> list[FoundClaim]:
         if "item" not in node:
             return node
         # A DataFeedItem, whose date stands in for a review's own.
-        for review in filter(is_review, nodes(node["item"])):
-            if not published_time(text_of(review.get("datePublished"))):
-                review["datePublished"] = node.get("dateCreated") or node.get("dateModified")
-        reviews = list(find_reviews(node, ""))
-        return None if reviews and not recent(reviews, since) else node
+        dates = []
+        for review in as_list(node["item"]):
+            if isinstance(review, dict) and is_review(review):
+                if not (published_at := _published_at(review)):
+                    review["datePublished"] = node.get("dateCreated") or node.get("dateModified")
+                dates.append(published_at or _published_at(review))
+        return None if dates and all(date and date < since for date in dates) else node
 
     decoder = json.JSONDecoder(object_hook=unless_old, strict=False)
     documents = list(_documents(decode(content), decoder))
@@ -63,6 +66,10 @@ def recent(reviews: Iterable[FoundClaim], since: datetime) -> list[FoundClaim]:
         return review.claimed_on is None or review.claimed_on >= since.date()
 
     return list(filter(is_recent, reviews))
+
+
+def _published_at(review: Node) -> datetime | None:
+    return published_time(text_of(review.get("datePublished")))
 
 
 def _documents(text: str, decoder: json.JSONDecoder) -> Iterator[Any]:
