@@ -33,21 +33,23 @@ LANGUAGES |= {"portuguese": "pt", "arabic": "ar", "hindi": "hi", "russian": "ru"
 
 def _mostly(test: Callable[[str], object], cells: Cells) -> bool:
     filled = list(filter(None, cells))
-    return sum(map(bool, map(test, filled))) > len(filled) / 2
+    return sum(1 for cell in filled if test(cell)) > len(filled) / 2
 
 
 def holds_words(cells: Cells) -> bool:
     """Whether a column holds phrases, and not ids, flags, names of one word or dates."""
-    return _mostly(lambda cell: _is_words(cell, 1), cells)
+    return _mostly(lambda cell: _is_words(cell, spaces=1), cells)
 
 
 def holds_sentences(cells: Cells) -> bool:
-    return _mostly(lambda cell: _is_words(cell, 2), cells)
+    return _mostly(lambda cell: _is_words(cell, spaces=2), cells)
 
 
 def _is_words(cell: str, spaces: int) -> bool:
+    # Chinese, Japanese and Korean begin at U+2E80, and need no spaces between their words.
     has_words = len(cell.split()) > spaces or (len(cell) > 3 * spaces and max(cell) > "\u2e80")
-    return has_words and not re.match(r"\d+[-/.]\d+[-/.]\d|\w{3} \w{3} \d\d \d\d:", cell)
+    is_date = re.match(r"\d+[-/.]\d+[-/.]\d|\w{3} \w{3} \d\d \d\d:", cell)
+    return has_words and not is_date
 
 
 def holds_reviews(cells: Cells) -> bool:
@@ -60,8 +62,10 @@ def holds_reviews(cells: Cells) -> bool:
 
 def _gives_a_verdict(address: list[str]) -> bool:
     slug = address[-1].rstrip("/").rpartition("/")[2].split("-")
-    ends = filter(None, map(read_verdict, (slug[0], slug[-1]) if len(slug) > 1 else ()))
-    return any(verdict.verdict != "true" for verdict in ends)
+    if len(slug) < 2:
+        return False
+    at_its_ends = (read_verdict(slug[0]), read_verdict(slug[-1]))
+    return any(verdict and verdict.verdict != "true" for verdict in at_its_ends)
 
 
 CLAIM = Field(
@@ -174,7 +178,7 @@ class Details:
         self.parsers = {name: parse for name, parse in parsers.items() if name in table.columns}
 
     def of(self, record: Record, report: Report | None = None) -> dict[str, Any]:
-        """The fields that the record has. A bad cell raises InputError, unless it is reported."""
+        """Read the fields that a record has. A bad cell raises InputError, unless it is reported."""
         found: dict[str, Any] = {}
         for name, parse in self.parsers.items():
             cell = record.fields.get(self.table.columns[name])
@@ -240,9 +244,11 @@ def _sources(value: Any) -> tuple[Source, ...]:
     for item in _items(value):
         if not isinstance(item, dict):
             sources += [Source(url=url) for url in _addresses(item)]
-        elif any(words := [read_text(item.get(name)) for name in ("url", "quote", "speaker")]):
+            continue
+        url, quote, speaker = (read_text(item.get(name)) for name in ("url", "quote", "speaker"))
+        if url or quote or speaker:
             published = read_time(item["published_at"]) if item.get("published_at") else None
-            sources.append(Source(words[0], words[1], words[2], published))
+            sources.append(Source(url=url, quote=quote, speaker=speaker, published_at=published))
     return tuple(sources)
 
 

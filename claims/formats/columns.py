@@ -102,7 +102,7 @@ class Table:
         self.orders: dict[str, str | None] = {}  # of day, month and year, by field
         self.left_out: Counter[str] = Counter()
         self.head = list(islice(records, SAMPLE_ROWS))  # as the file has them
-        if self.head[1:] and _is_blank_heading(self.head[0]):
+        if len(self.head) > 1 and _is_blank_heading(self.head[0]):
             del self.head[0]
         self.format = next((one for one in formats if self.head and one.fits(self.head)), TABLE)
         self.sample: list[Record] = []
@@ -112,7 +112,8 @@ class Table:
 
     def reshape(self, rows: Reshape) -> None:
         """Go on with the records that `rows` makes of the present ones."""
-        self._rest, self.present = iter(rows(chain(self.sample, self._rest))), {}
+        self._rest = iter(rows(chain(self.sample, self._rest)))
+        self.present = {}
         self.sample = [self._respelled(record) for record in islice(self._rest, SAMPLE)]
         self.is_all_sampled = len(self.sample) < SAMPLE
 
@@ -162,14 +163,29 @@ class Table:
         )
 
     def choose_unnamed(self, verdict: str, meanings: Meanings) -> None:
-        """With no header: a column of verdicts beside one of ids or claims, as shared tasks ask."""
+        """In a file with no header, find a column of verdicts beside one of ids or claims."""
         if self.chosen or not all(map(UNNAMED.fullmatch, self.present)):
             return
         cells = {column: self.cells(column) for column in self.present}
-        answers = [c for c in cells if holds_verdicts(list(map(meanings.of, cells[c])))]
-        answers = answers or [c for c in cells if set(cells[c]) <= DIGITS and not is_key(cells[c])]
-        keys = [c for c in cells if c not in answers and is_key(cells[c])]
-        keys = [c for c in keys if not any(map(FRACTION.fullmatch, cells[c]))]  # no scores
+        answers = [
+            column
+            for column, values in cells.items()
+            if holds_verdicts([meanings.of(value) for value in values])
+        ]
+        if not answers:
+            answers = [
+                column
+                for column, values in cells.items()
+                if set(values) <= DIGITS and not is_key(values)
+            ]
+        scores = [
+            column for column, values in cells.items() if any(map(FRACTION.fullmatch, values))
+        ]
+        keys = [
+            column
+            for column, values in cells.items()
+            if is_key(values) and column not in answers + scores
+        ]
         if len(answers) == 1 and len(keys) == 1:
             is_text = any(" " in cell for cell in cells[keys[0]])
             self.columns |= {verdict: answers[0], "claim" if is_text else "id": keys[0]}
@@ -202,7 +218,7 @@ class Table:
                 )
 
     def records(self, *required: str) -> Iterator[Record]:
-        """The records that count. A format with gaps leaves out those that lack a `required`."""
+        """Yield the records that count. A format with gaps may lack a `required` field in others."""
         nested = [column for column in self.columns.values() if column not in self.present]
         is_plain = not (nested or self.format.has_gaps or {"skip", "keep"} & self.columns.keys())
         for record in chain(self.sample[:], self._rest):
@@ -219,7 +235,7 @@ class Table:
                 yield record
 
     def read(self, record: Record, name: str, parse: Callable[[Any], Read]) -> Read:
-        """A field's value. A list of one value is that value."""
+        """Read one field of a record. A list of one value is taken as that value."""
         column = self.columns.get(name, "")
         cell = record.fields.get(column) if column else None
         try:
@@ -240,7 +256,7 @@ class Table:
         return self.orders.get(name) or (find_order(cells) if name in self.columns else None)
 
     def advice(self, name: str, column: str) -> str:
-        """The option that names the column, as it is typed in a shell."""
+        """Write the option that names the column, as it is typed in a shell."""
         return f"{self.option} {name}={shlex.quote(column[:80])}"
 
     def cells(self, column: str) -> list[str]:
@@ -258,7 +274,7 @@ class Table:
 
     def listed(self) -> str:
         columns = self._paths(self.present)
-        return ", ".join(map(quoted, columns[:15])) + (" and more" if columns[15:] else "")
+        return ", ".join(map(quoted, columns[:15])) + (" and more" if len(columns) > 15 else "")
 
     def shown(self, column: str) -> str:
         values = (only_item(dig(record.fields, column)) for record in self.sample[:200])
@@ -275,13 +291,16 @@ class Table:
         return f"{read} Rows left out: {left_out}." if left_out else read
 
     def _find(self, name: str, column: str) -> str:
-        """A column or a dotted path, as the file writes it. A date's may end in its order."""
-        if column[-4:-3] == ":" and column[-3:] in ORDERS:
-            column, self.orders[name] = column[:-4], column[-3:]
+        """Find a column or a dotted path as the file spells it. A date's may end in ":dmy"."""
+        before, colon, order = column.rpartition(":")
+        if colon and order in ORDERS:
+            column = before
+            self.orders[name] = order
         is_path = "." in column and any(dig(r.fields, column) is not None for r in self.sample)
         return column if is_path or column in self.present else self.find(column) or ""
 
     def _candidates(self, name: str, field: Field) -> list[str]:
+        """List the columns that could be a field's: by the format, by name, or else by content."""
         if (own := self.format.columns.get(name)) is not None:
             named = (self._own_columns(name, rank) for rank in own.split("|"))
             found = next(filter(None, named), [])
@@ -295,6 +314,7 @@ class Table:
             return [column for column in columns if field.fits(self.cells(column))]
 
         ranks = [_named(rank, prefix, pool) for rank in f"{field.names}|{field.loose}".split("|")]
+        # Go down the ranks for columns whose cells fit too, and then again for names alone.
         for number, found in chain(enumerate(map(fitting, ranks)), enumerate(ranks)):
             is_loose = number > field.names.count("|")
             must_fit = field.must_fit and (is_loose or not field.loose)
@@ -333,9 +353,11 @@ class Table:
         if "keep" in self.columns and keep not in YES | {"approved", "accepted", "passed"}:
             return "not marked to keep"
         is_void = self.format.void and self.format.void(record.fields)
-        for column in self.columns.values() if is_void else ():  # what the worker was shown stays
-            if not (self.format.inputs and column.startswith(self.format.inputs)):
-                record.fields[column] = None
+        if is_void:
+            for column in self.columns.values():
+                was_shown_to_worker = self.format.inputs and column.startswith(self.format.inputs)
+                if not was_shown_to_worker:
+                    record.fields[column] = None
         if self.format.has_gaps and any(self.read(record, name, is_missing) for name in required):
             return "rejected or skipped" if is_void else "empty"
         return ""
@@ -369,10 +391,18 @@ def open_table(
     report: Report = refuse,
     may_lack_chosen: bool = False,
 ) -> Iterator[Table]:
-    """The file as a Table with the user's `chosen` columns, which says afterwards what was read.
+    """Open a file as a Table, and log what was read when it is closed.
 
-    `option` is how a user names a column. The names of the `header` fields, or else of all, tell
-    the header from title rows.
+    Args:
+        source: The file's path, or its bytes.
+        name: What to call the file. Its extension is a hint to the format.
+        fields: The fields that the reader knows, by name.
+        chosen: The column of each field that the user has named.
+        formats: The known formats to try, in order.
+        option: The option with which a user names a column, for advice in refusals.
+        header: The fields whose names tell the header from title rows. By default, all of them.
+        report: Called as `report(where, message)` for each bad record.
+        may_lack_chosen: Whether to pass over a chosen column that the file does not have.
     """
     chosen = chosen or {}
     usual = (f"{fields[one].names} {fields[one].loose}" for one in header or fields)
@@ -391,7 +421,7 @@ def open_table(
 
 
 def parse_choice(text: str, bare: str = "") -> tuple[str, str]:
-    """The two sides of `FIELD=COLUMN`. A COLUMN alone is the `bare` field's, if there is one."""
+    """Split `FIELD=COLUMN`. A COLUMN alone is the `bare` field's, if there is one."""
     name, sign, column = text.partition("=")
     if not (name.strip() and (sign or bare)):
         raise InputError(f"{quoted(text)} needs a name on each side of an = sign: FIELD=COLUMN")

@@ -76,7 +76,7 @@ class Pairs:
         self.could_lose = np.array(falls).clip(0)
 
     def between(self, first: int, second: int, lead: float) -> Difference:
-        """The first's figure less the second's is `lead`."""
+        """Compare two agents. `lead` is the first's figure less the second's."""
         pair, leads = (first, second), np.full_like(self.freedom, lead)
         low, high = self.intervals(leads)
         sure_lead = max(lead - self.could_lose[pair], -lead - self.could_lose.T[pair], 0)

@@ -134,7 +134,8 @@ class Trial:
         """Each group against the rest. Two groups are one comparison."""
         groups = self._slices(members(cells))
         usable = [name for name, claims in groups.items() if self._is_usable(claims)][:MOST_GROUPS]
-        is_a_pair = len(groups) == len(usable) == 2 and not np.logical_and(*groups.values()).any()
+        both_usable = len(groups) == 2 and len(usable) == 2
+        is_a_pair = both_usable and not np.logical_and(*groups.values()).any()
         compared = usable[:1] if is_a_pair else usable
         compared = [name for name in compared if self._is_usable(~groups[name])]
         figures = self.card.about.headline, *MISTAKES
