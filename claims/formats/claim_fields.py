@@ -178,7 +178,7 @@ class Details:
         self.parsers = {name: parse for name, parse in parsers.items() if name in table.columns}
 
     def of(self, record: Record, report: Report | None = None) -> dict[str, Any]:
-        """Read the fields that a record has. A bad cell raises InputError, unless it is reported."""
+        """Read a record's fields. A bad cell raises InputError, unless it is reported."""
         found: dict[str, Any] = {}
         for name, parse in self.parsers.items():
             cell = record.fields.get(self.table.columns[name])

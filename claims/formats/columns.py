@@ -218,7 +218,10 @@ class Table:
                 )
 
     def records(self, *required: str) -> Iterator[Record]:
-        """Yield the records that count. A format with gaps may lack a `required` field in others."""
+        """Yield the records that count.
+
+        In a format with gaps, a record that lacks a `required` field is left out.
+        """
         nested = [column for column in self.columns.values() if column not in self.present]
         is_plain = not (nested or self.format.has_gaps or {"skip", "keep"} & self.columns.keys())
         for record in chain(self.sample[:], self._rest):
