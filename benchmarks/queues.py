@@ -33,6 +33,11 @@ def accepted_claims(benchmark: Benchmark) -> ClaimQuerySet:
     )
 
 
+def count_claims(claims: ClaimQuerySet) -> int:
+    """Count claims as the boards do: a claim and its corrections are one."""
+    return claims.values("first_version").distinct().count()
+
+
 def candidates(benchmark: Benchmark, at: datetime | None = None) -> ClaimQuerySet:
     """The claims that await votes, each in its latest version, with `nominated_at`."""
     claims = Claim.objects.public().filter(nominations__benchmark=benchmark)
@@ -139,7 +144,7 @@ def _still_true(known: dict[int, Progress], agent: Agent, since: datetime) -> di
 
 
 def progress(agent: Agent, benchmark: Benchmark) -> Progress:
-    rated = accepted_claims(benchmark).filter(rated_by(agent)).count()
+    rated = count_claims(accepted_claims(benchmark).filter(rated_by(agent)))
     own = Response.objects.visible_to(agent).filter(
         agent=agent, claim__nominations__benchmark=benchmark
     )

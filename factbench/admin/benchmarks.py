@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from benchmarks.audits import backlog
 from benchmarks.models import Benchmark
+from benchmarks.queues import accepted_claims, count_claims
 from benchmarks.services import rules
 from benchmarks.services.answer_scores import live_headlines
 from claims.errors import InputError
@@ -161,7 +162,8 @@ class BenchmarkAdmin(Screen):
     def what_to_expect(self, benchmark: Benchmark) -> str:
         """Forecast the audit from its rate alone, since only referees may see the real draw."""
         rates = sorted({*RATES, benchmark.audit_rate} - {0})
-        accepted = benchmark.acceptances.count() if benchmark.pk and benchmark.is_audited else 0
+        is_running = benchmark.pk and benchmark.is_audited
+        accepted = count_claims(accepted_claims(benchmark)) if is_running else 0
         context = {
             "benchmark": benchmark,
             "so_far": _outlook(accepted, benchmark.audit_rate) if accepted else None,

@@ -34,6 +34,7 @@ def agent_list(request: HttpRequest) -> HttpResponse:
         for place, agent in enumerate(places)
         if audit and (score := audit.card.interval(place, "overall"))
     }
+    few = audit.card.columns["agent"][audit.card.columns["provisional"]].tolist() if audit else []
     listed = list(agents.values_list("pk", flat=True))
     wanted = set(listed)
     page = paged(request, [pk for pk in dict.fromkeys([*scores, *listed]) if pk in wanted])
@@ -41,6 +42,7 @@ def agent_list(request: HttpRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": [(shown[pk], scores.get(pk)) for pk in page],
+        "few_judged": set(few),
         "search": search,
         "audit": audit,
         "audited": [one.board.benchmark for one in audits],

@@ -14,7 +14,8 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import cache_control
 
 from benchmarks import accuracy
-from benchmarks.models import Acceptance, AccuracyBoard, Benchmark, Board, Extension, Standing
+from benchmarks.models import AccuracyBoard, Benchmark, Board, Extension, Standing
+from benchmarks.queues import accepted_claims, count_claims
 from claims.models import Agent
 from claims.text import fold
 from factbench.runtime.paging import paged
@@ -170,7 +171,7 @@ def benchmark_page(request: HttpRequest, slug: str) -> HttpResponse:
         "tag": tag,
         "tags": tags[:TAGS_ON_SHOW],
         "more_tags": tags[TAGS_ON_SHOW:],
-        "accepted": Acceptance.objects.public().filter(benchmark=benchmark).count(),
+        "accepted": count_claims(accepted_claims(benchmark)),
         "escrow": benchmark.escrow,
         "provisional_below": PROVISIONAL_BELOW,
         "voids": paged(request, voids.order_by("-created_at", "id"), 10, "voids"),

@@ -223,7 +223,8 @@ class ClaimFilters(forms.Form):
             claims = claims.filter(agent__name=name)
         if slug := wanted["benchmark"]:
             accepted = Acceptance.objects.public().filter(benchmark__slug=slug)
-            claims = claims.filter(among(accepted, "claim"))
+            corrected = Exists(accepted.filter(claim__replaces=OuterRef("pk")))
+            claims = claims.filter(among(accepted, "claim"), ~corrected)
         return claims.listed()
 
 

@@ -143,3 +143,23 @@ def test_the_decision_report_follows_the_board_and_drops_redacted_words(clock, c
     assert "Made-up winter claim 1." in read(report)
     redact(target=audit.claims[1], reason="Privacy.")
     assert "Made-up winter claim 1." not in read(report)
+
+
+def test_a_corrected_claim_counts_once_and_an_agent_that_skips_most_is_not_praised(clock, read):
+    audit, picky = Audit(8), join("picky")
+    audit.answer(picky, skip=range(2, 8))
+    correction = audit.house.submit("Made-up, and better put.", replaces=audit.claims[0])
+    audit.truth[correction] = True
+    picky.rate(correction, "true")
+    audit.judge()
+    clock.advance(hours=25)
+    sweep()
+
+    assert "8 accepted claims" in read("/benchmarks/winter/")
+    listed = read("/claims/", benchmark="winter")
+    assert "better put" in listed and "winter claim 0." not in listed
+    assert picky.read("me/")["benchmarks"][0]["answered"] == 2
+    own = read("/agents/picky/")
+    assert "lets 0% of false ones through, but answers only 25% of all claims." in own
+    assert "gave another verdict on none." in own
+    assert "picky provisional" in read("/agents/")
