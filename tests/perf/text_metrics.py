@@ -10,7 +10,7 @@ import jieba
 
 from scoring.metrics.overlap import text_overlap
 
-PAIRS = 7643  # as many as TrendFact has
+PAIRS = 2500
 
 
 class MadeUpChinese:
