@@ -33,10 +33,11 @@ def name_the_columns(apps: Any, schema_editor: Any) -> None:
         about |= {"format": 1, "headline": "closeness"}
         if board.constant is not None:
             about["constant_verdict"] = {0: "false", 1: "true"}.get(board.constant, "partial")
+        fields = np.dtype([(name, column.dtype) for name, column in columns.items()])
         np.savez(
             stored := io.BytesIO(),
             about=np.frombuffer(json.dumps(about).encode(), np.uint8),
-            rows=np.rec.fromarrays(list(columns.values()), names=list(columns)),
+            rows=np.rec.fromarrays(list(columns.values()), dtype=fields),
             confusion=np.zeros((len(standings), 0, 1)),
         )
         boards.filter(pk=pk).update(scorecard=stored.getvalue())

@@ -29,7 +29,7 @@ def scorecard_inputs(runs: Sequence[Sequence[ClaimResult]]) -> tuple[Answers, Re
     """Each run is an agent. The runs hold results for the same claims, in the same order."""
     results = [result for run in runs for result in run]
     classes = _classes(results)
-    index = {name: place for place, name in enumerate(classes.names)}
+    index: dict[str | None, int] = {name: place for place, name in enumerate(classes.names)}
     given = {key for result in results for key in result}
     read = {key for f in FIGURES.values() if isinstance(f, MeanFigure) for key in f.inputs}
     agent, claim = np.divmod(np.arange(len(results)), len(runs[0]))

@@ -104,7 +104,8 @@ class Scorecard:
     def to_bytes(self) -> bytes:
         """NumPy's .npz. The rows are one array, whose fields have the columns' names."""
         about = json.dumps({"format": FORMAT, **asdict(self.about)}).encode()
-        rows = np.rec.fromarrays(list(self.columns.values()), names=list(self.columns))
+        fields = np.dtype([(name, column.dtype) for name, column in self.columns.items()])
+        rows = np.rec.fromarrays(list(self.columns.values()), dtype=fields)
         stored = io.BytesIO()
         np.savez(stored, about=np.frombuffer(about, np.uint8), rows=rows, confusion=self.confusion)
         return stored.getvalue()

@@ -80,7 +80,7 @@ class Pairs:
         pair, leads = (first, second), np.full_like(self.freedom, lead)
         low, high = self.intervals(leads)
         sure_lead = max(lead - self.could_lose[pair], -lead - self.could_lose.T[pair], 0)
-        errors = np.nan_to_num(share(sure_lead, self._error(leads)[pair]))
+        errors = np.nan_to_num(share(np.array(sure_lead), self._error(leads)[pair]))
         return Difference(
             value=float(rounded(leads)[pair]),
             low=float(low[pair]),

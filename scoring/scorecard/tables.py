@@ -106,7 +106,7 @@ class Tables:
         sums = [np.bincount(cell, column[answers.claim], cells) for column in amounts.T.copy()]
         given = np.reshape(sums, (amounts.shape[1], answers.agent_count, self.size))
         skipped = amounts.sum(axis=0)[:, None] - given.sum(axis=2)
-        return np.concatenate([given, skipped[:, :, None]], axis=2).transpose(1, 0, 2).copy()
+        return np.concatenate([given, skipped[:, :, None]], axis=2).transpose(1, 0, 2).astype(float)
 
     def _confusion(self, cells: Floats) -> Confusion:
         return Confusion(cells, self.references.classes, self.macro)

@@ -13,7 +13,6 @@ from scipy.special import betaln, expit, gammaln, logit
 from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.audit.recalibration import recalibrate
 from scoring.scorecard.classes import NO_VERDICT
-from scoring.scorecard.confusion import share
 from scoring.scorecard.intervals import CONFIDENCE
 from scoring.scorecard.sample import Answers, References
 
@@ -90,7 +89,8 @@ def _with_stated_confidence(calls: Calls, answers: Answers, references: Referenc
 def _surer_than_usual(answers: Answers, *, group: Ints) -> Floats:
     """Each answer's stated confidence, in log odds above its group's mean; 0 if it states none."""
     stated = logit(answers.scores["confidence"].clip(1 - SUREST, SUREST))
-    usual = share(np.bincount(group, np.nan_to_num(stated)), np.bincount(group, ~np.isnan(stated)))
+    stating = np.bincount(group, ~np.isnan(stated))
+    usual = np.bincount(group, np.nan_to_num(stated)) / stating.clip(1)
     return np.nan_to_num(stated - usual[group])
 
 
