@@ -63,7 +63,7 @@ def _prodigy(records: Records) -> Iterator[Record]:
         fields = record.fields
         if "accept" in fields:
             options = objects_in(fields.get("options"))
-            texts = {str(option.get("id")): option.get("text") for option in options}
+            texts = {str(option.get("id")): _option_text(option) for option in options}
             fields["accept"] = [
                 _option(id_, texts.get(str(id_))) for id_ in as_list(fields["accept"])
             ]
@@ -72,9 +72,14 @@ def _prodigy(records: Records) -> Iterator[Record]:
         yield record
 
 
+def _option_text(option: Fields) -> Any:
+    return option.get("text") or re.sub(r"<[^<>]*>", "", str(option.get("html") or "")).strip()
+
+
 def _option(id_: Any, text: Any) -> Any:
     """Give an option's text, or its id if that is a verdict or in the text, as in "5 (true)"."""
-    is_meant = not text or read_verdict(str(id_)) or str(id_) in re.findall(r"\w+", str(text))
+    shown = re.findall(r"\b\w+\b(?! *\w)", str(text))  # "0 errors" counts something else
+    is_meant = not text or read_verdict(str(id_)) or str(id_) in shown
     return id_ if is_meant else text
 
 

@@ -3,6 +3,7 @@
 A log holds the prompt and the gold too. The prompt only checks which claim a reply is to.
 """
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
@@ -82,7 +83,7 @@ def _likeliest(replies: Any, requests: Sequence[list[Any]]) -> Any:
         return replies
     # The options are scored again with no prompt, if mutual information is asked for.
     scored = [
-        (read_number(dig(reply, "0")), str(prompt), str(option).strip())
+        (_log_likelihood(dig(reply, "0")), str(prompt), str(option).strip())
         for reply, (prompt, option, *_) in zip(replies, requests, strict=False)
         if prompt
     ]
@@ -90,6 +91,10 @@ def _likeliest(replies: Any, requests: Sequence[list[Any]]) -> Any:
         raise InputError("it scores several options, and has no `arguments` that say which")
     _, prompt, option = max(scored, key=lambda one: one[0])
     return dict(LETTERED_OPTION.findall(prompt)).get(option.strip("()."), option)
+
+
+def _log_likelihood(cell: Any) -> float:
+    return -math.inf if cell == "-inf" else read_number(cell)
 
 
 def _batch(records: Records) -> Iterator[Record]:

@@ -227,3 +227,10 @@ def test_a_checkers_prompts_overrule_its_own_numbering():
         (table.texts[claim], value) for claim, value in zip(table.claim, table.value, strict=True)
     }
     assert (said, len(table.value)) == ({(FERRY, 1), (LANE, 0)}, 4)
+
+
+@pytest.mark.parametrize("option", [{"html": "<b>True</b>"}, {"text": "Fine (0 errors)"}])
+def test_prodigys_option_is_read_by_what_the_worker_saw(option):
+    task = {"text": FERRY, "options": [{"id": 0, **option}], "accept": [0], "answer": "accept"}
+    export = content([task | {"_task_hash": 1, "_annotator_id": "a"}])
+    assert read_ratings(export, labels={"Fine (0 errors)": "true"}).value.tolist() == [1]
