@@ -47,12 +47,6 @@ def percent(share: float | None, places: int = 0) -> str:
 
 
 @register.filter
-def error_rate(share: float) -> str:
-    """Show a share of errors as a percentage, which rounding never turns into none."""
-    return "under 1%" if 0 < share < 0.01 else percent(share)
-
-
-@register.filter
 def chance(probability: float) -> str:
     """Show a probability as a percentage, which rounding never turns into a certainty."""
     if probability > 0.99:

@@ -33,6 +33,8 @@ def test_the_pages_say_who_is_right_and_where_an_agent_erred(clock, read):
 
     page = read("/benchmarks/winter/")
     assert "better calls 0% of true claims false, and lets 8% of false ones through." in page
+    best = audit.board()[1]["better"]
+    assert f"as high as {best['false_alarm_high']:.0%} and {best['false_pass_high']:.0%}." in page
     assert "Clear lead 0.456 ahead of worse" in page
     assert "32 were drawn at random. The referees have judged 32, 32 of them before" in page
     assert page.index("Accuracy leaderboard") < page.index("Truth leaderboard")
@@ -96,7 +98,7 @@ def test_the_list_of_agents_follows_the_scorecard_and_not_agreement(clock, read)
     clock.advance(hours=25)
     sweep()
     page = read("/agents/")
-    assert page.index("zed 1.000") < page.index("ada ")
+    assert page.index("zed provisional 1.000") < page.index("ada ")
     assert "Skill is agreement with other agents" in page
 
 
