@@ -76,7 +76,8 @@ def _create_tables() -> None:
     search_index = import_module("claims.migrations.0007_search_index")
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:  # one transaction
-        for model in (recorder.Migration, *apps.get_models()):
+        editor.create_model(recorder.migration_qs.model)
+        for model in apps.get_models():
             editor.create_model(model)
         search_index.index_claims(apps, editor)
         migrations = sorted(MigrationLoader(None).graph.nodes)
