@@ -13,7 +13,7 @@ from scoring.scorecard.classes import NO_VERDICT
 from scoring.scorecard.confusion import Confusion, share
 from scoring.scorecard.figures import TableFigure
 from scoring.scorecard.intervals import MADE_UP, Estimate, Influence, trust
-from scoring.scorecard.sample import Answers, References
+from scoring.scorecard.sample import Answers, References, on_claims
 
 LEAST_NOISE_LEFT = 1 / 3  # a correction can be small by luck, though the predictor is off
 
@@ -29,6 +29,14 @@ class Tables:
         self.real = (references.verdict[:, None] == np.arange(self.size)).astype(float)
         forecast = references.forecast
         self.expected = forecast.classes if forecast else np.zeros_like(self.real)
+        # The correction and its noise come from the judged claims alone, which are far fewer.
+        judged = references.judged
+        self._judged_answers, _ = on_claims(self.marks, references, judged)
+        self._judged_weight, self._judged_expected = (
+            references.weight[judged],
+            self.expected[judged],
+        )
+        self._residual = self.real[judged] - self._judged_expected
 
     @cached_property
     def estimated(self) -> Confusion:
@@ -117,8 +125,8 @@ class Tables:
 
     @cached_property
     def _correction(self) -> Floats:
-        stands_for = np.where(self.references.judged, self.references.weight - 1, 0)
-        return self._tally(self.marks, stands_for[:, None] * (self.real - self.expected))
+        stands_for = self._judged_weight - 1
+        return self._tally(self._judged_answers, stands_for[:, None] * self._residual)
 
     @cached_property
     def _trust(self) -> Floats:
@@ -135,9 +143,9 @@ class Tables:
         Shrinking the correction takes noise away only where an answer departs from the forecast.
         Where they agree, the predictor has learned the same noise from the same sample.
         """
-        weight = np.where(self.references.judged, self.references.weight, 0)
-        noise = weight * (weight - 1) * np.sum((self.real - self.expected) ** 2, axis=1)
-        sums = self._tally(self.marks, noise[:, None] * self.expected)
+        weight = self._judged_weight
+        noise = weight * (weight - 1) * np.sum(self._residual**2, axis=1)
+        sums = self._tally(self._judged_answers, noise[:, None] * self._judged_expected)
         agreeing = np.ones_like(self._trust)
         agreeing[:, :-1] = share(np.einsum("ajj->aj", sums[:, :, :-1]), sums[:, :, :-1].sum(axis=1))
         agreeing = np.nan_to_num(agreeing, nan=1.0)
@@ -146,10 +154,11 @@ class Tables:
     @cached_property
     def _residual_products(self) -> Floats:
         """Agents × class × class × answer: the covariance of the correction."""
-        weight = np.where(self.references.judged, self.references.weight, 0)
-        residual = (self.real - self.expected) * np.sqrt(weight * np.abs(weight - 1))[:, None]
+        weight = self._judged_weight
+        residual = self._residual * np.sqrt(weight * np.abs(weight - 1))[:, None]
         products = (residual[:, :, None] * residual[:, None, :]).reshape(-1, self.size**2)
-        return self._tally(self.marks, products).reshape(-1, self.size, self.size, self.size + 1)
+        sums = self._tally(self._judged_answers, products)
+        return sums.reshape(-1, self.size, self.size, self.size + 1)
 
     @cached_property
     def _in_use(self) -> Flags:
