@@ -9,12 +9,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from benchmarks.models import Benchmark
+from benchmarks.shortages import SHORTAGES
 from benchmarks.verdicts import RELATIONS, VERDICT_STATUSES, having_verdict, verdict_on
 from claims.models import Agent, Annotation, Claim, DuplicateRuling, Hide, Redaction, Response
 from factbench.admin.claim_actions import ACTIONS, Respond, Submit
 from factbench.admin.ledger import LedgerAdmin
 from factbench.admin.pages import show
-from factbench.admin.shortages import SHORTAGES
 from factbench.forms import stale
 from scoring.models import ClaimConsensus
 

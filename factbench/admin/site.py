@@ -10,11 +10,13 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
 
-from factbench.admin import front_page, suspects
+from factbench import attention
+from factbench.admin import suspects
 from factbench.admin.login import ThrottledLoginForm
 from factbench.forms import stale
 from factbench.forms.fields import status_of
 from factbench.forms.unsent import Unsent, page_of_form
+from factbench.mail.models import Letter
 
 APP_ORDER = ["desk", "claims", "benchmarks", "joining"]
 
@@ -76,9 +78,10 @@ class StaffSite(admin.AdminSite):
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
         user = cast(User, request.user)
-        context: dict[str, Any] = {"tiles": list(front_page.site_tiles(user))}
+        tiles = attention.site_tiles(user, unsent=Letter.objects.failing())
+        context: dict[str, Any] = {"tiles": list(tiles)}
         if user.has_perm("claims.view_claim"):
-            context["shortages"] = front_page.benchmark_tiles()
+            context["shortages"] = attention.benchmark_tiles()
         return super().index(request, context)
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -15,10 +15,10 @@ from benchmarks.audits import to_judge
 from benchmarks.models import Referee
 from claims.locks import exclusive
 from claims.models import Agent
-from factbench.admin import front_page
+from factbench import attention
 from factbench.joining.models import Application
 from factbench.mail import letters
-from factbench.mail.models import RefereeAddress
+from factbench.mail.models import Letter, RefereeAddress
 
 DAILY_NOTE = "daily note"
 # So that an operator who sets up mail late sends no stale decisions.
@@ -90,9 +90,9 @@ def _address_of(agent: Agent) -> str:
 
 def _for_staff(user: User) -> Iterator[Item]:
     """Give the tiles of the user's own front page that show work or a fault."""
-    groups = [("", list(front_page.site_tiles(user)))]
+    groups = [("", list(attention.site_tiles(user, unsent=Letter.objects.failing())))]
     if user.has_perm("claims.view_claim"):
-        groups += [(f"{benchmark}: ", tiles) for benchmark, tiles in front_page.benchmark_tiles()]
+        groups += [(f"{benchmark}: ", tiles) for benchmark, tiles in attention.benchmark_tiles()]
     for heading, tiles in groups:
         for tile in tiles:
             if tile.tone:

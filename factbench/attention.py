@@ -1,4 +1,4 @@
-"""The tiles of the admin's front page, which say what needs attention."""
+"""What needs the staff's attention, as tiles for the admin's front page and the daily note."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -12,13 +12,12 @@ from django.utils.timesince import timesince
 
 from benchmarks.audits import backlog
 from benchmarks.models import Benchmark
+from benchmarks.shortages import SHORTAGES
 from claims.models import Response
-from factbench.admin.shortages import SHORTAGES
 from factbench.baselines.models import Baseline
 from factbench.desk import matches
 from factbench.desk.models import Feed, Lead, Wording
 from factbench.joining.models import Application
-from factbench.mail.models import Letter
 from factbench.opendata.models import Export
 from factbench.runtime.health import health
 from scoring.models import Publication
@@ -34,8 +33,13 @@ class Tile(NamedTuple):
     tone: str = ""  # "work" when there is some, "fault" when something is wrong
 
 
-def site_tiles(user: User) -> Iterator[Tile]:
-    """Give the tiles about the whole site that `user` may see."""
+def site_tiles(user: User, *, unsent: QuerySet[Any]) -> Iterator[Tile]:
+    """Give the tiles about the whole site.
+
+    Args:
+        user: The reader, whose permissions decide which tiles there are.
+        unsent: The letters that are failing. `mail` imports this module, so the caller finds them.
+    """
     if user.has_perm("desk.view_lead"):
         address = reverse("admin:desk_lead_changelist")
         yield _counted(Lead.objects.waiting(), "lead{s} waiting", address)
@@ -52,13 +56,13 @@ def site_tiles(user: User) -> Iterator[Tile]:
     if user.has_perm("desk.view_wording") and wordings.exists():
         address = reverse("admin:desk_wording_changelist")
         yield _counted(wordings, "verdict wording{s} to explain", address)
-    baselines, letters = Baseline.objects.failing(), Letter.objects.failing()
+    baselines = Baseline.objects.failing()
     if user.has_perm("baselines.view_baseline") and baselines.exists():
         address = reverse("admin:baselines_baseline_changelist")
         yield _counted(baselines, "failing baseline model{s}", address, tone="fault")
-    if user.has_perm("mail.view_letter") and letters.exists():
+    if user.has_perm("mail.view_letter") and unsent.exists():
         address = reverse("admin:mail_letter_changelist")
-        yield _counted(letters, "letter{s} that could not be sent", address, tone="fault")
+        yield _counted(unsent, "letter{s} that could not be sent", address, tone="fault")
     yield _workers()
     yield _last_rescore()
     yield _last_export()
