@@ -310,5 +310,5 @@ def _doubts(found: Found) -> Iterator[str]:
     if unknown := sorted(x for x in labels if not read_verdict(x) and not x.isdecimal()):
         yield (
             f"Not in the vocabulary of verdicts, so each is a class of its own: "
-            f"{', '.join(unknown)}. To say what one means, add --label {unknown[0]}=false."
+            f"{', '.join(unknown)}. To say what one means, add --label {unknown[0]}=VERDICT."
         )
