@@ -109,7 +109,8 @@ def test_scores_are_rounded_and_nothing_is_broken_down(db, visitor, client):
         body = visitor.get(route, **query).content.decode()
         assert '"accuracy":0.583' in body and not re.search(r"[:,\[]-?\d\.\d{4}", body)
     page = client.get("/test-sets/quiz/comparison/", pair).content.decode()
-    assert "Paired test" in page and "<h2>Confusion" not in page and "<h2>Accuracy by" not in page
+    assert "<h2>Figure by figure" in page
+    assert "<h2>Confusion" not in page and "<h2>Accuracy by" not in page
 
 
 @pytest.mark.parametrize(("count", "bands"), [(249, 0), (251, 5)])

@@ -53,7 +53,7 @@ def test_frictionless_validates_an_export(story, export):
     )
     report = frictionless.validate(export() / "datapackage.json")
     assert report.valid, report.flatten(["type", "message"])
-    assert len(report.tasks) == 22
+    assert len(report.tasks) == 25
 
 
 def test_the_format_keeps_up_with_the_ledger():
