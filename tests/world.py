@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from functools import cached_property
 
 from django.db import connection
 from django.test import Client
@@ -21,7 +22,14 @@ class Caller:
     def __init__(self, agent=None):
         self.agent = agent
         self.token = issue_token(agent)[1] if agent else None
-        self.client = Client(headers={"Authorization": f"Bearer {self.token}"} if agent else {})
+
+    @cached_property
+    def client(self):
+        return Client(headers={"Authorization": f"Bearer {self.token}"} if self.agent else {})
+
+    def __getstate__(self):
+        """A copy is the same agent with a new client."""
+        return {"agent": self.agent, "token": self.token}
 
     def get(self, path, **query):
         return self.client.get(_absolute(path), query or None)

@@ -16,8 +16,15 @@ from claims.services.moderation import rule_on_duplicate
 from factbench.cli import main
 from scoring.engine import learning
 from scoring.models import AgentSkill, ClaimConsensus, Learning
+from tests.database import built_once
 from tests.factbench.opendata.story import Story
 from tests.world import house, join, open_benchmark, sweep
+
+
+def finished_story(clock):
+    story = Story(clock)
+    story.finish()
+    return story
 
 
 @pytest.fixture
@@ -26,8 +33,7 @@ def story(db, clock, monkeypatch, settings):
     monkeypatch.setattr(learning, "ALWAYS_LEARNS_UP_TO", 10)
     monkeypatch.setattr(learning, "SIGNIFICANT_BITS", 2)
     monkeypatch.setattr(snapshot, "PACK_FROM", 6)
-    story = Story(clock)
-    story.finish()
+    story = built_once(finished_story, clock)
     settings.FACTBENCH_ESCROW /= 24 * 60
     story.spring = open_benchmark("spring", curated=True)
     story.fresh = [house().submit(f"Made-up {n}.", tags=[f"t{n % 2}"]) for n in range(3)]

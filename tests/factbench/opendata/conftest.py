@@ -4,12 +4,13 @@ from itertools import count
 import pytest
 
 from factbench.cli import main
+from tests.database import built_once
 from tests.factbench.opendata.story import Story
 
 
 @pytest.fixture
 def story(db, clock):
-    return Story(clock)
+    return built_once(Story, clock)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.database import built_once
 from tests.factbench.site.season import play
 from tests.world import sweep
 
@@ -12,7 +13,7 @@ PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
 
 @pytest.fixture
 def season(live_server, transactional_db, clock):
-    return play(clock)
+    return built_once(play, clock)
 
 
 def every_page(season):

@@ -13,6 +13,7 @@ from benchmarks.services.submission import submit_claims
 from claims.drafts import ClaimDraft
 from factbench.site import claims
 from factbench.site.benchmarks import Lead
+from tests.database import built_once
 from tests.factbench.site.season import CLAIMS, play
 from tests.world import house, join, open_benchmark, sweep
 
@@ -21,7 +22,7 @@ ATOM = "{http://www.w3.org/2005/Atom}"
 
 @pytest.fixture
 def season(db, clock):
-    return play(clock)
+    return built_once(play, clock)
 
 
 def html(path, status=200):

@@ -12,12 +12,13 @@ from benchmarks.services.rules import void
 from claims.models import Agent
 from claims.services.agents import organisation_named
 from factbench.site.benchmarks import Lead
+from tests.database import built_once
 from tests.factbench.site.season import play
 from tests.world import join, open_benchmark, sweep
 
 
 def test_a_final_board_is_not_provisional_and_keeps_its_organisations(db, clock, client):
-    play(clock)
+    built_once(play, clock)
     paths = [
         "/benchmarks/",
         "/benchmarks/winter/",
