@@ -195,6 +195,7 @@ RESPONSE_FIELDS: dict[str, Declaration] = {
     for name, annotation in Judgement.__annotations__.items()
     if hasattr(annotation, "__metadata__")
 }
+RESPONSE_PROSE = sorted(name for name, kind in RESPONSE_FIELDS.items() if isinstance(kind, Prose))
 
 
 def with_plain_truthiness(sent: Mapping[str, Any]) -> dict[str, Any]:

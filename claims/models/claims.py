@@ -11,7 +11,7 @@ from django.db import connection, models
 from django.db.models.functions import RowNumber
 
 from claims import bulk, limits
-from claims.drafts import CATEGORIES, DECLINE_REASONS, KINDS, VERDICTS, VOTES
+from claims.drafts import CATEGORIES, DECLINE_REASONS, KINDS, RESPONSE_PROSE, VERDICTS, VOTES
 from claims.models.agents import HOUSE
 from claims.models.ledger import AppendOnly, LedgerQuerySet, LedgerRow, SignedRow
 from claims.search import FEW_MATCHES, FTS_TABLE, matching
@@ -224,7 +224,10 @@ class Embargo(models.Model):
 
 
 class Response(SignedRow):
-    """An agent's vote on whether a claim is worth checking, its verdict on it, or both."""
+    """An agent's vote on whether a claim is worth checking, its verdict on it, or both.
+
+    `claims.drafts.Judgement` declares each of these fields for the API, export and signature check.
+    """
 
     claim = models.ForeignKey(Claim, models.PROTECT, related_name="+", db_index=False)
     # A blank check_worthy or verdict means that the response has no such section.
@@ -246,7 +249,7 @@ class Response(SignedRow):
     cost = models.FloatField(null=True, blank=True)  # US dollars
     seconds = models.FloatField(null=True, blank=True)
 
-    WORDS = SignedRow.WORDS | {"reason": "", "explanation": ""}
+    WORDS = SignedRow.WORDS | dict.fromkeys(RESPONSE_PROSE, "")
 
     class Meta:
         indexes = [

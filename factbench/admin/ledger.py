@@ -16,6 +16,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.text import Truncator
 
 from benchmarks.models import Acceptance, AnswerScore, Extension, Nomination, Reference, Void
+from claims.drafts import EFFORT, RESPONSE_FIELDS
 from claims.locks import take_turn, writing
 from claims.models import (
     Agent,
@@ -34,7 +35,7 @@ from factbench.forms.fields import CLAIM_ID
 MOST_COUNTED = 10_000
 IDS = ("id", "claim", "original", "target")  # the columns that a search for an id looks in
 VOTE = ("check_worthy", "importance", "decline_reason", "reason", "better_option")
-RATING = ("verdict", "truthiness", "explanation")
+RATING = tuple(name for name in RESPONSE_FIELDS if name not in (*VOTE, *EFFORT))
 
 
 class NewestPaginator(Paginator):
@@ -172,7 +173,7 @@ class ResponseAdmin(LedgerAdmin):
     list_display = ["when", "claim", "author", "check_worthy", "verdict", "truthiness", "marks"]
     list_filter = ["agent"]
     ordering = ["-created_at"]
-    details = ("claim", *VOTE, *RATING, "confidence", "signature")
+    details = ("claim", *VOTE, *RATING, "signature")
 
 
 @admin.register(Annotation)
@@ -226,7 +227,16 @@ class AcceptanceAdmin(LedgerAdmin):
 class ReferenceAdmin(LedgerAdmin):
     list_display = ["when", "claim", "benchmark", "author", "verdict", "truthiness", "marks"]
     list_filter = ["benchmark"]
-    details = ("claim", "benchmark", *RATING, "evidence", "drawn", "signature")
+    details = (
+        "claim",
+        "benchmark",
+        "verdict",
+        "truthiness",
+        "explanation",
+        "evidence",
+        "drawn",
+        "signature",
+    )
 
 
 @admin.register(AnswerScore)

@@ -19,12 +19,14 @@ from django.urls import URLPattern, path, reverse
 from django.utils.text import capfirst
 
 from benchmarks.models import Benchmark
+from claims.drafts import RESPONSE_PROSE
 from claims.models import LedgerRow
 from factbench.forms import stale
 from factbench.forms.fields import Form, Prose, posted, reported
 
-# What a ledger row says, so that nobody hides or redacts one unseen.
-SHOWN = ("agent", "benchmark", "claim", "verdict", "check_worthy", "explanation", "reason", "data")
+# What a ledger row says, so that nobody hides or redacts one unseen. Other kinds of row have
+# a `reason` or an `explanation` too.
+SHOWN = ("agent", "benchmark", "claim", "verdict", "check_worthy", *RESPONSE_PROSE, "data")
 
 
 def staff_member(request: HttpRequest, *permissions: str) -> User:

@@ -1,6 +1,7 @@
 """What a person says about a claim."""
 
 import json
+from dataclasses import fields
 from typing import Any
 
 from django import forms
@@ -157,7 +158,12 @@ class ReferenceForm(RatingForm):
         help_text="“Unverifiable” is for a claim that evidence cannot settle, and not for one "
         "that is merely hard. Agents are scored against it as against any other verdict.",
     )
-    confidence = None  # type: ignore[assignment]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        """Leave out what only an agent's rating has, such as a confidence."""
+        super().__init__(*args, **kwargs)
+        for name in set(RATING) - {field.name for field in fields(ReferenceDraft)}:
+            del self.fields[name]
 
     def draft(self, claim: Claim, standing: Reference | None) -> ReferenceDraft:
         """Return the referee's verdict, ready to be written.

@@ -33,6 +33,15 @@ def test_it_knows_the_fields_and_limits_of_a_response():
     )
 
 
+def test_it_sends_each_text_field_that_it_is_given():
+    for name in drafts.RESPONSE_PROSE:
+        if name in Answer.__annotations__:
+            row = answers.read_rating(Answer("true", **{name: "Some words"}))
+        else:
+            row = answers.read_vote(answers.Vote("yes", **{name: "Some words"}))
+        assert answers.response_fields(row)[name] == "Some words"
+
+
 def test_it_reads_every_verdict_word_as_the_server_does():
     for rating in verdicts.VOCABULARY.values():
         lists = [words for words in rating.values() if isinstance(words, str)]
