@@ -132,17 +132,17 @@ class References:
             passed_over: for each claim, whether its turn came and the referees left it unjudged.
             arrived_at: for each claim, when it joined the benchmark. Each period then counts by
                 its claims, and not by how much of it was judged.
-            stratum: in place of times, each claim's group, if groups were drawn at their own rates.
+            stratum: each claim's group, if groups were drawn at their own rates.
         """
         claim, rating = claim[counted[claim]], rating[counted[claim]]
         verdict, standing_rating, agreement = _standing_verdicts(claim, rating, len(counted))
         sampled = verdict != NO_VERDICT
         if passed_over is not None:
             sampled |= passed_over & counted
-        if arrived_at is not None:
-            stratum = _periods(arrived_at, counted, sampled)
-        elif stratum is None:
+        if stratum is None:
             stratum = np.zeros(len(counted), dtype=np.int64)
+        if arrived_at is not None:
+            stratum = stratum * MOST_PERIODS + _periods(arrived_at, counted, sampled)
         weight = _weights(stratum, counted, sampled)
         return cls(
             classes=FOUR_CLASSES,

@@ -217,3 +217,17 @@ def test_one_miss_on_a_slices_only_claim_of_a_class_is_no_gap():
     answers, first = answers_of([SKIP, *gold[1:]]), np.arange(len(gold)) < 61
     found = gap(answers, references_of(gold), first=first, second=~first, figure="f1_macro")
     assert found.value[0] == 0
+
+
+def test_groups_keep_their_own_weights_within_each_period():
+    claims = np.arange(240)
+    group = claims % 2
+    judged = claims[(claims % 4 == 1) | (claims % 8 == 0)]  # half of one, a quarter of the other
+    references = References.of(
+        counted=np.ones(240, dtype=bool),
+        claim=judged,
+        rating=np.ones(len(judged)),
+        arrived_at=claims,
+        stratum=group,
+    )
+    assert references.weight[judged] == pytest.approx(np.where(group[judged], 2, 4))
