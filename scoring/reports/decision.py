@@ -5,8 +5,10 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
+from claims.formats.verdicts import read_verdict
 from scoring.reports.page import render
 from scoring.scorecard.board import PROVISIONAL_BELOW
+from scoring.scorecard.classes import class_of
 from scoring.scorecard.figures import FIGURES
 from scoring.trial.findings import MISTAKES
 
@@ -40,9 +42,16 @@ def decision_page(findings: Json, *, title: str, texts: Mapping[str, str]) -> st
         points=points,
         money=partial(money, currency=findings["currency"]),
         month_name=month_name,
+        counts_as=_counts_as,
         rule_in_words=rule_in_words,
         **findings,
     )
+
+
+def _counts_as(word: str) -> str:
+    verdict = read_verdict(word)
+    assert verdict
+    return class_of(verdict.truthiness)
 
 
 def decision_text(findings: Json) -> str:
