@@ -19,11 +19,13 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 CHROMIUM_OPTIONS = [
-    # Each window would spend a second drawing its address bar's menus. This list replaces
-    # Playwright's own, so it repeats the features that call home or alter a navigation.
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,PreconnectToSearch,"
-    "OptimizationHints,NetworkTimeServiceQuerying,MediaRouter,HttpsUpgrades,PaintHolding,"
-    "AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+    # Each window would spend a second drawing its address bar's menus, and each page would get a
+    # new frame and a spare process. This list replaces Playwright's own, so it goes on to repeat
+    # the features that call home or alter a navigation.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "RenderDocument,SpareRendererForSitePerProcess,"
+    "AimEnabled,PreconnectToSearch,OptimizationHints,NetworkTimeServiceQuerying,MediaRouter,"
+    "HttpsUpgrades,PaintHolding,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
 ]
 
