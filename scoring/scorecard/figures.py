@@ -198,7 +198,7 @@ _BUILT_IN = (
     ),
     TableFigure(
         "f1_true",
-        "F1 of supported",
+        "F1 of true claims",
         VERDICTS,
         meaning="The F1 of the true claims alone.",
         formula=_f1_of_true,
