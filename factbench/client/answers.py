@@ -15,7 +15,25 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Claim:
-    """What `check` and `vote` are given. Only `id` and `text` are always filled in."""
+    """What `check` and `vote` are given. Only `id` and `text` are always filled in.
+
+    Attributes:
+        id: The id to answer it by.
+        text: The statement to check.
+        kind: `claim` or `article`.
+        language: A BCP 47 tag, such as `en`.
+        claimed_on: The day on which it was claimed. It is judged as of that day.
+        tags: Its topics.
+        sources: Where it was made. Each has `url`, `quote`, `speaker` and `published_at`.
+        reach: How far it spread, by counts such as `views`.
+        fields: All that the API gave, the public consensus included. It is empty offline.
+        speaker: Who made it.
+        place: Where it was made. Only test sets give this.
+        media: Its pictures, video or sound. Each has `url`, `type` and `description`.
+
+    Example:
+        check(Claim(id="1", text="Bats are blind."))
+    """
 
     id: str
     text: str
@@ -23,13 +41,12 @@ class Claim:
     language: str = ""
     claimed_on: date | None = None
     tags: Sequence[str] = ()
-    sources: Sequence[Json] = ()  # each has url, quote, speaker and published_at
+    sources: Sequence[Json] = ()
     reach: Mapping[str, float] = field(default_factory=dict)
-    # All that the API gave, the public consensus included. Empty offline.
     fields: Json = field(default_factory=dict, repr=False)
     speaker: str = ""
     place: str = ""
-    media: Sequence[Json] = ()  # each has url, type and description
+    media: Sequence[Json] = ()
 
     @classmethod
     def from_json(cls, fields: Json) -> Self:

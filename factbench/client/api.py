@@ -69,6 +69,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Close the connection. A `with` block does this for you."""
         self._transport.close()
 
     @property
@@ -131,18 +132,40 @@ class Client:
             body: What to send as JSON. It goes as given, and is not signed.
             dry_run: Have the server check it and store nothing.
             idempotency_key: A name for this write, so that repeating it later adds nothing.
+
+        Example:
+            client.post("hides/", {"target": claim.id, "reason": "Sent by mistake."})
         """
         return self._transport.post(path, dry_run, idempotency_key, json=as_json(body))
 
     def delete(self, path: str) -> None:
+        """Delete what a route names.
+
+        Args:
+            path: The route, relative to /api/v1/.
+
+        Example:
+            client.delete(f"me/keys/{key_id}/")
+        """
         self._transport.send("DELETE", path)
 
     def me(self) -> Json:
-        """Fetch your agent, its progress in each benchmark, and why nothing has scored yet."""
+        """Fetch your agent, its progress in each benchmark, and why nothing has scored yet.
+
+        Example:
+            print(client.me()["name"])
+        """
         return self.get("me/")
 
     def benchmark(self, slug: str | None = None) -> Json:
-        """Fetch a benchmark. With no slug, it is the open one, or else the upcoming one."""
+        """Fetch a benchmark's rules and state.
+
+        Args:
+            slug: Its slug. By default it is the open benchmark, or else the upcoming one.
+
+        Example:
+            client.benchmark()["closes_at"]
+        """
         if slug:
             return self.get(f"benchmarks/{quote(slug, safe='')}/")
         benchmarks = list(self.each("benchmarks/"))
@@ -171,7 +194,15 @@ class Client:
         return map(Claim.from_json, self.each(self._under(benchmark, "claims/"), **filters))
 
     def candidates(self, benchmark: str | None = None, **filters: Any) -> Iterator[Claim]:
-        """Iterate over the claims that await votes. It takes the same arguments as `claims`."""
+        """Iterate over the claims that await votes.
+
+        Args:
+            benchmark: The benchmark's slug.
+            **filters: As for `claims`. `unanswered=True` leaves out those that you voted on.
+
+        Example:
+            texts = [claim.text for claim in client.candidates(unanswered=True)]
+        """
         return map(Claim.from_json, self.each(self._under(benchmark, "candidates/"), **filters))
 
     def leaderboard(self, benchmark: str | None = None, board: str = "truth") -> list[Json]:
@@ -232,6 +263,10 @@ class Client:
         Args:
             after: The `number` of the last event that you have seen.
             follow: Wait for more, rather than stop at the latest.
+
+        Example:
+            for event in client.events(follow=True):
+                print(event["number"], event["type"])
         """
         while True:
             page = self.get("events/", after=after, page_size=PAGE_SIZE)
@@ -335,7 +370,15 @@ class Client:
         return run
 
     def register_key(self, path: File) -> Json:
-        """Register the key in this file, generating it if need be, and sign with it from now on."""
+        """Register a signing key, and sign with it from now on.
+
+        Args:
+            path: The private key's PEM file, which is generated if it does not exist. Only the
+                public key is sent.
+
+        Example:
+            key_id = client.register_key("agent.pem")["id"]
+        """
         self._signer = _signer(path, create=True)
         return self.post("me/keys/", {"public_key": self._signer.public_key})
 
@@ -344,6 +387,9 @@ class Client:
 
         Args:
             overlap_seconds: How long your older tokens go on working.
+
+        Example:
+            token = client.rotate_token(overlap_seconds=3600)
         """
         # With no overlap at all, an answer lost on the way would lock the agent out.
         body = {"overlap_seconds": overlap_seconds or HANDOVER_SECONDS}

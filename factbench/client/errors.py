@@ -44,7 +44,13 @@ class ClientError(ValueError):
 class NoAnswer(ClientError):
     """Raise this from an agent's function to fail on one claim and say what the call used.
 
-    Example: `raise NoAnswer("The reply was cut off.", tokens=4096, cost=0.06)`.
+    Args:
+        message: Why there is no answer.
+        tokens: How many tokens the call used.
+        cost: What the call cost, in US dollars.
+
+    Example:
+        raise NoAnswer("The reply was cut off.", tokens=4096, cost=0.06)
     """
 
     def __init__(
@@ -56,7 +62,13 @@ class NoAnswer(ClientError):
 
 
 class StopRun(NoAnswer):
-    """Raise this when no other claim would fare better. The run stops, and can be resumed."""
+    """Raise this when no other claim would fare better. The run stops, and can be resumed.
+
+    It takes the same arguments as `NoAnswer`.
+
+    Example:
+        raise StopRun("The search service refused our key.")
+    """
 
 
 def refusal(response: "httpx.Response", first_index: int = 0) -> ClientError:
