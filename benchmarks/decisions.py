@@ -73,7 +73,7 @@ def _findings(board: Board) -> dict[str, Any] | None:
 
 
 def example_texts(findings: dict[str, Any]) -> dict[str, str]:
-    """The words of the claims that they give as examples, unless since hidden or redacted."""
+    """Fetch the text of each claim that the findings quote, unless it is now hidden or redacted."""
     examples = (one for checker in findings["checkers"] for one in checker["examples"].values())
     ids = [claim for example in examples for claim in example["claims"]]
     shown = Claim.objects.public().listed().filter(id__in=ids, redacted=False)

@@ -310,7 +310,7 @@ def _members(
 
 
 def _with_broader(language: str) -> list[str]:
-    """For `zh-Hant`, both `zh` and `zh-hant`."""
+    """List a language tag and its broader ones, in lower case: `zh-Hant` gives zh and zh-hant."""
     subtags = language.lower().split("-") if language else []
     return ["-".join(subtags[: length + 1]) for length in range(len(subtags))]
 

@@ -110,7 +110,7 @@ def _all_values(claims: Iterable[Details], name: str) -> set[str]:
 
 
 def _blanked(sources: Iterable[Details], key: str, withheld: Collection[str]) -> list[Details]:
-    """The sources without those values of one key, and without any that this leaves empty."""
+    """Blank `key` in each source where its value is withheld, then drop empty and repeated ones."""
     blanked = [{**source, key: ""} if source.get(key) in withheld else source for source in sources]
     said = [one for one in blanked if one.get("url") or one.get("quote") or one.get("speaker")]
     return [source for place, source in enumerate(said) if source not in said[:place]]

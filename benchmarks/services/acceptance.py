@@ -158,7 +158,7 @@ def _duplicate_groups() -> DisjointSet:
 
 
 def _with_room(claims: list[UUID], benchmark: Benchmark) -> list[UUID]:
-    """The claims, in order, that the benchmark can take without too many from one group."""
+    """Keep the claims, in order, that would not give the benchmark too many duplicates of one."""
     groups = _duplicate_groups()
     accepted = queues.accepted_claims(benchmark).filter(~any_version(benchmark.voids.all()))
     grouped = bulk.among(accepted.values_list("first_version", flat=True), "first_version", groups)

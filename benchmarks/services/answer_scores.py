@@ -62,7 +62,10 @@ class Answer:
     evidence: tuple[UUID, ...] = ()  # its annotations, best first
 
     def version(self, judge: str) -> tuple[UUID, UUID | None, int]:
-        """What its scores depend on. A judge does not read the evidence."""
+        """What this answer's scores depend on, so that it is scored again only when that changes.
+
+        A judge does not read the evidence, so more evidence does not ask the judge again.
+        """
         return self.reference, self.response, 0 if judge else len(self.evidence)
 
 

@@ -16,7 +16,7 @@ from claims.models import Agent, Claim, Organisation
 
 class TestSetQuerySet(models.QuerySet["TestSet"]):
     def visible_to(self, agent: Agent | None) -> Self:
-        """The house agent sees drafts too, so that organisers can try a run."""
+        """Leave out the drafts, except for the house agent, so that organisers can try a run."""
         return self if agent and agent.is_house else self.filter(draft=False)
 
 

@@ -34,7 +34,7 @@ class Standing:
 
     @property
     def section(self) -> int:
-        """Its index in `SECTIONS`."""
+        """The index in `SECTIONS` of the heading that this run is listed under."""
         if self.run.late:
             return 2
         return 0 if self.official or self.run.test_set.rank_every_run else 1
@@ -54,7 +54,10 @@ def runs_of(test_set: TestSet) -> QuerySet[Run]:
 
 
 def own_runs(agent: Agent, **filters: TestSet) -> list[Standing]:
-    """Its organisation's runs, newest first. Here one that waits to be scored can be official."""
+    """List the runs of the agent's organisation, newest first.
+
+    Unlike on the leaderboard, a run that is still waiting to be scored can be the official one.
+    """
     runs = Run.objects.filter(organisation=agent.organisation, **filters)
     runs = runs.filter(test_set__in=TestSet.objects.visible_to(agent))
     runs = runs.select_related("test_set", "agent", "organisation")

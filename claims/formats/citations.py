@@ -31,7 +31,7 @@ def cited_evidence(pieces: Iterable[Mapping[str, Any]]) -> tuple[Evidence, ...]:
 
 
 def review_urls(pieces: Iterable[Mapping[str, Any]]) -> list[str]:
-    """Of a reference's evidence: where the verdict was published, if it came from a fact-check."""
+    """Pick out of a reference's evidence the addresses of the fact-checks that it came from."""
     urls = (piece.get("url") for piece in pieces if piece.get("type") == REVIEW)
     return [url for url in urls if isinstance(url, str) and is_web_address(url)]
 

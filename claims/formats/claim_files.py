@@ -173,7 +173,13 @@ def read_claims(
     if {"claim", "text"} & set(columns or ()):
         formats.remove(data_sets.CLAIM_REVIEW)
     with open_table(
-        source, name, CLAIM_COLUMNS, columns, formats, header=["claim"], report=problems.report
+        source,
+        name,
+        CLAIM_COLUMNS,
+        columns,
+        formats=formats,
+        header=["claim"],
+        report=problems.report,
     ) as table:
         spread_claims(table)
         table.choose(DETAILS | REACH | OTHERS)
@@ -190,7 +196,7 @@ def read_claims(
         if table.kind.startswith("text"):
             records = list(_whole(records, table, source, problems))
         meanings = Meanings(table.format.labels, labels)
-        claims = list(_claims(table, records, meanings, problems, preview))
+        claims = list(_claims(table, records, meanings, problems, preview=preview))
         bad, passed_over = problems.in_order(), []
         if table.format.is_feed and claims and bad:
             # Nobody can mend another's feed, so its bad records do not stop the good ones.
@@ -210,7 +216,12 @@ def read_claims(
 
 
 def _claims(
-    table: Table, records: Sequence[Record], meanings: Meanings, problems: Problems, preview: bool
+    table: Table,
+    records: Sequence[Record],
+    meanings: Meanings,
+    problems: Problems,
+    *,
+    preview: bool,
 ) -> Iterator[FoundClaim]:
     # TrendFact's authors take a note such as 暂无 for a missing count.
     counts = lenient(read_count) if table.format is data_sets.TRENDFACT else read_count
@@ -248,7 +259,10 @@ def _claims(
 
 
 def _refuse_doubts(table: Table) -> None:
-    """A claim is stored for good, so stop where it may gain a heading or a fact-check's address."""
+    """Refuse a file in which a heading may be read as a claim, or a fact-check as a source.
+
+    A claim is stored for good, so the user is asked to name the column.
+    """
     if table.format is LIST and "claim" not in table.chosen:
         first, *rest = lines = table.cells("line")[:SAMPLE_ROWS]
         is_short = len(first) < 25 and first.count(" ") < 3 and not ENDED.search(first)

@@ -88,6 +88,7 @@ class Table:
         self,
         records: Iterator[Record],
         formats: Sequence[Format],
+        *,
         option: str,
         kind: str,
         wanted: Collection[str],
@@ -387,9 +388,9 @@ def open_table(
     name: str,
     fields: Mapping[str, Field],
     chosen: Mapping[str, str] | None,
+    *,
     formats: Sequence[Format] = (),
     option: str = "--column",
-    *,
     header: Iterable[str] = (),
     report: Report = refuse,
     may_lack_chosen: bool = False,
@@ -415,7 +416,7 @@ def open_table(
     wanted = [re.sub(r":[dmy]{3}$", "", column) for column in chosen.values() if column]
     with open_source(source) as file:
         kind, records = file_records(file, suffix(source, name), expected + wanted, report)
-        table = Table(records, formats, option, kind, wanted)
+        table = Table(records, formats, option=option, kind=kind, wanted=wanted)
         table.name_columns(chosen, fields, may_lack=may_lack_chosen)
         yield table
     if table.sample:

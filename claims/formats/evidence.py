@@ -273,7 +273,7 @@ def read_passages(source: Source, *, columns: Mapping[str, str] | None = None) -
     A row with no text is kept, so that rows keep their numbers. An unclear date is left out.
     """
     nested = Format("a test set's evidence", "claim evidence | claim evidences", rows=_inner)
-    opened = open_table(source, "", PASSAGE_COLUMNS, columns, [nested])
+    opened = open_table(source, "", PASSAGE_COLUMNS, columns, formats=[nested])
     with naming(file_name(source, "", "the passages")), opened as table:
         if not table.sample:
             raise InputError("it holds no records")

@@ -40,7 +40,7 @@ class FoundClaim:
         return host.removeprefix("www.") if host else fold(self.reviewer)
 
     def as_fields(self) -> dict[str, Any]:
-        """A review as a table's record."""
+        """Return this fact-check as a record, with the column names of a claim file."""
         review = ("verdict", "review_url", "reviewer", "licence")
         own = {name: getattr(self, name) for name in ("speaker", "claimed_on", "language", *review)}
         sources = [source.as_json() for source in self.sources]

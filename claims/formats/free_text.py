@@ -303,5 +303,7 @@ def _statement(statement: re.Match[str]) -> _Reading:
         return _Reading(None, directness)
     if statement["no"] and re.search("(ed|proven)$", statement[0]):
         return _Reading(NOT_ENOUGH_INFO, _BY_DEFAULT)  # "not supported" stops short of "false"
-    is_true = bool(statement["yes"]) != bool(statement["no"])
+    is_true = bool(statement["yes"])
+    if statement["no"]:
+        is_true = not is_true
     return _Reading(SUPPORTED if is_true else REFUTED, directness)

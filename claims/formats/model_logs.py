@@ -114,7 +114,7 @@ def _batch(records: Records) -> Iterator[Record]:
 
 
 def _anthropics_tokens(body: Any) -> int | None:
-    """It gives no total, and counts cached input apart from the rest."""
+    """Add up an Anthropic reply's tokens. It has no total, and counts cached input separately."""
     kinds = ("input", "cache_creation_input", "cache_read_input", "output")
     counts = (dig(body, f"usage.{kind}_tokens") for kind in kinds)
     return sum(count for count in counts if isinstance(count, int)) or None

@@ -265,7 +265,11 @@ def _choose_shared(table: Table) -> None:
 
 
 def _choose_identity(table: Table) -> None:
-    """With no id or claim, rows are matched by position: refuse a file that casts doubt on that."""
+    """Choose the column of ids, for a file that has no column of claims.
+
+    With no ids either, rows are matched by position. So a file is refused if one of its columns
+    suggests that its rows are in another order.
+    """
     if "claim" in table.columns or "id" in table.chosen:
         return
     table.choose({"id": OTHER_ID})

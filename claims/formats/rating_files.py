@@ -149,7 +149,7 @@ def read_rating_file(
         "",
         RATING_COLUMNS,
         columns,
-        (*TOOLS, RESPONSES),
+        formats=(*TOOLS, RESPONSES),
         header=("agent", "value", "organisation", "created_at", "claim", "id", "claim_text"),
         report=problems.report,
         may_lack_chosen=is_one_of_several,
@@ -242,7 +242,11 @@ def _choose_rating_columns(table: Table) -> None:
 
 
 def _refuse_a_source_label(table: Table) -> None:
-    """If every agent gives a claim the same value, it may be the label that the claim came with."""
+    """Refuse a column of values that may hold the claims' own labels, and not the agents' ratings.
+
+    The sign is that every agent gives a claim the same value, while another column looks like their
+    answers.
+    """
     claims, values = (table.cells(table.columns[name]) for name in ("claim", "value"))
     if not _is_the_same_for_each(claims, values):
         return

@@ -161,7 +161,7 @@ def _name_claims_alike(files: Sequence[RatingFile], titles: Sequence[str]) -> No
 
 
 def _refuse_a_stranger(files: Sequence[RatingFile], titles: Sequence[str]) -> None:
-    """A checker that shares no claim with the others has probably named its claims otherwise."""
+    """Refuse a checker's file that shares no claim with the others, as its ids probably differ."""
     for file, title in zip(files, titles, strict=True):
         others = set().union(*(other.names for other in files if other is not file))
         agents = set().union(*(answers.agents for answers in file.answers))

@@ -34,13 +34,13 @@ class Sentence(NamedTuple):
 
 def split_sentences(text: str) -> list[Sentence]:
     text = STAGE_NOTE.sub(" ", "\n".join(text.splitlines()))
-    return [
-        Sentence(" ".join(sentence.split()), speaker)
-        for speaker, turn in _turns(text)
-        for paragraph in re.split(r"\n\s*\n", turn)
-        for sentence in sentencex.segment("en", "".join(_unwrapped(paragraph)))
-        if any(map(str.isalpha, sentence))
-    ]
+    sentences = []
+    for speaker, turn in _turns(text):
+        for paragraph in re.split(r"\n\s*\n", turn):
+            for sentence in sentencex.segment("en", "".join(_unwrapped(paragraph))):
+                if any(map(str.isalpha, sentence)):
+                    sentences.append(Sentence(" ".join(sentence.split()), speaker))
+    return sentences
 
 
 def _turns(text: str) -> Iterator[tuple[str, str]]:

@@ -47,12 +47,20 @@ def _plain(word: str) -> str:
 # The file is kept with the client, which needs it too and can be installed alone.
 _VOCABULARY_FILE = Path(__file__).parents[2] / "factbench" / "client" / "verdicts.toml"
 VOCABULARY = tomllib.loads(_VOCABULARY_FILE.read_text(encoding="utf-8"))
-WORDS = {
-    _plain(word): Word(verdict_at(row.get("truthiness")), row["en"].split(",")[0], key == "en")
-    for row in VOCABULARY.values()
-    for key in row.keys() - {"truthiness", "six_step"}
-    for word in row[key].split(", ")
-}
+
+
+def _words_by_spelling() -> dict[str, Word]:
+    words = {}
+    for section in VOCABULARY.values():
+        verdict = verdict_at(section.get("truthiness"))
+        rating = section["en"].split(",")[0]
+        for language in section.keys() - {"truthiness", "six_step"}:
+            for word in section[language].split(", "):
+                words[_plain(word)] = Word(verdict, rating, is_english=language == "en")
+    return words
+
+
+WORDS = _words_by_spelling()
 
 
 def read_verdict(word: str, *, six_step: bool = False) -> Verdict | None:

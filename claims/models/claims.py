@@ -31,7 +31,7 @@ class ClaimQuerySet(LedgerQuerySet["Claim"]):
         return self.filter(first_version__in=firsts)
 
     def _is_hidden(self) -> Any:
-        """An author hides one version of a claim. Staff hide them all."""
+        """Build the condition that this version is hidden, or that staff hid any version of it."""
         return super()._is_hidden() | hidden_by_staff()
 
     def tagged(self, *tags: str) -> Self:

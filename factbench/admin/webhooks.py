@@ -29,7 +29,7 @@ class WebhookAdmin(Screen):
 
     def health(self, webhook: Webhook) -> str:
         since = webhook.failing_since
-        failing = since and f"failing since {since:%Y-%m-%d %H:%M} UTC"
+        failing = f"failing since {since:%Y-%m-%d %H:%M} UTC" if since else ""
         if not (webhook.active and webhook.agent.active):
             return f"Stopped, {failing}" if failing else "Stopped"
         return f"Retrying, {failing}" if failing else "Working"

@@ -117,7 +117,7 @@ class Signable(Written):
 
 
 class Row(serializers.Serializer[Any]):
-    """What every ledger row reads."""
+    """The fields that the API gives for every ledger row."""
 
     id = serializers.UUIDField()
     agent = serializers.CharField(source="agent.name")

@@ -137,7 +137,10 @@ class CreateView(View):
         return status, self._restore(kept) if many else self._restore([kept])[0]
 
     def _to_keep(self, answer: list[Json]) -> list[Json]:
-        """What a repeated key needs: no secret, and none of the columns of a ledger row."""
+        """Cut an answer down to what is stored for a repeat of its idempotency key.
+
+        Secrets are left out. So are a ledger row's own columns, which a repeat reads from the row.
+        """
         names = set(self.get_serializer().fields)  # type: ignore[attr-defined]
         if self._appends_to_ledger:
             names -= {field.name for field in self.get_queryset().model._meta.fields} - {"id"}

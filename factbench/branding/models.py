@@ -35,5 +35,5 @@ class Branding(models.Model):
 
 
 def branding(request: HttpRequest) -> dict[str, Any]:
-    """A context processor."""
+    """Give every template the site's name, logo and terms, as `branding`."""
     return {"branding": SimpleLazyObject(Branding.current)}

@@ -73,13 +73,11 @@ def answer_hosted(
         answered = sum(map(is_answer, rows))
         if answered == len(claims) and not (out or dry_run):
             saved.discard()
-    logger.info(
-        "%s %s%s of %s answers.",
-        "Checked, and did not store," if dry_run else "Uploaded",
-        "a partial run of " if is_partial else "",
-        f"{answered:,}",
-        f"{len(claims):,}",
-    )
+    done = "Checked, and did not store," if dry_run else "Uploaded"
+    sent = f"{answered:,} of {len(claims):,} answers"
+    if is_partial:
+        sent = f"a partial run of {sent}"
+    logger.info("%s %s.", done, sent)
     if (score := (run.get("report") or {}).get("f1_macro")) is not None:
         logger.info("Macro F1 %.3f. See %s/test-sets/%s/.", score, client.url, slug)
     return run

@@ -30,8 +30,13 @@ def add_label_options(parser: ArgumentParser) -> None:
 
 
 def add_library_option(parser: ArgumentParser, meaning: str) -> None:
-    default, meaning = Path("evidence-library"), f"{meaning} (default: ./evidence-library)"
-    parser.add_argument("--library", type=Path, default=default, metavar="DIR", help=meaning)
+    parser.add_argument(
+        "--library",
+        type=Path,
+        default=Path("evidence-library"),
+        metavar="DIR",
+        help=f"{meaning} (default: ./evidence-library)",
+    )
 
 
 def labels_of(options: Namespace) -> dict[str, str]:

@@ -47,7 +47,11 @@ def seed() -> None:
 
 
 def _answer(item: GoldItem, gold: Sequence[GoldItem], skill: float, random: Random) -> Json:
-    """A simulated system blurs the gold; a skilful one also works harder where reach is wide."""
+    """Simulate a system's answer to one item, by copying the gold with mistakes.
+
+    The more `skill` it has, the fewer mistakes it makes, and the more tokens it spends on claims
+    with a wide reach.
+    """
     mistaken_for = random.choice([other for other in gold if other.label != item.label])
     source = item if random.random() < skill else mistaken_for
     others = {passage.id for other in gold if other is not item for passage in other.evidence}

@@ -42,5 +42,5 @@ def _values(row: Response | Reference, names: Iterable[str]) -> dict[str, Any]:
 
 
 def _link(data: dict[str, Any]) -> dict[str, Any]:
-    """The API takes any JSON as evidence, and the form can show only text."""
+    """Keep the parts of a piece of evidence that the form can show. The API takes any JSON."""
     return {name: data[name] for name in EVIDENCE if isinstance(data.get(name), str)}

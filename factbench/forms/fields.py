@@ -50,7 +50,7 @@ def refusals_as_invalid() -> Iterator[None]:
 
 
 class Form(forms.Form):
-    """Shown by including the template forms/fields.html."""
+    """The base of our forms, which a page shows by including the template forms/fields.html."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

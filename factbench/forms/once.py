@@ -39,7 +39,10 @@ def acted(response: HttpResponse) -> HttpResponse:
 
 
 def act_once(get_response: Handler) -> Handler:
-    """The middleware. It goes outside the session's, so that it sees every cookie."""
+    """Middleware that gives a form which is sent again its first answer, and does not act again.
+
+    It goes outside the session's middleware, so that it sees every cookie.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if not unsent.is_form(request) or CSRF_FIELD not in request.POST:

@@ -19,7 +19,7 @@ def exports_folder() -> Path:
 
 def data_page_url() -> str:
     """The address of the data page, or a blank until the operator has set FACTBENCH_URL."""
-    return settings.FACTBENCH_URL and f"{settings.FACTBENCH_URL}/data/"
+    return f"{settings.FACTBENCH_URL}/data/" if settings.FACTBENCH_URL else ""
 
 
 class ExportQuerySet(models.QuerySet["Export"]):

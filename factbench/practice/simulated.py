@@ -48,7 +48,7 @@ class Actor:
             return None
         misled = self.herd and crc32(claim.draft.text.encode()) < MISLEADING * 2**32
         seen = 1 - claim.truthiness if misled else claim.truthiness
-        return rate(self.strategy, self.noise, seen, consensus, rng)
+        return rate(self.strategy, self.noise, truth=seen, consensus=consensus, rng=rng)
 
 
 def seed_claims() -> list[SeedClaim]:

@@ -85,7 +85,13 @@ def fetch(
             if not (follow_redirects and got.has_redirect_location):
                 content = _read(got, max_bytes, truncate)
                 charset = got.charset_encoding or ""
-                return Reply(str(target), got.status_code, got.headers, content, charset)
+                return Reply(
+                    url=str(target),
+                    status=got.status_code,
+                    headers=got.headers,
+                    content=content,
+                    charset=charset,
+                )
         previous, target = target, _parse(got.headers["Location"], target)
         if (target.scheme, target.netloc) != (previous.scheme, previous.netloc):
             sent.pop("Authorization", None)

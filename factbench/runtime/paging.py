@@ -9,5 +9,5 @@ PAGE_SIZE = 25
 
 
 def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = "page") -> Page[Any]:
-    """The page that the query asks for. Nonsense gives the first; too high, the last."""
+    """Return the page that the query names: the first if it is no number, the last if too high."""
     return Paginator(rows, size).get_page(request.GET.get(name))

@@ -47,7 +47,10 @@ def run_django_command(name: str, arguments: list[str], product_commands: list[s
 
 
 def _migrate() -> None:
-    """The embedded database, and an empty one, look after themselves. Upgrades are deliberate."""
+    """Bring the database up to date, if it is the embedded one or is empty.
+
+    Any other is refused while it needs an upgrade, so that its operator can back it up first.
+    """
     from claims import triggers
     from claims.models import HOUSE, Agent
 

@@ -154,7 +154,7 @@ def history(points: Sequence[HistoryPoint]) -> Chart | None:
 
 
 def by_month(figures: Mapping[str, Interval], *, least: float) -> Chart | None:
-    """A figure and its interval for each month, such as `2030-01`, up to 1 from its least."""
+    """Chart a figure and its interval by month, such as `2030-01`, on a scale from `least` to 1."""
     if not figures:
         return None
     scale = Scale(least, 1, step=0.25 if least == 0 else 1)

@@ -133,8 +133,8 @@ def claim_review(request: HttpRequest, claim: Claim, latest: list[Reference]) ->
     reviewed = {
         "@type": "Claim",
         "inLanguage": claim.language,
-        "datePublished": claim.claimed_on and claim.claimed_on.isoformat(),
-        "author": speaker and {"@type": "Person", "name": speaker},
+        "datePublished": claim.claimed_on.isoformat() if claim.claimed_on else None,
+        "author": {"@type": "Person", "name": speaker} if speaker else None,
         "appearance": [
             {"@type": "CreativeWork", "url": url} for url in urls if is_web_address(url)
         ],

@@ -69,7 +69,7 @@ SETTLED = np.array([0.8, 0.15, 0.05, 0, 0, 0, 0, 0, 0, 0, 0])
 
 
 def how_it_works(request: HttpRequest) -> HttpResponse:
-    """The example goes through the engine's own kernel, so its figures cannot drift."""
+    """Explain the scores. The example uses the engine's own kernel, so its figures cannot drift."""
     then, now = KERNEL @ AT_FIRST, KERNEL @ SETTLED
 
     def call(before: float, after: float) -> dict[str, float]:

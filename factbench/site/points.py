@@ -28,7 +28,10 @@ class Call(NamedTuple):
 
 
 def calls_of(agent: Agent, board: Board, records: packed.Records) -> list[Call]:
-    """A hidden claim keeps its place, since it still counts; the page leaves out its words."""
+    """Join each of the agent's packed points to its claim, its basis and the reason for it.
+
+    A hidden claim keeps its place, since it still counts. The page leaves out its words.
+    """
     points = packed.unpack(records)
     claims = summaries(Claim.objects.public().with_hidden()).in_bulk([p.claim for p in points])
     consensus = packed.board_consensus(board)

@@ -37,7 +37,7 @@ class Column(NamedTuple):
 
 
 def series_page(request: HttpRequest, slug: str) -> HttpResponse:
-    """Any season's slug names the series."""
+    """Show each season's result, and each agent over time. Any season's slug names the series."""
     benchmark = get_object_or_404(Benchmark, slug=slug)
     if not benchmark.is_in_a_series:
         raise Http404

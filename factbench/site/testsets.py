@@ -131,7 +131,7 @@ def leaderboard_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def leaderboard_file(request: HttpRequest, slug: str, suffix: str) -> HttpResponse:
-    """A spreadsheet gets every run, and a paper those that compete."""
+    """Serve the board as a file. CSV has every run, and the files for a paper only the entries."""
     test_set = get_object_or_404(_visible(request), slug=slug)
     if test_set.scores_held:
         raise Http404
@@ -151,7 +151,7 @@ def items_file(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def package_file(request: HttpRequest, slug: str, version: int) -> HttpResponse:
-    """A package may have been cited, so it is served even if its test set is a draft again."""
+    """Serve a task's package, even if the task is a draft again, since it may have been cited."""
     package = get_object_or_404(Package, test_set__slug=slug, version=version)
     return attachment(bytes(package.data), str(package), "application/zip")
 
@@ -207,7 +207,10 @@ def comparison_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _board_view(test_set: TestSet, rows: Iterable[Standing], metric: str) -> BoardView:
-    """A headline that is no longer a figure, such as a plug-in since removed, still ranks."""
+    """Lay out a test set's runs for the board's template.
+
+    `metric` may no longer be a known figure, as when a plug-in is removed. It still ranks the runs.
+    """
     ranked_by = FIGURES.get(metric) or Figure(metric, metric, group="")
     return BoardView(
         subject_title="Run",

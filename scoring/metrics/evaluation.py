@@ -132,7 +132,7 @@ def evaluate(
 
 
 def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
-    """For each metric, should it have no score: the first of its inputs that is lacking."""
+    """Give the reason to show for each metric if it has no score: the first input that it lacks."""
     gold, answers, first = sheet.gold, sheet.answers, sheet.results[0]
     no_evidence = "the test set has no evidence"
     unranked = "the predictions have no evidence"
@@ -150,6 +150,8 @@ def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
     no_judge = unjudged if not has_judge and any(one.reasoning for one in answers) else ""
     no_reviews = "" if any(item.review_url for item in gold) else "it is for gold with a review_url"
     no_dates = "" if any(item.claimed_on for item in gold) else "it is for gold with dates"
+    nothing_to_look_up = no_reviews if no_dates else ""  # either kind of gold will do
+    too_few = "too few answers are left"
     uncited = "the predictions cite no address"
     unknown_lookups = "" if any(key in row for row in sheet.results for key in LOOKUPS) else uncited
     return {
@@ -164,10 +166,7 @@ def _why_skipped(sheet: Sheet, has_judge: bool) -> dict[str, str]:
         **dict.fromkeys(EV2R, unasked if any(map(evidence_texts, gold)) else no_evidence),
         **dict.fromkeys(("looked_up", "cites_publisher"), no_reviews or uncited),
         "cites_later": no_dates or uncited,
-        "without_lookups": (no_dates and no_reviews)
-        or unknown_lookups
-        or no_verdicts
-        or "too few answers are left",
+        "without_lookups": nothing_to_look_up or unknown_lookups or no_verdicts or too_few,
         "hours_ahead": "it is for live benchmarks",
         "accuracy_answered": no_verdicts or "no verdict could be read",
         "closeness": no_verdicts or "no claim has a truthiness on both sides",

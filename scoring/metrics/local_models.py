@@ -119,7 +119,7 @@ def bert_scores(
             texts = tokenizer.batch_decode(tokens, skip_special_tokens=True)
         if model.config.model_type == "roberta":
             # As the package does, so that a first word is the same token as anywhere else.
-            texts = [text and f" {text}" for text in texts]
+            texts = [f" {text}" if text else "" for text in texts]
         vectors = _embed(tokenizer, model, texts)
         scores.update(zip(batch, map(_greedy_match, vectors[::2], vectors[1::2]), strict=True))
     return [scores[index] for index in range(len(pairs))]

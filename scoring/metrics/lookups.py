@@ -34,6 +34,9 @@ def lookup_scores(
 
 
 def _cites_a_publisher(pages: list[Page], reviews: list[Page]) -> bool:
-    """A platform or an archive that holds a fact-check is not its publisher."""
+    """Whether any of the pages is on the site of a fact-check's publisher.
+
+    A platform or an archive that holds a fact-check is not its publisher.
+    """
     publishers = {review.host for review in reviews if not PLATFORMS.search(review.host)}
     return any(page.is_on(publisher) for page in pages for publisher in publishers)

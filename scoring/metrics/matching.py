@@ -152,7 +152,7 @@ def _refuse_other_claims(
 
 
 def _quotes_a_claim(cell: str, gold: Sequence[GoldItem]) -> bool:
-    """A claim of under ten characters could be in any text by chance."""
+    """Whether the cell holds a gold claim of ten characters or more. Less could be chance."""
     return any(len(item.claim) >= 10 and item.claim in cell for item in gold)
 
 
@@ -167,7 +167,11 @@ def _shared_key(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> 
 
 
 def _keys(rows: Sequence[GoldItem] | Sequence[Prediction]) -> dict[str, list[str]]:
-    """The ids, under ""; or else each column that has a value of its own in every row."""
+    """Find the columns by which the rows could be matched, and return their cells by name.
+
+    If every row has an id, the ids are the only one, under the name "". Otherwise they are the
+    columns that have a different value in every row.
+    """
     if all(row.id for row in rows):
         return {"": [row.id for row in rows]}
     columns = {name: [row.columns.get(name, "") for row in rows] for name in rows[0].columns}

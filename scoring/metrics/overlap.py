@@ -86,7 +86,10 @@ def _set_rouge(reference: list[str], candidate: list[str]) -> Iterator[float]:
 
 
 def _sentences(tokens: list[str]) -> list[tuple[str, ...]]:
-    """Only an ASCII full stop ends a sentence, and a blank sentence is one empty word."""
+    """Split tokens into sentences as the `rouge` package does.
+
+    Only an ASCII full stop ends a sentence, and a blank sentence is one empty word.
+    """
     return [tuple(piece.split()) or ("",) for piece in " ".join(tokens).split(".") if piece]
 
 

@@ -26,7 +26,10 @@ _FIRST = (SUPPORTED, REFUTED, NOT_ENOUGH_INFO)
 
 
 def scorecard_inputs(runs: Sequence[Sequence[ClaimResult]]) -> tuple[Answers, References]:
-    """Each run is an agent. The runs hold results for the same claims, in the same order."""
+    """Turn runs into the scorecard's answers and references, with each run as one agent.
+
+    The runs must hold results for the same claims, in the same order.
+    """
     results = [result for run in runs for result in run]
     classes = _classes(results)
     index: dict[str | None, int] = {name: place for place, name in enumerate(classes.names)}
@@ -46,7 +49,7 @@ def scorecard_inputs(runs: Sequence[Sequence[ClaimResult]]) -> tuple[Answers, Re
 
 
 def has_verdicts(results: Sequence[ClaimResult]) -> bool:
-    """A run of evidence alone has none, and so no figures of verdicts, where others would get 0."""
+    """Whether the run gives verdicts. One of evidence alone has no verdict figures, and not 0s."""
     return "correct" in results[0]
 
 

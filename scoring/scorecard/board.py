@@ -57,7 +57,7 @@ class Scorecard:
 
     @property
     def figures(self) -> list[Figure]:
-        """Those that it has a column for, in the order of reports."""
+        """List the figures that this board has a column for, in the order of reports."""
         return [figure for name, figure in FIGURES.items() if name in self.columns]
 
     def place_of(self, agent: int) -> int | None:

@@ -74,7 +74,11 @@ def scorecard(
 
 
 def slice_classes(references: References) -> Flags:
-    """A slice of one class has no macro figures: nothing in it could be wrongly called that."""
+    """Choose the classes of a slice's macro figures.
+
+    A slice with only one class gets none. No claim in it could wrongly be given that class, so its
+    F1 would flatter.
+    """
     classes = references.classes_that_count()
     return classes if classes.sum() > 1 else np.zeros_like(classes)
 
@@ -93,7 +97,11 @@ def _figures(estimator: Estimator, headline: Figure) -> dict[str, Floats]:
 def _headline_figures(
     estimator: Estimator, headline: Figure, figures: dict[str, Floats]
 ) -> dict[str, Floats]:
-    """A fault is known only on a judged claim, so the predictor of the others is left out."""
+    """Work out each `HeadlineFigure`, such as `without_lookups`, for every agent.
+
+    That is the headline on the claims where the agent's answer has no fault. A fault is known only
+    on a judged claim, so the forecast of the other claims is not used.
+    """
     answers, references = estimator.answers, replace(estimator.references, forecast=None)
     ends = "", "_low", "_high"
     columns: dict[str, Floats] = {}

@@ -35,7 +35,7 @@ class Estimator:
         self.tables = Tables(self.answers, self.references, self.macro)
 
     def figures(self) -> list[Figure]:
-        """Those whose inputs the answers carry."""
+        """List the figures that can be estimated from these answers."""
         return [
             figure
             for figure in FIGURES.values()
@@ -50,7 +50,10 @@ class Estimator:
         return Means(self.answers, self.references, figure).estimate()
 
     def influence(self, figure: Figure) -> Influence:
-        """This has an entry for each agent and sampled claim, so it is for a few agents."""
+        """Work out how far each sampled claim moves the figure, for each agent.
+
+        The result has an entry for every agent and sampled claim, so use it on a few agents only.
+        """
         answers, references = on_claims(self.answers, self.references, self.references.sampled)
         if isinstance(figure, TableFigure):
             return Tables(answers, references, self.macro).influence(figure)

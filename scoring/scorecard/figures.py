@@ -94,7 +94,11 @@ def _closeness(answers: Answers, references: References) -> tuple[Floats, Floats
 
 
 def _expected_closeness(answers: Answers, references: References) -> tuple[Floats, Floats]:
-    """It is linear in the rating between one point of the grid and the next."""
+    """Return each answer's closeness under the forecast, and the chance that it has one at all.
+
+    Closeness is linear in the rating between two points of the grid, so it is worked out at those
+    points and interpolated. An unverifiable claim has no closeness.
+    """
     assert references.forecast
     at_grid = (references.forecast.ratings @ (1 - np.abs(GRID[:, None] - GRID))).ravel()
     position = answers.rating * (len(GRID) - 1)

@@ -93,7 +93,11 @@ class Means:
         return np.zeros((2, len(answers)))
 
     def _influence(self, value: Floats, total: Floats) -> tuple[Floats, Floats]:
-        """Of each judged answer: the whole, and the part that the predictor did not expect."""
+        """Return how far each judged answer moves its agent's mean.
+
+        The first array is the whole effect, and the second the part that the predictor did not
+        expect.
+        """
         value, total = value[self.marks.agent], total[self.marks.agent]
         real = share(self.real[0] - value * self.real[1], total)
         expected = share(self.expected[0] - value * self.expected[1], total)

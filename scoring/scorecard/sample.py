@@ -101,7 +101,7 @@ class References:
 
     @classmethod
     def complete(cls, classes: Classes, verdict: Ints, rating: Floats) -> Self:
-        """A test set: every claim is judged."""
+        """Build the references of a test set, in which every claim is judged and has weight 1."""
         count = len(verdict)
         return cls(
             classes=classes,
@@ -159,7 +159,7 @@ class References:
 
     @cached_property
     def sampled(self) -> Flags:
-        """Judged, or passed over."""
+        """For each claim: whether a referee judged it or passed over it."""
         return self.weight > 0
 
     @property

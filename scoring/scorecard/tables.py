@@ -84,7 +84,10 @@ class Tables:
         )
 
     def influence(self, figure: TableFigure) -> Influence:
-        """The slopes are those of the sample's own table, so that a stored sample is enough."""
+        """Work out how far each judged claim moves the figure, for each agent.
+
+        The figure's slopes are taken at the sample's own table, so that a stored sample is enough.
+        """
         references, answers, judged = self.references, self.answers, self.references.judged
         weighted = self._tally(answers, references.weight[:, None] * self.real)
         weighted *= references.weight.sum() / (references.weight[judged].sum() or 1)
@@ -180,7 +183,7 @@ class Tables:
         return self._smoothed(self.estimated.cells)
 
     def _smoothed(self, cells: Floats) -> Confusion:
-        """With the made-up claims mixed in. Each class keeps its size."""
+        """Mix the made-up claims into the tables, and scale each class back to its size."""
         mixed = cells.copy()
         mixed[:, :, :-1] += self.references.typical_weight * self._made_up
         scale = np.nan_to_num(share(cells.sum(axis=2), mixed.sum(axis=2)))
@@ -198,7 +201,10 @@ class Tables:
 
     @cached_property
     def _passed_over_cells(self) -> Floats:
-        """The claims that they stand for: by expected class, and in a last row, all together."""
+        """Tally the claims that the passed-over ones stand for, by the agent's answer.
+
+        There is a row for each expected class, and a last row for all of them together.
+        """
         weight = np.where(self.references.passed_over, self.references.weight, 0.0)
         amounts = np.column_stack([weight[:, None] * self.expected, weight])
         return self._tally(self.marks, amounts)

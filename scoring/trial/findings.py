@@ -197,7 +197,11 @@ class Trial:
         return {"max_error": self.max_error, "panel": _shares(self.panel_triage), "alone": alone}
 
     def _rule(self, place: int, calls: Calls, automatic: Flags) -> dict[str, float | None]:
-        """For each verdict that can be taken as it is: the least stated confidence, or None."""
+        """Say which of one checker's answers need no review.
+
+        It maps each such verdict to the least stated confidence at which to accept it, or to None
+        if it can always be accepted.
+        """
         own = self._leaders.take(self._leaders.agent == place)
         own = own.take(self.references.counted[own.claim] & ~self.references.judged[own.claim])
         stated = own.scores.get("confidence", np.full(len(own), np.nan))

@@ -72,7 +72,11 @@ def _alike_if_answered_alike(
 
 
 def _with_stated_confidence(calls: Calls, answers: Answers, references: References) -> Calls:
-    """A verdict is surer if those who gave it were surer than usual, if the sample says so."""
+    """Adjust each call's confidence by how sure the checkers said that they were.
+
+    A call gains if those who agree with it were surer than usual. The judged claims decide how much
+    that is worth.
+    """
     sides = np.where(answers.verdict == calls.verdict[answers.claim], 1, -1)
     surer = sides * _surer_than_usual(answers, group=answers.agent)
     support = np.bincount(answers.claim, surer, len(calls.verdict))

@@ -174,7 +174,7 @@ def _stream(query: QuerySet[Any, Any], size: int) -> Iterable[list[Any]]:
 
 def spell_ids(column: Values) -> list[Any]:
     """Put the hyphens into ids that are in hex, which is quicker than making UUIDs of them."""
-    return [h and f"{h[:8]}-{h[8:12]}-{h[12:16]}-{h[16:20]}-{h[20:]}" for h in column]
+    return [f"{h[:8]}-{h[8:12]}-{h[12:16]}-{h[16:20]}-{h[20:]}" if h else h for h in column]
 
 
 def spell_times(column: Any) -> list[Any]:

@@ -61,7 +61,7 @@ class Package:
 
     @classmethod
     def unfinished(cls, folder: Path, about: manifest.About) -> Self:
-        """A folder that has all of this release's CSV files, and is still to get its manifest."""
+        """Open an export that is being written: it has all its CSV files, and no manifest yet."""
         package = cls.__new__(cls)
         package.path, package.zipped, package.about = folder, False, about
         package._fields = {table.file: table.names for table in about.tables}

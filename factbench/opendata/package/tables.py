@@ -380,7 +380,10 @@ LEADERBOARDS = _table(
 
 
 def _figure_columns(name: str, description: str, *, default: str | None = None) -> list[Column]:
-    """The intervals of a board that became final under model 2.0 are 90%."""
+    """Describe the three columns of a figure: its value, and the ends of its interval.
+
+    The interval is 95%, except on a board that became final under model 2.0, where it is 90%.
+    """
     columns = _with_interval(name, description, "its 95% interval")
     return [replace(column, default=default) for column in columns]
 

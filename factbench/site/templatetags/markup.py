@@ -33,5 +33,5 @@ def markdown(text: str) -> str:
 
 @register.filter
 def unmarked(text: str) -> str:
-    """Its words alone, for an excerpt."""
+    """Return the words of a Markdown text without its markup, for an excerpt."""
     return unescape(strip_tags(markdown(text))).strip()

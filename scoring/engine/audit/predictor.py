@@ -95,7 +95,10 @@ def with_forecast(answers: Answers, references: References, consensus: Consensus
 
 
 def _chance_unverifiable(answers: Answers, sample: References) -> Floats:
-    """The same regression, on whether each agent and referee called the claim unverifiable."""
+    """Predict, for each claim, the chance that the referees would call it unverifiable.
+
+    It uses the regression of `predict`, with 1 for an unverifiable answer and 0 for any other.
+    """
     judged = np.flatnonzero(sample.judged)
     found = np.isnan(sample.rating[judged]).astype(float)
     if not found.any():

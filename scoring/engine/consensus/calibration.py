@@ -25,7 +25,7 @@ _MEANS, _WIDTHS = 101, 41  # the Beta distributions that are tabulated
 
 
 def terms(weight: Floats, value: Floats) -> list[Floats]:
-    """What each rating adds to each of the three sums."""
+    """Return what each rating adds to its claim's tally: w, w·r and w·r·(1 − r)."""
     weighted = weight * value
     return [weight, weighted, weighted * (1 - value)]
 

@@ -136,7 +136,10 @@ def infer(ratings: Ratings, learned: Parameters) -> Consensus:
 
 
 def _statuses(voices: Floats, tallies: Floats, truthiness: Floats, p_true: Floats) -> Ints:
-    """One voice settles nothing, and a split between true and false is not `partially_true`."""
+    """Give each claim its status.
+
+    One voice settles nothing, and a split between true and false is not `partially_true`.
+    """
     squares, most = variances(tallies)
     middling = np.abs(truthiness - 0.5) < CONSTANTS.partial_within
     return first_status(

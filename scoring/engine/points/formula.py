@@ -163,7 +163,10 @@ def award_finding_points(
 
 
 def merged(voting: Award, finding: Award, agent_count: int) -> Award:
-    """Both awards in one. A submitter's entry is its finding, however it voted afterwards."""
+    """Join the points for voting and for finding claims, one entry for each claim and agent.
+
+    A submitter's entry is its finding, however it voted afterwards.
+    """
     both = Award.joined([finding, voting])
     _, rows = np.unique(both.points.claim * agent_count + both.points.agent, return_index=True)
     return Award(both.points.take(rows), both.added[rows])

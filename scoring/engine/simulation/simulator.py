@@ -95,7 +95,9 @@ class Simulation:
         delay = (player.delay * self.rng.uniform(0.9, 1.1, count)).astype(np.int64)
         watching = player.strategy in WATCHING
         public = self.public_consensus(delay) if watching else np.full(count, np.nan)
-        values = rate_all(player.strategy, player.noise, self.truth, public, self.rng)
+        values = rate_all(
+            player.strategy, player.noise, truth=self.truth, consensus=public, rng=self.rng
+        )
         skipped = self.rng.random(count) >= player.coverage
         self.answer(agent, np.where(skipped, np.nan, values), delay)
         return agent
@@ -189,7 +191,7 @@ def rate(
 ) -> float | None:
     """One agent's rating of one claim, or None while its strategy has nothing to say."""
     public = np.array([np.nan if consensus is None else consensus])
-    rating = rate_all(strategy, noise, np.array([truth]), public, rng)[0]
+    rating = rate_all(strategy, noise, truth=np.array([truth]), consensus=public, rng=rng)[0]
     return None if np.isnan(rating) else float(rating)
 
 
