@@ -1,6 +1,5 @@
-"""A claim's page, with its schema.org ClaimReview for search engines and fact-check aggregators."""
+"""A claim's page."""
 
-import json
 from typing import Any
 from uuid import UUID
 
@@ -8,24 +7,17 @@ from django.conf import settings
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.urls import reverse
-from django.utils.safestring import SafeString, mark_safe
 
-from benchmarks.models import Acceptance, Board, Nomination, Reference, Void
+from benchmarks.models import Acceptance, Board, Nomination, Void
 from benchmarks.references import citing_the_referee, latest_references
 from benchmarks.verdicts import RELATIONS, verdict_on
-from claims.formats.citations import review_urls
-from claims.limits import CLAIM_TEXT
 from claims.models import HOUSE, Annotation, Claim, Hide, LedgerRow, Redaction, Response
-from claims.text import is_web_address
-from factbench.branding.models import Branding
 from factbench.runtime.paging import PAGE_SIZE, paged
 from factbench.site import charts
-from factbench.site.claims import absolute, summaries
+from factbench.site.claim_review import claim_review
+from factbench.site.claims import summaries
 from factbench.site.earnings import Earnings, responses_to
-from factbench.site.templatetags.wording import words
 from scoring.models import ClaimConsensus
-from scoring.scorecard.classes import class_of
 
 
 def claim_page(request: HttpRequest, id: UUID) -> HttpResponse:
@@ -103,59 +95,3 @@ def _related(request: HttpRequest, claim: Claim, consensus: ClaimConsensus) -> d
     claims = summaries(Claim.objects.public().listed().filter(id__in=labels))
     page = paged(request, claims.order_by("created_at", "id"), 10, "related")
     return {"page": page, "rows": [(other, labels[other.id]) for other in page]}
-
-
-# Inside a script element, nothing but these could end the JSON early.
-_ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>&"}
-
-
-def claim_review(request: HttpRequest, claim: Claim, latest: list[Reference]) -> SafeString | None:
-    """Write the claim's ClaimReview as JSON, if it may have one.
-
-    It goes out in the operator's name, so it needs their say-so and a referee's verdict.
-    """
-    if not settings.FACTBENCH_CLAIM_REVIEW or claim.hidden or claim.redacted:
-        return None
-    # One with a review's address is another publisher's fact-check.
-    references = [
-        row
-        for row in latest
-        if not (row.void or row.hidden or row.redacted or review_urls(row.evidence))
-    ]
-    verdict = verdict_on(claim)
-    if not (references and verdict.by_referees) or verdict.truthiness is None:
-        return None
-    if class_of(verdict.truthiness) not in {class_of(row.truthiness) for row in references}:
-        return None  # the verdict is one that is not ours to publish
-    site = Branding.current().name
-    urls = [source.get("url") or "" for source in claim.sources]
-    speaker = next(filter(None, (source.get("speaker") for source in claim.sources)), None)
-    reviewed = {
-        "@type": "Claim",
-        "inLanguage": claim.language,
-        "datePublished": claim.claimed_on.isoformat() if claim.claimed_on else None,
-        "author": {"@type": "Person", "name": speaker} if speaker else None,
-        "appearance": [
-            {"@type": "CreativeWork", "url": url} for url in urls if is_web_address(url)
-        ],
-    }
-    review: dict[str, Any] = {
-        "@context": "https://schema.org",
-        "@type": "ClaimReview",
-        "url": absolute(request, reverse("claim", args=[claim.id])),
-        "claimReviewed": claim.text[:CLAIM_TEXT],
-        "datePublished": max(reference.released_at for reference in references).date().isoformat(),
-        "author": {"@type": "Organization", "name": site, "url": absolute(request, "/")},
-        "itemReviewed": {name: value for name, value in reviewed.items() if value},
-        "reviewRating": {
-            "@type": "Rating",
-            "alternateName": words(verdict.status),
-            "ratingValue": round(1 + 4 * verdict.truthiness),
-            "worstRating": 1,
-            "bestRating": 5,
-            "ratingExplanation": "A referee's verdict."
-            if len(references) == 1
-            else "The referees' commonest verdict.",
-        },
-    }
-    return mark_safe(json.dumps(review, ensure_ascii=False).translate(_ESCAPES))
