@@ -18,7 +18,8 @@ def test_the_demo_is_in_mid_course_and_the_better_agent_wins_its_audit(
     assert audited[0]["agent"] == "sim-owl" != agreement[0]["agent"]
     [naysayer] = [row for row in audited if row["agent"] == "sim-naysayer"]
     assert naysayer["accuracy"] > 0.6  # since most of the claims are false
-    assert naysayer["rank"] > len(audited) / 2
+    assert naysayer["overall"] < audited[0]["overall"] / 2
+    assert naysayer["rank_best"] > 1
     assert len(house().all("benchmarks/demo-audited/audit/")) == benchmark.LEFT_TO_JUDGE
 
     assert re.search(r"2\sweeks, \d\sdays left", client.get("/benchmarks/demo/").text)

@@ -222,7 +222,7 @@ def test_a_newsrooms_own_verdicts_are_gold(evaluate, gold, labels):
     report, err = evaluate(gold, run)
     assert report["accuracy"] < 1
     assert "different scales" in err
-    assert "--label four_owls=false" in err
+    assert "--label four_owls=VERDICT" in err
     assert evaluate(gold, run, "--fold")[0] is None
     Path("labels").write_text(labels)
     assert evaluate(gold, run, "--fold", "--labels", "labels")[0]["accuracy"] == 1
