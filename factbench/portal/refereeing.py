@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -34,8 +35,7 @@ def start(request: HttpRequest, agent: Agent, slug: str) -> HttpResponse:
 def give_verdict(request: HttpRequest, agent: Agent, slug: str, id: UUID) -> HttpResponse:
     benchmark = _refereed(slug, agent)
     claim = get_object_or_404(Claim.objects.public(), id=id, acceptances__benchmark=benchmark)
-    own = Reference.objects.filter(benchmark=benchmark, agent=agent, claim=claim)
-    standing = own.order_by("created_at").last()
+    standing = _own_verdicts(benchmark, agent).filter(claim=claim).order_by("created_at").last()
     stale.check(request, {"your verdict on this claim": standing and standing.pk})
     form = ReferenceForm(posted(request), initial=earlier_verdict(standing))
     if form.is_valid():
@@ -55,8 +55,13 @@ def _refereed(slug: str, agent: Agent) -> Benchmark:
     return benchmark
 
 
+def _own_verdicts(benchmark: Benchmark, agent: Agent) -> QuerySet[Reference]:
+    """A confirmed match is in the house's name, but is a fact-checker's and judges no draw."""
+    return Reference.objects.filter(benchmark=benchmark, agent=agent, published_at=None)
+
+
 def _context(benchmark: Benchmark, agent: Agent) -> dict[str, object]:
-    own = Reference.objects.filter(benchmark=benchmark, agent=agent).select_related("claim")
+    own = _own_verdicts(benchmark, agent).select_related("claim")
     return {
         "agent": agent,
         "benchmark": benchmark,
