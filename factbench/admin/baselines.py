@@ -79,7 +79,7 @@ class BaselineAdmin(Screen):
             return format_html('<span class="mark is-void">Failing</span> {}', baseline.error)
         if not services.budget_of(baseline).covers_another(0):
             return "Today's budget is spent"
-        return "Working" if baseline.calls.exists() else "Waiting for its first claim"
+        return "Working" if baseline.calls.filter(answered=True).exists() else "No answer yet"
 
     def used_today(self, baseline: Baseline) -> str:
         used = baseline.calls_today().aggregate(

@@ -146,6 +146,9 @@ def _ask(
         problem = f"Its answer was refused. {refusal}"
     call.save()
     _charge(budget, call)
+    if problem and time.monotonic() - started >= TIMEOUT:
+        # Else an endpoint that hangs would use up its budget, and hold up the other models.
+        raise client.StopRun(problem)
     return problem
 
 

@@ -9,6 +9,7 @@ from benchmarks.libraries import attach_library
 from benchmarks.services.acceptance import accept_claims
 from claims.formats.evidence import Passage
 from claims.models import HOUSE, Annotation, Response
+from factbench.baselines import services
 from factbench.baselines.models import Baseline
 from factbench.baselines.tasks import ask_baselines
 from scoring.evidence.library import Library
@@ -93,6 +94,19 @@ def test_a_wrong_key_shows_rests_and_costs_no_budget(add, endpoint, clock, opera
     assert "failing baseline model" in operator.get("/admin/").text
     clock.advance(minutes=16)
     assert answers() == 2 and not Baseline.objects.failing()
+
+
+def test_a_model_that_hangs_rests_and_keeps_its_budget(add, endpoint, clock, operator, monkeypatch):
+    endpoint.script = [FALSE._replace(delay=5)]
+    add(3)
+    with monkeypatch.context() as impatient:
+        impatient.setattr(services, "TIMEOUT", 0.05)
+        impatient.setattr(services, "PATIENCE", 0)
+        assert (answers(), answers(), Baseline.objects.get().calls.count()) == (0, 0, 1)
+    assert "timed out" in operator.get(LIST).text
+    endpoint.script = [FALSE]
+    clock.advance(minutes=16)
+    assert answers() == 3
 
 
 def test_a_claim_with_no_answer_holds_up_no_other_and_is_asked_ever_less(add, endpoint, clock):
