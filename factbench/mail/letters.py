@@ -1,6 +1,7 @@
 """Sending a letter once, or once in a while, and trying again after a failure."""
 
 from datetime import timedelta
+from smtplib import SMTPRecipientsRefused, SMTPResponseException
 from typing import Any
 
 from django.conf import settings
@@ -34,7 +35,20 @@ def send(topic: str, address: str, *, subject: str, template: str, **context: An
     try:
         message.send()
     except (OSError, ValueError) as fault:  # smtplib's errors are OSErrors
-        error = one_line(str(fault))[:500] or type(fault).__name__
+        error = one_line(_reason(fault))[:500]
     Letter.objects.update_or_create(
         topic=topic, address=address, defaults={"tried_at": timezone.now(), "error": error}
     )
+
+
+def _reason(fault: Exception) -> str:
+    """Put a failure in words, since smtplib gives the server's answer as a tuple of bytes."""
+    if isinstance(fault, SMTPRecipientsRefused):
+        fault = SMTPResponseException(*next(iter(fault.recipients.values())))
+    if isinstance(fault, SMTPResponseException):
+        said = fault.smtp_error
+        words = said.decode(errors="replace") if isinstance(said, bytes) else said
+        return f"The mail server answered: {fault.smtp_code} {words}"
+    if isinstance(fault, OSError):
+        return f"Could not use the mail server at {settings.EMAIL_HOST}: {fault.strerror or fault}"
+    return str(fault) or type(fault).__name__

@@ -66,7 +66,7 @@ def test_a_refused_letter_shows_holds_up_no_other_and_is_tried_again(server, clo
     server.refused = ["bob@"]
     assert set(sent(server)) == {"ada@example.org"}
     assert "letter that could not be sent" in operator.get("/admin/").text
-    assert "no such mailbox" in operator.get("/admin/mail/letter/").text
+    assert "answered: 550 no such mailbox" in operator.get("/admin/mail/letter/").text
     server.refused = []
     assert not sent(server)
     clock.advance(minutes=16)
