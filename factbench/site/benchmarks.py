@@ -77,6 +77,7 @@ class BaselinesLead:
 
     rows: list[accuracy.Row]
     view: BoardView
+    board: AccuracyBoard
     only_baselines = True
 
 
@@ -85,7 +86,7 @@ def _audited_lead(board: AccuracyBoard | None) -> AccuracyLead | BaselinesLead |
         return lead
     scored = [row for row in accuracy.rows(board, stop=ROWS) if row["overall"] is not None]
     rows = [row for row in scored if row["agent"].kind == Agent.Kind.BASELINE][:LEADERS]
-    return BaselinesLead(rows, board_view(board, rows)) if rows else None
+    return BaselinesLead(rows, board_view(board, rows), board) if rows else None
 
 
 def leads_of(boards: Iterable[Board]) -> dict[int, Lead]:
