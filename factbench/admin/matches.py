@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils.text import Truncator
 
 from claims.errors import InputError
 from claims.formats.verdicts import Verdict, read_verdict
@@ -44,14 +45,16 @@ def proposed_matches(request: HttpRequest) -> HttpResponse:
             stale.check(request, {RULED: match.confirmed is not None})
             verdict = form.verdict()
             matches.decide(match, verdict, entered_by=user)
-            messages.success(request, "It is now a reference." if verdict else "Ruled different.")
+            done = "It is now a reference for" if verdict else "Ruled different from"
+            messages.success(request, f"{done} “{Truncator(match.claim.text).chars(120)}”")
             return redirect(request.path)
 
     stale.note(request, {RULED: False})  # only matches with no ruling are listed
     waiting = matches.waiting().select_related("claim", "benchmark")
+    shown = list(waiting[:SHOWN])
     rows = [
-        (match, matches.meaning_of(match), differences(match.text, match.claim.text))
-        for match in waiting[:SHOWN]
+        (match, matches.meaning_of(match), differences(match.text, match.claim.text), sooner)
+        for match, sooner in zip(shown, matches.checked_sooner(shown), strict=True)
     ]
     return show(
         request,

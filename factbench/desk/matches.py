@@ -6,7 +6,7 @@ A claim is more like its negation than like its paraphrase, so not even equal wo
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
@@ -23,12 +23,13 @@ from claims.formats.claim_files import CLAIM_REVIEW, ClaimFile
 from claims.formats.found import FoundClaim
 from claims.formats.verdicts import Verdict
 from claims.locks import writing
+from claims.models import Claim
 from claims.models.claims import any_version, hidden_by_staff
 from claims.services.claims import days_agree
 from claims.text import fingerprint, fold, is_web_address
 from factbench.desk.discovery import key_of
 from factbench.desk.models import NAME, HeldVerdict, Lead, ProposedMatch, Wording
-from factbench.desk.similar import Match, similar_to_each
+from factbench.desk.similar import DUPLICATE_LIKENESS, Match, similar_to_each
 
 AT_ONCE = 25  # fact-checks, each of which is compared with many claims
 VERSION = "claim__first_version"
@@ -94,6 +95,28 @@ def meaning_of(match: ProposedMatch) -> Verdict | None:
     return Verdict(explained.verdict, explained.truthiness) if explained else None
 
 
+def checked_sooner(proposed: Sequence[ProposedMatch]) -> list[Claim | None]:
+    """For each match, a claim like ours that came with a verdict before ours was accepted.
+
+    If the two say the same, agents could look the verdict up, however late this fact-check is.
+    """
+    alike = similar_to_each([one.claim.text for one in proposed], least=DUPLICATE_LIKENESS)
+    candidates = Claim.objects.filter(id__in={match.claim.pk for some in alike for match in some})
+    checked = {
+        claim
+        for rows in _signs_of_a_verdict()
+        for claim in candidates.filter(any_version(rows)).values_list("id", flat=True)
+    }
+    asked = _unchecked_claims() if checked else {}
+
+    def sooner(one: ProposedMatch, matches: list[Match]) -> Claim | None:
+        ours = asked.get(one.claim.first_version_id, {}).get(one.benchmark_id)
+        claims = (match.claim for match in matches if match.claim.pk in checked)
+        return next((claim for claim in claims if ours and claim.created_at < ours.since), None)
+
+    return [sooner(*pair) for pair in zip(proposed, alike, strict=True)]
+
+
 def decide(match: ProposedMatch, verdict: Verdict | None, *, entered_by: User) -> None:
     """Make the fact-check a reference with this verdict. With none, the two claims differ."""
     with writing():
@@ -127,14 +150,19 @@ def _judging() -> QuerySet[Benchmark]:
     return audited.alias(ends_at=F("closes_at") + F("judging")).filter(ends_at__gt=timezone.now())
 
 
-def _unchecked_claims() -> dict[UUID, dict[int, Asked]]:
-    """By first version and benchmark: the accepted claims that did not come with a verdict."""
-    acceptances = Acceptance.objects.filter(benchmark__in=_judging())
-    for came_checked in (
+def _signs_of_a_verdict() -> list[QuerySet[Any]]:
+    """The rows that show that their claim came with a published verdict."""
+    return [
         HeldVerdict.objects.all(),
         Lead.objects.filter(kind=Lead.Kind.REVIEW),
         Nomination.objects.filter(reason=FACT_CHECKED),
-    ):
+    ]
+
+
+def _unchecked_claims() -> dict[UUID, dict[int, Asked]]:
+    """By first version and benchmark: the accepted claims that did not come with a verdict."""
+    acceptances = Acceptance.objects.filter(benchmark__in=_judging())
+    for came_checked in _signs_of_a_verdict():
         acceptances = acceptances.filter(~any_version(came_checked, first_version=VERSION))
     void = set(Void.objects.values_list(VERSION, "benchmark"))
     asked = defaultdict[UUID, dict[int, Asked]](dict)

@@ -128,21 +128,64 @@ def test_even_equal_words_wait_for_a_curator_and_stay_out_of_the_sample(db, web,
     clock.advance(hours=1)
     season.publish(FERRY, "False")
     assert (Reference.objects.count(), matches.waiting().count()) == (0, 1)
-    rule(curator, "same")
+    assert re.findall('data-key="(.)"', curator.get(MATCHES).text) == ["s", "d"]
+    assert f"a reference for “{FERRY}”" in rule(curator, "same")
     season.poll()
     assert [row.drawn for row in Reference.objects.all()] == [False]
     assert len(season.referee.all("benchmarks/winter/audit/")) == 3
 
 
+def test_a_confirmed_match_is_not_taken_for_the_referees_own_verdict(
+    db, web, clock, curator, client
+):
+    season = Season(web, clock, own_referee=True)
+    clock.advance(hours=1)
+    season.publish(FERRY, "False")
+    rule(curator, "same")
+    client.post("/rate/", {"token": season.referee.token})
+    address = f"/rate/benchmarks/winter/audit/{season.claims[FERRY]}/"
+    shown = client.get(address).context["form"].initial
+    client.post(address, {"verdict": "false", "url": shown.get("url", "")})
+    assert len(season.referee.all("benchmarks/winter/audit/")) == 2
+    assert not shown
+
+
 def test_a_negation_is_flagged_and_once_ruled_out_stays_out(season, curator, clock):
     clock.advance(hours=1)
     season.publish(FERRY.replace("is free", "is not free"), "True")
-    assert re.search('is-void">[^<]*negat', curator.get(MATCHES).text)
+    page = curator.get(MATCHES).text
+    assert re.search('is-void">[^<]*negat', page)
+    assert re.findall('data-key="(.)"', page) == ["d"]
     match = matches.waiting().get()
     assert "Ruled different" in rule(curator, "different")
     season.poll()
     rule(Curator("colleague"), "same", match)
     assert not (matches.waiting().exists() or Reference.objects.exists())
+
+
+def test_a_fact_check_from_before_the_claim_was_accepted_is_pointed_out(db, web, clock, curator):
+    season = Season(web, clock, own_referee=True)
+    season.publish("At night, owls in Testham hum.", "False")
+    clock.advance(hours=1)
+    house().submit("Owls in Testham hum at night.")
+    sweep()
+    clock.advance(hours=1)
+    season.publish("On Sundays the Exampleton ferry is free", "False")
+    assert "Checked sooner" not in curator.get(MATCHES).text  # though it has become a claim too
+    rule(curator, "same")
+    season.publish("Testham owls hum at night.", "False", site="second.example")
+    page = curator.get(MATCHES).text
+    assert "Checked sooner" in page and "At night, owls in Testham hum." in page
+    assert re.findall('data-key="(.)"', page) == ["d"]
+
+
+def test_the_home_page_warns_of_looking_up_when_only_baselines_have_scores(db, web, clock):
+    season = Season(web, clock, own_referee=True)
+    season.publish("Owls in Testham hum at night.", "False")
+    sweep()
+    join("model", kind="baseline").rate(str(Claim.objects.latest("created_at").pk), "false")
+    season.board("accuracy")
+    assert "they have no rank. Verdicts here could be looked up." in html("/")
 
 
 def test_a_fact_checkers_rss_feed_needs_no_benchmark(season, web, clock):
