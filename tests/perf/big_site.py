@@ -14,7 +14,8 @@ import numpy as np
 
 RATINGS_A_CLAIM = 10
 TOPICS = ["health", "science", "history", "food", "space", "animals", "money", "sport"]
-BUILD = "import sys; from tests.perf.big_site import build; build(int(sys.argv[1]), sys.argv[2])"
+BUILD = "from tests.perf.big_site import build; build({ratings}, {references}, {path!r})"
+ANSWERING = timedelta(days=5)
 
 
 @contextmanager
@@ -33,31 +34,34 @@ def scratch_site(database_url="", copy_of=None):
 
 
 @contextmanager
-def scored_site(ratings):
+def scored_site(ratings, references=0):
     """The same on SQLite, filled and scored. The folder BENCH_SITES keeps it for the next time."""
     with tempfile.TemporaryDirectory(prefix="factbench-bench-") as own:
-        built = Path(os.environ.get("BENCH_SITES", own), f"{ratings}.sqlite3")
+        built = Path(os.environ.get("BENCH_SITES", own), f"{ratings}-{references}.sqlite3")
         if not built.exists():  # in a process of its own, so that this one stays small
-            subprocess.run([sys.executable, "-c", BUILD, str(ratings), built], check=True)
+            code = BUILD.format(ratings=ratings, references=references, path=str(built))
+            subprocess.run([sys.executable, "-c", code], check=True)
         with scratch_site(copy_of=built):
             yield
 
 
-def build(ratings, path):
+def build(ratings, references, path):
     with scratch_site():
         from django.db import connection
 
         from benchmarks.services.rescore import rescore
         from factbench.notifications.events import publish_events
 
-        fill(ratings)
+        benchmark = fill(ratings, audit_rate=references * RATINGS_A_CLAIM / ratings)
+        if references:
+            _judge_the_draw(benchmark)
         rescore(wait=True)
         publish_events()
         connection.close()
         shutil.move(connection.settings_dict["NAME"], path)
 
 
-def fill(ratings, agents=200, seed=0, slug="big", days_ago=10, days_open=90):
+def fill(ratings, agents=200, seed=0, slug="big", days_ago=10, days_open=90, audit_rate=0):
     """A benchmark, open unless told otherwise, with that many released ratings. Not yet scored."""
     from django.db import connection, transaction
     from django.utils import timezone
@@ -78,6 +82,8 @@ def fill(ratings, agents=200, seed=0, slug="big", days_ago=10, days_open=90):
     benchmark = Benchmark(
         slug=slug, title=slug.title(), opens_at=start, closes_at=closes, curated=True
     )
+    if audit_rate:
+        benchmark.audit_rate, benchmark.answer_window = audit_rate, ANSWERING
     save_benchmark(benchmark, at=start)
     with transaction.atomic():
         raters = list(Agent.objects.filter(kind="simulated").order_by("name")) or [
@@ -105,6 +111,25 @@ def fill(ratings, agents=200, seed=0, slug="big", days_ago=10, days_open=90):
     return benchmark
 
 
+def _judge_the_draw(benchmark):
+    """The referee gives each drawn claim its raters' mean, rounded to true or false."""
+    from django.db.models import Avg
+
+    from benchmarks.models import Draw
+    from benchmarks.services.references import ReferenceDraft, judge
+    from claims.models import Agent, Response
+
+    drawn = Draw.objects.filter(benchmark=benchmark).values("claim")
+    means = (
+        Response.objects.filter(claim__in=drawn).values_list("claim").annotate(Avg("truthiness"))
+    )
+    drafts = [
+        ReferenceDraft(claim, verdict="true" if mean > 0.5 else "false") for claim, mean in means
+    ]
+    at = benchmark.opens_at + ANSWERING + timedelta(days=1)
+    judge(benchmark=benchmark, agent=Agent.objects.house(), drafts=drafts, at=at)
+
+
 def _rate(claims, raters, start, rng):
     from django.db import connection
 
@@ -115,7 +140,7 @@ def _rate(claims, raters, start, rng):
     who = rng.random((len(claims), len(raters))).argsort(axis=1)[:, :RATINGS_A_CLAIM]
     truth = rng.beta(0.5, 0.6, (len(claims), 1))
     values = np.clip(truth + rng.normal(0, 0.05 + 0.4 * who / len(raters)), 0, 1).round(1)
-    seconds = rng.uniform(60, 5 * 86_400, shape)
+    seconds = rng.uniform(60, ANSWERING.total_seconds(), shape)
     when = connection.ops.adapt_datetimefield_value
     blank = [
         f.column for f in Response._meta.fields if f.get_default() == "" and f.name != "verdict"
