@@ -74,14 +74,7 @@ def judge(
             if draft.claim not in asked:
                 message = f"{benchmark.slug} has not accepted a claim {draft.claim}."
                 raise InputError(message, field="claim", index=index, code="does_not_exist")
-        queue = to_judge(benchmark, agent, now)
-        lots = dict(bulk.among(queue.values_list("claim", "lot"), "claim", claims))
-        references = _append(benchmark, agent, [(draft, None) for draft in drafts], now)
-        if from_queue := [reference for reference in references if reference.claim_id in lots]:
-            furthest = max(from_queue, key=lambda reference: lots[reference.claim_id])
-            skipped = queue.filter(lot__lt=lots[furthest.claim_id], passed_over_for=None)
-            skipped.update(passed_over_for=furthest)
-        return references
+        return _take_from_queue(benchmark, agent, [(draft, None) for draft in drafts], now)
 
 
 def supply_references(
@@ -104,7 +97,7 @@ def supply_references(
             for draft in drafts
             if draft.claim in accepted
         ]
-        _append(benchmark, house, [(draft, entered_by) for draft in ready], now)
+        _take_from_queue(benchmark, house, [(draft, entered_by) for draft in ready], now)
         waiting = [_columns(draft) for draft in drafts if draft.claim not in accepted]
         common = {"benchmark": benchmark, "entered_by": entered_by}
         bulk.insert([WaitingReference(**common, **columns) for columns in waiting])
@@ -195,6 +188,24 @@ def _accepted_versions(benchmark: Benchmark, drafts: Iterable[ReferenceDraft]) -
             rows.order_by("created_at").values_list("claim__first_version__versions", "claim")
         )
     return accepted
+
+
+def _take_from_queue(
+    benchmark: Benchmark,
+    agent: Agent,
+    authored: Sequence[tuple[ReferenceDraft, User | None]],
+    now: datetime,
+) -> list[Reference]:
+    """Append verdicts on accepted claims, and mark the ones ahead of them as passed over."""
+    queue = to_judge(benchmark, agent, now)
+    claims = [draft.claim for draft, _ in authored]
+    lots = dict(bulk.among(queue.values_list("claim", "lot"), "claim", claims))
+    references = _append(benchmark, agent, authored, now)
+    if from_queue := [reference for reference in references if reference.claim_id in lots]:
+        furthest = max(from_queue, key=lambda reference: lots[reference.claim_id])
+        skipped = queue.filter(lot__lt=lots[furthest.claim_id], passed_over_for=None)
+        skipped.update(passed_over_for=furthest)
+    return references
 
 
 def _append(

@@ -132,7 +132,7 @@ class References:
             passed_over: for each claim, whether its turn came and the referees left it unjudged.
             arrived_at: for each claim, when it joined the benchmark. Each period then counts by
                 its claims, and not by how much of it was judged.
-            stratum: each claim's group, if groups were drawn at their own rates.
+            stratum: each claim's group, if groups were drawn or judged at their own rates.
         """
         claim, rating = claim[counted[claim]], rating[counted[claim]]
         verdict, standing_rating, agreement = _standing_verdicts(claim, rating, len(counted))
@@ -142,7 +142,11 @@ class References:
         if stratum is None:
             stratum = np.zeros(len(counted), dtype=np.int64)
         if arrived_at is not None:
-            stratum = stratum * MOST_PERIODS + _periods(arrived_at, counted, sampled)
+            period = np.zeros_like(stratum)
+            for group in np.unique(stratum):
+                own = stratum == group
+                period[own] = _periods(arrived_at[own], counted[own], sampled[own])
+            stratum = stratum * MOST_PERIODS + period
         weight = _weights(stratum, counted, sampled)
         return cls(
             classes=FOUR_CLASSES,

@@ -14,6 +14,9 @@ from scoring.engine.sorted_runs import run_ends, run_starts
 from scoring.scorecard.classes import classify
 from scoring.scorecard.sample import Answers, References
 
+# Beside claims that came with a verdict, fewer than this would each carry too much of the board.
+JUDGED_TO_STAND_FOR_OTHERS = 15
+
 
 class Sample(NamedTuple):
     answers: Answers
@@ -143,15 +146,24 @@ def _with_details(last: Ratings, details: Details) -> tuple[Ratings, dict[str, F
 
 def _references(contest: Contest, audit: Audit, counted: Flags) -> tuple[References, Ints]:
     given = audit.references
-    given = given.take((counted & audit.drawn)[given.claim] & ~contest.void_agents[given.agent])
-    standing = latest(given)
+    given = given.take(counted[given.claim] & ~contest.void_agents[given.agent])
+    # Claims that came with a verdict, from a file or a feed, are judged whatever the referees do.
+    # So they are no sample of the others, and each kind is weighted by itself.
+    supplied = np.zeros(len(counted), dtype=bool)
+    supplied[given.claim[given.made_at <= contest.accepted_at[given.claim]]] = True
+    standing = latest(given.take(audit.drawn[given.claim]))
     standing = standing.take(np.argsort(standing.made_at, stable=True))
+    passed_over = np.asarray(audit.passed_over_by) >= 0
+    others_judged = np.unique(standing.claim[~supplied[standing.claim]])
+    if supplied.any() and len(others_judged) < JUDGED_TO_STAND_FOR_OTHERS:
+        passed_over = audit.drawn
     references = References.of(
         counted=counted,
         claim=standing.claim,
         rating=standing.value,
-        passed_over=counted & (audit.passed_over_by >= 0) & (audit.withdrawn_at == NEVER),
+        passed_over=counted & passed_over & (audit.withdrawn_at == NEVER),
         arrived_at=contest.accepted_at,
+        stratum=supplied.astype(np.int64),
     )
     agreeing = standing.take(classify(standing.value) == references.verdict[standing.claim])
     judged_at = np.zeros(len(counted), dtype=np.int64)
