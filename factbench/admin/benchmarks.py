@@ -186,6 +186,22 @@ class BenchmarkAdmin(Screen):
     def chosen_by(self, benchmark: Benchmark) -> str:
         return "Staff" if benchmark.curated else "Votes"
 
+    @admin.display(description="headline")
+    def headline_title(self, benchmark: Benchmark) -> str:
+        return live_headlines().get(benchmark.headline, benchmark.headline)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Benchmark | None = None) -> Any:
+        """Someone who may only read the page has no box to tick, and sees the headline's title."""
+        if obj is None or self.has_change_permission(request, obj):
+            return self.fieldsets
+        rule_fields = [name for name in RULE_FIELDS if name != "close_now"]
+        audit_fields = ["headline_title" if name == "headline" else name for name in AUDIT_FIELDS]
+        return [
+            self.fieldsets[0],
+            ("Rules", {"fields": rule_fields}),
+            ("Audit", {"fields": audit_fields}),
+        ]
+
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"tick": Benchmark().tick}
 
@@ -194,7 +210,7 @@ class BenchmarkAdmin(Screen):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Benchmark | None = None) -> Any:
         fixed = FIXED if obj and rules.rules_are_fixed(obj) else ()
-        return (*fixed, "what_to_expect", "judged_so_far")
+        return (*fixed, "headline_title", "what_to_expect", "judged_so_far")
 
     def view_on_site(self, benchmark: Benchmark) -> str:
         return f"/benchmarks/{benchmark.slug}/"

@@ -21,7 +21,6 @@ from factbench.runtime.paging import paged
 from factbench.site.downloads import attachment, board_file
 from factbench.site.scorecards import BoardView, Cell, Entry, Gap, Side
 from scoring.metrics.catalogue import TITLES
-from scoring.metrics.effort import effort_line
 from scoring.reports import evaluation as reports
 from scoring.reports.provenance import record_lines
 from scoring.scorecard.figures import FIGURES, Figure
@@ -163,11 +162,9 @@ def run_page(request: HttpRequest, slug: str, id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"test_set": test_set, "run": run, "row": row}
     context["record"] = record_lines(run.record) if run.record else []
     if row:
-        effort = row.report.get("effort")
         context |= {
             "scores": list(filter(None, (titled_score(row, key) for key in TITLES))),
             "summary": reports.summary(row.report),
-            "effort": effort_line(effort) if effort else None,
         }
     return render(request, "site/test_set_run.html", context)
 

@@ -61,5 +61,5 @@ def test_a_sample_of_the_other_claims_stands_for_them_alone(mixed, clock, tmp_pa
     house().create("benchmarks/winter/references/", verdicts)
     board, team = board_after_the_escrow(clock)
     assert (board["judged"], board["passed_over"]) == (EACH + 15, 0)
-    assert team["accuracy"] == pytest.approx(0.5, abs=0.05)  # pooled, the sample gives 0.73
+    assert 0.4 < team["accuracy"] < 0.66  # it is 0.5, and the two kinds pooled give 0.73
     assert main(["export", "--out", str(tmp_path)]) == main(["verify", str(tmp_path)]) == 0

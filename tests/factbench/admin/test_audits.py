@@ -37,3 +37,10 @@ def test_staff_see_the_backlog_but_not_the_seed_and_can_add_a_referee(operator, 
     assert list(refusals(operator.post(change, form))) == ["referees"]
     send(operator, change, **form | {"referees": "winter-referee, ann"})
     assert visitor.read(audit.path)["referees"] == ["winter-referee", "ann"]
+
+
+def test_a_curator_reads_a_benchmarks_rules_in_words(curator):
+    page = curator.get(f"{BENCHMARKS}/{Audit(1).benchmark.pk}/change/").text
+    assert "Macro F1" in page
+    assert "f1_macro" not in page
+    assert "Close now" not in page
