@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from benchmarks.models import Benchmark
-from benchmarks.queues import progress_in
+from benchmarks.progress import progress_in
 from benchmarks.testsets.standings import own_runs
 from claims.errors import InputError
 from claims.models import Agent, SigningKey, Token

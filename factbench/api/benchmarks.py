@@ -150,7 +150,7 @@ class Candidates(InBenchmark):
         return claims.annotate(listed_id=F("nominations__claim_id"))
 
     def unanswered(self, claims: ClaimQuerySet) -> ClaimQuerySet:
-        return queues.unvoted(claims, caller(self.request))
+        return queues.unvoted(claims, self.benchmark, caller(self.request))
 
 
 class Voids(InBenchmark):

@@ -186,7 +186,7 @@ def _is_word_for_word(review: FoundClaim, match: Match) -> bool:
 def _proposal(
     review: FoundClaim, match: Match, benchmark: int, asked: Asked, published_at: datetime
 ) -> ProposedMatch:
-    """A fact-check whose verdict changes is proposed afresh."""
+    """Build a match for a curator. Its key holds the verdict, so a new one is asked afresh."""
     verdict = ClaimFile(CLAIM_REVIEW, [review], []).verdict_of(review)
     has_address = is_web_address(review.review_url) and len(review.review_url) <= limits.URL
     said = review.review_url or review.publisher, fold(review.text), fold(review.verdict)

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from benchmarks import queues
 from benchmarks.models import Benchmark
-from benchmarks.queues import progress_in
+from benchmarks.progress import progress_in
 from benchmarks.services.submission import submit_claims
 from claims.drafts import AnnotationDraft, Judgement
 from claims.models import HOUSE, Agent, Annotation, Claim, Hide, Response

@@ -155,8 +155,7 @@ def test_me_is_quick_for_finished_benchmarks_and_stays_right(story):
     assert winter()[0]["sealed"] == 1
     release(story)
     now = winter()[0]
-    assert (now["answered"], now["remaining"], now["sealed"]) == (1, first["remaining"] - 1, 0)
-    correction = story.bob.submit("Planet 1 has one ring.", replaces=story.claims[1])
-    house().create("hides/", {"target": correction, "reason": "Abuse."})
-    assert winter()[0]["remaining"] == first["remaining"] - 2
+    assert (now["answered"], now["remaining"], now["sealed"]) == (1, 0, 0)
+    assert late.all("benchmarks/winter/claims/") != []
+    assert late.all("benchmarks/winter/claims/", unanswered="true") == []
     assert Benchmark.objects.get(slug="winter").finalised_at
