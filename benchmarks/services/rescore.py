@@ -30,6 +30,7 @@ from benchmarks.snapshot import INPUTS, Database, claims_with_news, digest_input
 from claims.bulk import among
 from claims.locks import exclusive, watermark
 from claims.models import DuplicateRuling, LedgerRow, Response, ledger_models
+from claims.models.ledger import any_released
 from claims.times import to_datetime, to_microseconds
 from scoring.engine.learning import last_midnight, milestone
 from scoring.engine.outcome import score_benchmark
@@ -67,22 +68,17 @@ def scores_held() -> Iterator[datetime]:
 
 
 def _pending(now: datetime, inputs: list[type[LedgerRow]] = INPUTS) -> bool:
-    """Say whether anything that the scores depend on has happened since they were published.
-
-    An idle site asks twice a second. Django builds these small queries much faster than one big.
-    """
+    """Say whether anything that the scores depend on has happened since they were published."""
     published = Publication.objects.filter(model_version=MODEL_VERSION)
     since = published.values_list("as_of", flat=True).first()
     if since is None:
         return True
-    news = [
-        *(model.objects.public(now).filter(released_at__gt=since) for model in inputs),
-        Benchmark.objects.filter(changed_at__gt=since),
-        Acceptance.objects.filter(answer_by__gt=since, answer_by__lte=now),
-    ]
-    if any(rows.exists() for rows in news):
-        return True
-    return _past_escrow(now).exists() and _due_to_be_final(now).exists()
+    return (
+        any_released(inputs, since, now)
+        or Benchmark.objects.filter(changed_at__gt=since).exists()
+        or Acceptance.objects.filter(answer_by__gt=since, answer_by__lte=now).exists()
+        or (_past_escrow(now).exists() and _due_to_be_final(now).exists())
+    )
 
 
 def _past_escrow(now: datetime) -> QuerySet[Benchmark]:
@@ -150,11 +146,11 @@ def _must_relearn(last: Publication, as_of: datetime) -> bool:
     """Whether `learning_instant` may have moved, without reading the ledger to ask it."""
     if milestone(last.responses) is None or not (learning := Learning.objects.first()):
         return True
-    new = Response.objects.public(as_of).filter(released_at__gt=last.as_of)
+    new = Response.objects.released_between(last.as_of, as_of)
     ratings, votes = Count("truthiness"), Count("id", filter=~Q(check_worthy=""))
     added = new.aggregate(total=ratings + votes)["total"]
     midnight = to_datetime(last_midnight(to_microseconds(as_of)))
-    yesterdays = Response.objects.public(midnight).filter(released_at__gt=learning.until)
+    yesterdays = Response.objects.released_between(learning.until, midnight)
     voids = Void.objects.public(as_of).filter(released_at__gt=last.as_of)
     return (
         milestone(last.responses + added) != milestone(last.responses)

@@ -45,7 +45,7 @@ def store_verdicts(*, as_of: datetime, since: datetime | None) -> None:
     """
     references, acceptances = Reference.objects.public(as_of), Acceptance.objects.public(as_of)
     stored = RefereesVerdict.objects.all()
-    if since and not Void.objects.public(as_of).filter(released_at__gt=since).exists():
+    if since and not Void.objects.released_between(since, as_of).exists():
         news = Q()
         for rows in (references, acceptances):
             claims = rows.filter(released_at__gt=since).values("claim__first_version")

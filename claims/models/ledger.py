@@ -1,5 +1,6 @@
 """What every ledger row has, and the one place that decides who may see it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, ClassVar, Self, TypeVar
 from uuid import uuid4
@@ -7,7 +8,7 @@ from uuid import uuid4
 from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import connection, models
 from django.utils import timezone
 
 from claims.models.agents import Agent, Organisation, SigningKey
@@ -35,6 +36,10 @@ class LedgerQuerySet(models.QuerySet[Row]):
 
     def public(self, at: datetime | None = None) -> Self:
         return self.visible_to(None, at=at)
+
+    def released_between(self, since: datetime, until: datetime) -> Self:
+        """Keep the rows that are public at `until`, and were not at `since`."""
+        return self.filter(released_at__gt=since, released_at__lte=until)
 
     def with_hidden(self) -> Self:
         """Set `hidden` on each row. A hide is sealed as long as its target, so it leaks nothing."""
@@ -90,6 +95,19 @@ class SignedRow(LedgerRow):
 
 def ledger_models() -> list[type[LedgerRow]]:
     return [model for model in apps.get_models() if issubclass(model, LedgerRow)]
+
+
+def any_released(kinds: Sequence[type[LedgerRow]], since: datetime, until: datetime) -> bool:
+    """Say whether a row of any of these kinds is `released_between` the two instants.
+
+    An idle site asks this all the time, and building it with the ORM would be most of its work.
+    """
+    test = "EXISTS (SELECT 1 FROM {} WHERE released_at > %s AND released_at <= %s)"
+    tests = " OR ".join(test.format(kind._meta.db_table) for kind in kinds)
+    span = [connection.ops.adapt_datetimefield_value(instant) for instant in (since, until)]
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {tests}", span * len(kinds))
+        return bool(cursor.fetchone()[0])
 
 
 def stamp(

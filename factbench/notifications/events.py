@@ -11,6 +11,7 @@ from benchmarks.models import Acceptance, Bulletin, Heartbeat
 from claims import bulk
 from claims.locks import exclusive, watermark
 from claims.models import Claim, LedgerRow, Response
+from claims.models.ledger import any_released
 from claims.times import EPOCH, iso
 from factbench.notifications.models import Event
 
@@ -26,8 +27,8 @@ SOURCES: list[tuple[type[LedgerRow], str, dict[str, str]]] = [
 def publish_events() -> None:
     with exclusive("events"):
         since = Heartbeat.last(Heartbeat.EVENTS) or EPOCH
-        news = (_released(model, since, timezone.now()) for model, _, _ in SOURCES)
-        if not (Bulletin.objects.exists() or any(rows.exists() for rows in news)):
+        kinds = [model for model, _, _ in SOURCES]
+        if not (Bulletin.objects.exists() or any_released(kinds, since, timezone.now())):
             return
         complete_to = max(watermark(), since)
         while True:
@@ -39,7 +40,7 @@ def publish_events() -> None:
 
 
 def _released(model: type[LedgerRow], since: datetime, until: datetime) -> QuerySet[Any]:
-    return model.objects.public(until).filter(released_at__gt=since).order_by("released_at")
+    return model.objects.released_between(since, until).order_by("released_at")
 
 
 def _cut(model: type[LedgerRow], since: datetime, until: datetime) -> datetime:

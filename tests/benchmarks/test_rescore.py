@@ -60,9 +60,10 @@ def test_the_earliest_leads_and_the_house_has_no_rank(raters, visitor):
 
 def test_a_run_with_nothing_to_do_only_looks(raters, django_assert_max_num_queries):
     raters[0].rate(str(Claim.objects.first().id), "false")
-    with django_assert_max_num_queries(len(scoring.INPUTS) + 4) as queries:
+    with django_assert_max_num_queries(5) as queries:
         assert not scoring.rescore()
-    assert all(query["sql"].endswith("LIMIT 1") for query in queries)
+    looks = [query["sql"] for query in queries]
+    assert all(sql.endswith("LIMIT 1") or sql.startswith("SELECT EXISTS") for sql in looks)
 
 
 def test_everything_can_be_rebuilt_from_the_ledger(raters, visitor):

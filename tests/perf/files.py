@@ -32,7 +32,9 @@ def main():
         ("1,000,000 ratings", read_ratings, ratings, 4),
         ("100,000 claims", read_claims, claims, 25),
     ):
-        ours, peer = seconds(read, text.encode()), seconds(dict_reader, text.encode())
+        ours, peer = (
+            min(seconds(work, text.encode()) for _ in range(3)) for work in (read, dict_reader)
+        )
         print(f"{name}: {ours:.1f} s, {ours / peer:.1f} × csv.DictReader (target {target})")
     speech = "Dr. Oak said that U.S. ice floats. [Applause] Does it? " * 1_000
     growth = seconds(split_sentences, speech * 10) / seconds(split_sentences, speech)

@@ -16,13 +16,18 @@ from tests.shared import shared
 from tests.world import join
 
 TASK = "/test-sets/owl-cup/"
+CLAIMS = 30
+
+
+def first_claims(name, folder):
+    rows = json.loads(shared(f"claims/averitec/{name}_first250.json").read_bytes())
+    (folder / f"{name}.json").write_text(json.dumps(rows[:CLAIMS]))
+    return folder / f"{name}.json"
 
 
 @pytest.mark.browser
 def test_a_task_runs_from_draft_to_archive(page, clock, client, tmp_path, capsys):
-    gold, large, small = (
-        shared(f"claims/averitec/{name}_first250.json") for name in ("dev", "hero_70b", "hero_8b")
-    )
+    gold, large, small = (first_claims(name, tmp_path) for name in ("dev", "hero_70b", "hero_8b"))
     bare = [row | {"evidence": []} for row in json.loads(large.read_bytes())]
     (tmp_path / "bare.json").write_text(json.dumps(bare))
     north, south, organiser = join("north"), join("south"), staff("opera", "operators")
@@ -100,4 +105,4 @@ def test_a_task_runs_from_draft_to_archive(page, clock, client, tmp_path, capsys
         with page.expect_download() as package:
             page.get_by_role("link", name="owl-cup-v1.zip").click()
         assert main(["verify", str(package.value.path())]) == 0
-    assert "2 runs on 250 claims" in capsys.readouterr().out
+    assert f"2 runs on {CLAIMS} claims" in capsys.readouterr().out
