@@ -50,6 +50,9 @@ def test_claims_that_nobody_judged_widen_the_interval(mixed, clock, with_the_cla
     board, team = board_after_the_escrow(clock)
     assert board["passed_over"] > EACH / 2
     assert team["accuracy_low"] < 0.6
+    page = house().get("/benchmarks/winter/").text
+    assert f"any verdict on {board['passed_over']} more" in page
+    assert "They passed over" not in page  # no referee has skipped anything
 
 
 def test_a_sample_of_the_other_claims_stands_for_them_alone(mixed, clock, tmp_path):
