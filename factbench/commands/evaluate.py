@@ -14,6 +14,7 @@ from claims.formats.gold import GOLD_COLUMNS, read_gold
 from claims.formats.items import GoldItem, Prediction
 from claims.formats.outputs import check_outputs, write_rows, write_text
 from claims.formats.predictions import PREDICTION_COLUMNS, read_predictions
+from claims.formats.verdicts import class_name
 from factbench.client.journal import cache_folder
 from factbench.commands.agent_runs import (
     RUN_OPTIONS,
@@ -110,6 +111,7 @@ def run(options: Namespace) -> None:
     labels = labels_of(options)
     whole = read_gold(options.gold, columns=dict(options.gold_column), labels=labels)
     gold = fold_gold(whole) if options.fold else whole
+    classes = {class_name(item.label) for item in gold}  # a partial run's claims may lack some
     for column in options.by:
         group(gold, column)  # before any call is paid for
 
@@ -140,6 +142,7 @@ def run(options: Namespace) -> None:
         averitec=options.averitec,
         ev2r=options.ev2r,
         by=options.by,
+        labels=classes,
     )
     results = [score(gold, predictions) for predictions in answers]
     if record:
@@ -147,7 +150,8 @@ def run(options: Namespace) -> None:
 
     runs = dict(zip(_run_names(paths), results, strict=True))
     for name, result in runs.items():
-        for doubt in doubts(result.claims, folded=options.fold):
+        found = doubts(result.claims, labels=classes, folded=options.fold, from_a_file=not record)
+        for doubt in found:
             print(f"{name}: {doubt}", file=sys.stderr)
     pairs = compare_all({name: result.claims for name, result in runs.items()})
     if options.per_claim:

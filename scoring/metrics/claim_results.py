@@ -72,10 +72,11 @@ class Sheet:
         self.rows = [Row(*row) for row in zip(self.results, gold, self.answers, strict=True)]
         self.lacking: dict[str, str] = {}  # why a metric that was asked for has no score
 
-    def add_verdicts(self) -> None:
+    def add_verdicts(self, labels: Collection[str] = ()) -> None:
+        """Read each answer as one of the claims' labels, or of the test set's other `labels`."""
         if all(answer.verdict is None for answer in self.answers):
             return
-        classes = {result["gold"] for result in self.results}
+        classes = {result["gold"] for result in self.results} | set(map(class_name, labels))
         for result, item, answer in self.rows:
             written = (answer.verdict or "").strip()
             verdict = read_verdict(written, classes, item.numbered, item.label_names)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -52,6 +52,7 @@ def evaluate(
     ev2r: bool = False,
     by: Sequence[str] = (),
     headline: str = DEFAULT_HEADLINE,
+    labels: Collection[str] = (),
 ) -> Evaluation:
     """Score a system's answers against a test set. A missing or unreadable answer is wrong.
 
@@ -66,6 +67,7 @@ def evaluate(
         ev2r: Whether to add Ev2R, which needs an `EndpointJudge`.
         by: Gold columns, or dates such as "2024-06-01", by which to split the figures too.
         headline: The figure that `without_lookups` gives.
+        labels: All of the test set's labels, if `gold` is only a part of it.
 
     Raises:
         InputError: The answers do not belong to this test set, or hold nothing to score.
@@ -83,7 +85,7 @@ def evaluate(
     if retrieval is not None and all(ranking.evidence is None for ranking in retrieval):
         raise InputError("The retrieval run has no evidence in it.")
     sheet = Sheet(gold, answers)
-    sheet.add_verdicts()
+    sheet.add_verdicts(labels)
     rankings = answers if retrieval is None else match(gold, retrieval)[0]
     sheet.add_retrieval(rankings)
     sheet.add_lookups(rankings)

@@ -266,9 +266,18 @@ def fold_run(run: Sequence[Prediction]) -> list[Prediction]:
     ]
 
 
-def doubts(results: Sequence[Mapping[str, Any]], *, folded: bool) -> Iterator[str]:
-    """Reasons to distrust a run's scores, from its result for each claim."""
-    if len(results) > 1 and all(result.get("correct") for result in results):
+def doubts(
+    results: Sequence[Mapping[str, Any]], *, labels: set[str], folded: bool, from_a_file: bool
+) -> Iterator[str]:
+    """Reasons to distrust a run's scores.
+
+    Args:
+        results: The run's result on each claim that it covers.
+        labels: The classes of the whole test set.
+        folded: Whether both sides were folded into the four classes.
+        from_a_file: Whether the user brought the answers, so that their column may be mistaken.
+    """
+    if from_a_file and len(results) > 1 and all(result.get("correct") for result in results):
         yield (
             "Every verdict is right. If the gold was read as the predictions, add "
             "--prediction-column verdict=COLUMN."
@@ -279,9 +288,9 @@ def doubts(results: Sequence[Mapping[str, Any]], *, folded: bool) -> Iterator[st
     run = {result["verdict"] for result in results if result.get("verdict")}
     gold_steps = set(filter(folded_class, gold)) - set(CLASSES.values())
     run_steps = set(filter(folded_class, run)) - set(CLASSES.values())
-    if run and not folded and (run_steps - gold or (len(gold_steps) > 1 and not run_steps)):
+    if run and not folded and (run_steps - labels or (len(gold_steps) > 1 and not run_steps)):
         yield (
-            f"The gold and the run use different scales. The gold has {', '.join(sorted(gold))}; "
-            f"the run has {', '.join(sorted(run))}. Add --fold to compare them as true, false, "
-            "partial and unverifiable."
+            f"The gold and the run use different scales. The gold has "
+            f"{', '.join(sorted(labels))}; the run has {', '.join(sorted(run))}. Add --fold to "
+            "compare them as true, false, partial and unverifiable."
         )

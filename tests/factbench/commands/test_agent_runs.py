@@ -120,6 +120,25 @@ def test_a_larger_limit_keeps_the_smaller_ones_answers(capsys):
     assert (asked, len(lines("asked.jsonl"))) == ([3, 7], 7)
 
 
+@pytest.mark.parametrize("said", ["true", "mostly true", "cherry picked"])
+def test_a_partial_run_knows_the_labels_of_the_claims_it_left(capsys, said):
+    labels = ["false"] * 39 + [said]
+    rows = [f"{n},Claim {n}.,{label}" for n, label in enumerate(labels)]
+    Path("gold.csv").write_text("\n".join(["id,claim,label", *rows]))
+    assert main(command(f"check = lambda claim: {said!r}", "--limit 3 --json")) == 0
+    out, err = capsys.readouterr()
+    assert (json.loads(out)["accuracy"], json.loads(out)["unreadable"]) == (0, 0)
+    assert "none of the test set's labels" not in err
+    assert "different scales" not in err
+
+
+def test_a_perfect_agent_is_not_asked_about_its_columns(capsys):
+    assert main(command("check = truth", "--json")) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["accuracy"] == 1
+    assert "--prediction-column" not in err
+
+
 def stops_once(how):
     return (
         "def check(claim):\n"
