@@ -14,7 +14,7 @@ import time_machine
 
 from tests import stack
 from tests.perf.big_site import scratch_site
-from tests.releases import documented
+from tests.releases import documented, saved_files
 
 # What a later release must still answer from the stored database. An open board may be refitted.
 READS = [
@@ -114,6 +114,7 @@ def main():
             (folder / "factbench.sqlite3.gz").write_bytes(packed)
             assert factbench(["export", "--out", f"{scratch}/export"]) == 0
             make_archive(str(folder / "export"), "zip", f"{scratch}/export")
+        saved_files.record(folder.name, clock)
     documented.record(stack.ROOT, folder.name)
 
 

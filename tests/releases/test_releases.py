@@ -13,7 +13,7 @@ import factbench.metrics
 from factbench.cli import COMMANDS, main
 from scoring.engine.results import MODEL_VERSION
 from tests import stack
-from tests.releases import documented
+from tests.releases import documented, saved_files
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json.gz"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -77,3 +77,23 @@ def test_the_scores_that_a_new_model_leaves_alone_still_verify(capsys):
     assert "Scores: 0 rows" not in said.out
     assert "The general consensus" not in said.err
     assert "The outcome of audited was not checked" in said.err
+
+
+each_releases_files = pytest.mark.parametrize(
+    "files", sorted(saved_files.FOLDER.iterdir()), ids=lambda folder: folder.name
+)
+
+
+@each_releases_files
+def test_its_task_package_verifies(files):
+    assert main(["verify", str(files / "task.zip")]) == 0
+
+
+@each_releases_files
+def test_its_saved_run_goes_on_from_where_it_stopped(files, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "run"))
+    monkeypatch.setenv("FACTBENCH_HOME", str(tmp_path))
+    left = saved_files.CLAIMS - saved_files.ANSWERED
+    assert main([*saved_files.EVALUATE, "--budget", f"calls={left}", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (report["claims"], report["accuracy"]) == (saved_files.CLAIMS, 1)
