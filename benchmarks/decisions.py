@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from benchmarks.models import AccuracyBoard, Board, DecisionReport
 from benchmarks.snapshot import Database
+from claims.languages import language_name
 from claims.locks import exclusive
 from claims.models import Claim
 from scoring.arrays import Ints
@@ -56,7 +57,9 @@ def _findings(board: Board) -> dict[str, Any] | None:
     if not (audited and record and audited.card.columns["rank"].any()):
         return None
     labels, counted = database.labels(snapshot.claims_numbered), audited.sample.references.counted
-    main_languages = {name: one for name, one in labels.languages.items() if "-" not in name}
+    main_languages = {
+        language_name(tag): claims for tag, claims in labels.languages.items() if "-" not in tag
+    }
     return Trial(
         answers=audited.sample.answers,
         references=audited.sample.references,

@@ -1,6 +1,7 @@
 """Stores the boards that the engine returns, ready to be published."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,7 +17,7 @@ from benchmarks.snapshot import Labels
 from claims import bulk
 from claims.models import Agent
 from claims.times import to_datetime
-from scoring.arrays import Ints
+from scoring.arrays import Floats, Ints
 from scoring.engine import results
 from scoring.engine.audit.truth import Audited
 from scoring.engine.ledger import Contest
@@ -79,7 +80,7 @@ def store_boards(
             rings=[snapshot.agent_ids[ring].tolist() for ring in outcome.rings],
         )
         standings = _standings(board, result.standings, audited, snapshot)
-        tag_standings = _tag_standings(board, totalled, tagged, snapshot)
+        tag_standings = _tag_standings(board, totalled, audited, tagged, snapshot)
         parts = bulk.batches(_parts(board, result, claim_ids, snapshot), PARTS_AT_ONCE)
         writes: list[Sequence[Model]] = [standings, tag_standings, *parts]
         if audited and (record := outcome.sample_record):
@@ -131,19 +132,32 @@ def _commonest_tags(claim_tags: dict[str, Ints], contest: Contest) -> dict[str, 
 
 
 def _tag_standings(
-    board: Board, points: results.Points, tagged: dict[str, Ints], snapshot: Snapshot
+    board: Board,
+    points: results.Points,
+    audited: Audited | None,
+    tagged: dict[str, Ints],
+    snapshot: Snapshot,
 ) -> list[TagStanding]:
     tag = np.repeat(np.arange(len(tagged)), list(map(len, tagged.values())))
     claim = np.concatenate([np.zeros(0, np.int64), *tagged.values()])
     totals = group_totals(points, tag, claim, len(snapshot.claim_ids))
+
+    def by_tag_and_agent(amounts: Floats) -> dict[tuple[int, int], float]:
+        rows = group_totals(replace(points, bits=amounts), tag, claim, len(snapshot.claim_ids))
+        return {(group, agent): total for group, agent, total, _, _ in rows}
+
+    could_lose, could_gain = {}, {}
+    if audited and audited.sample.references.passed_over.any():
+        could_lose = by_tag_and_agent(audited.correction.could_lose)
+        could_gain = by_tag_and_agent(audited.correction.could_gain)
     return [
         TagStanding(
             board=board,
             tag=board.tags[group],
             agent_id=int(snapshot.agent_ids[agent]),
             points=total,
-            points_low=total - margin,
-            points_high=total + margin,
+            points_low=total - margin - could_lose.get((group, agent), 0),
+            points_high=total + margin + could_gain.get((group, agent), 0),
             claims=claims,
         )
         for group, agent, total, margin, claims in totals

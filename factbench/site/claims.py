@@ -16,11 +16,11 @@ from django.utils.html import escape
 
 from benchmarks.models import Acceptance, Benchmark, RefereesVerdict
 from benchmarks.verdicts import RELATIONS, SETTLED, VERDICT_STATUSES
+from claims.languages import language_tag
 from claims.models import Claim
 from claims.models.claims import ClaimQuerySet
 from factbench.branding.models import Branding
 from factbench.runtime.paging import PAGE_SIZE
-from factbench.site.languages import language_tag
 from factbench.site.templatetags.wording import excerpt, words
 from scoring.engine.points.formula import ORGANISATIONS_TO_SCORE
 from scoring.models import ClaimConsensus

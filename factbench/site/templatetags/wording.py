@@ -16,9 +16,9 @@ from django.utils.text import Truncator
 from django.utils.timesince import timeuntil
 
 from benchmarks.verdicts import verdict_on
+from claims.languages import language_name
 from claims.models import Agent, Claim
 from claims.text import is_web_address
-from factbench.site.languages import language_name
 from scoring.scorecard.classes import PARTIAL, UNVERIFIABLE, class_of
 
 register = template.Library()

@@ -1,5 +1,6 @@
 """An audited benchmark's consensus and points. See docs/audits.md."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +25,9 @@ class Correction:
 
     by_agent: Floats  # an agent's bits + this − its deduction = its points
     points: Points  # with the correction spread over the sample, for totals by tag or by time
+    # For each entry of `points`: how far a verdict on its claim, if passed over, could move it.
+    could_lose: Floats
+    could_gain: Floats
 
 
 @dataclass(frozen=True)
@@ -123,6 +127,11 @@ def audited_board(
     added[on_judged] += stands_for * (added[on_judged] - expected.added)
     corrected = replace(lines.points, bits=bits, scored=scored[lines.points.claim])
 
+    passed_over = ratings.take(references.passed_over[ratings.claim])
+    could_lose, could_gain = _swings(
+        lines, references, lambda chances: award(passed_over, scored, chances)
+    )
+
     opens_at = np.where(verifiable, opens_at, NEVER)
     standings = rank_agents(
         Award(corrected, added),
@@ -136,15 +145,46 @@ def audited_board(
         agents = corrected.agent[claims[corrected.claim]]
         return np.bincount(agents, minlength=len(unranked))[standings.agent]
 
+    def total_of_each(amounts: Floats) -> Floats:
+        return np.bincount(corrected.agent, amounts, len(unranked))[standings.agent].astype(float)
+
     standings = replace(
         standings,
+        points_low=standings.points_low - total_of_each(could_lose),
+        points_high=standings.points_high + total_of_each(could_gain),
         claims=np.minimum(standings.claims, rated_by_each(verifiable)),
         coverage=rated_by_each(verifiable) / max(int(np.sum(opens_at < NEVER)), 1),
         provisional=rated_by_each(rated) < PROVISIONAL_BELOW,
     )
     by_agent = np.bincount(corrected.agent, bits - lines.points.bits, len(unranked)).astype(float)
     board = Board(audited_consensus(consensus, references), lines.points, standings)
-    return board, Correction(by_agent, corrected)
+    return board, Correction(by_agent, corrected, could_lose, could_gain)
+
+
+def _swings(
+    lines: Award, references: References, award_passed_over: Callable[[Floats], Award]
+) -> tuple[Floats, Floats]:
+    """Work out how far each line could fall, and rise, if its claim was passed over.
+
+    Such a claim may be unlike the judged ones, so this tries each class as its verdict.
+
+    Args:
+        lines: The points as they stand.
+        references: The sample.
+        award_passed_over: Gives those claims' lines, from each claim's chances on the grid.
+    """
+    could_lose, could_gain = np.zeros((2, len(lines.added)))
+    affected = references.passed_over[lines.points.claim]
+    if affected.any():
+        now = np.array([lines.points.bits[affected], lines.added[affected]])
+        moves = [-now]  # an unverifiable claim earns nothing
+        for certainty in np.eye(len(GRID))[grid_cell(np.array([0, 0.5, 1]))]:
+            found = award_passed_over(np.tile(certainty, (len(references.counted), 1)))
+            moves.append(np.array([found.points.bits, found.added]) - now)
+        weight = references.weight[lines.points.claim[affected]]
+        could_lose[affected] = weight * -np.min(moves, axis=(0, 1)).clip(max=0)
+        could_gain[affected] = weight * np.max(moves, axis=(0, 1)).clip(min=0)
+    return could_lose, could_gain
 
 
 def _is_partial(truthiness: Floats) -> Flags:
