@@ -5,7 +5,8 @@ from django.db import migrations, models
 
 def keep_final_measures(apps: Any, schema_editor: Any) -> None:
     """A final benchmark was ranked by closeness, and stays so."""
-    benchmarks = apps.get_model("benchmarks", "Benchmark").objects
+    database = schema_editor.connection.alias
+    benchmarks = apps.get_model("benchmarks", "Benchmark").objects.using(database)
     benchmarks.exclude(finalised_at=None).update(headline="closeness")
 
 

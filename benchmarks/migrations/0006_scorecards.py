@@ -23,7 +23,8 @@ ABOUT = ("judged", "unverifiable", "constant", *(f"constant_accuracy{end}" for e
 
 def name_the_columns(apps: Any, schema_editor: Any) -> None:
     """Write format 1 of `scoring.scorecard.board`. What was called accuracy is now closeness."""
-    boards = apps.get_model("benchmarks", "AccuracyBoard").objects
+    database = schema_editor.connection.alias
+    boards = apps.get_model("benchmarks", "AccuracyBoard").objects.using(database)
     for pk in list(boards.values_list("pk", flat=True)):
         board = boards.get(pk=pk)
         standings = np.frombuffer(board.packed_standings, STANDINGS)

@@ -1,5 +1,6 @@
 """The product in separate processes, on PostgreSQL and Redis. Skipped where they are absent."""
 
+import gzip
 import re
 import shutil
 import subprocess
@@ -113,15 +114,18 @@ for model in apps.get_models(include_auto_created=True):
 @pytest.mark.services
 def test_move_database_copies_every_row_whole(postgres, tmp_path):
     env = stack.environment(tmp_path)
+    # It has final benchmarks, which migrating the target must leave alone.
+    stored = stack.ROOT / "tests/releases/1.2.0/factbench.sqlite3.gz"
+    (tmp_path / "factbench.sqlite3").write_bytes(gzip.decompress(stored.read_bytes()))
     factbench("shell", "-c", "from factbench.demo import benchmark; benchmark.seed(5)", env=env)
-    assert "Copied" in factbench("move_database", postgres, env=env)
-    moved = env | {"DATABASE_URL": postgres}
     embedded = factbench("shell", "-c", DUMP, env=env)
     assert "sim-swift" in embedded
+    assert "Copied" in factbench("move_database", postgres, env=env)
+    moved = env | {"DATABASE_URL": postgres}
     assert factbench("shell", "-c", DUMP, env=moved) == embedded
     factbench("create_agent", "newcomer", env=moved)
     with psycopg.connect(postgres) as database, pytest.raises(psycopg.Error, match="append-only"):
-        database.execute("TRUNCATE claims_response")
+        database.execute("TRUNCATE claims_response CASCADE")
     again = subprocess.run(
         ["factbench", "move_database", postgres], env=env, capture_output=True, text=True
     )
