@@ -312,7 +312,7 @@ def test_the_result_is_right_and_the_answers_stay_secret(db, clock, tmp_path, se
     assert board["judged"] == board["drawn"]
     perfect = rows["perfect"]
     assert (perfect["rank"], perfect["coverage"]) == (1, 1)
-    assert (perfect["accuracy"], perfect["overall"]) == (1, 1)
+    assert (perfect["accuracy"], perfect["overall"]) == pytest.approx((1, 1), abs=1e-12)
     if story.benchmark.audit_rate == 1:  # otherwise the figures are estimates
         for agent in ("careless", "snoop"):
             shown = rows[agent]["accuracy"], rows[agent]["f1_macro"]
