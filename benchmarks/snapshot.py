@@ -332,7 +332,7 @@ def claims_with_news(since: datetime, as_of: datetime) -> set[str]:
     """Find the claims that any row released between the two instants is about."""
     claims: set[str] = set()
     for model in INPUTS:
-        rows = about_claims(model).public(as_of).filter(released_at__gt=since)
+        rows = about_claims(model).released_between(since, as_of)
         claims.update(rows.values_list(Hex("id" if model is Claim else "claim"), flat=True))
     return set(filter(None, claims))
 

@@ -151,7 +151,7 @@ def _must_relearn(last: Publication, as_of: datetime) -> bool:
     added = new.aggregate(total=ratings + votes)["total"]
     midnight = to_datetime(last_midnight(to_microseconds(as_of)))
     yesterdays = Response.objects.released_between(learning.until, midnight)
-    voids = Void.objects.public(as_of).filter(released_at__gt=last.as_of)
+    voids = Void.objects.released_between(last.as_of, as_of)
     return (
         milestone(last.responses + added) != milestone(last.responses)
         or yesterdays.exclude(truthiness=None, check_worthy="").exists()
