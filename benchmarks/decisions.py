@@ -57,9 +57,8 @@ def _findings(board: Board) -> dict[str, Any] | None:
     if not (audited and record and audited.card.columns["rank"].any()):
         return None
     labels, counted = database.labels(snapshot.claims_numbered), audited.sample.references.counted
-    main_languages = {
-        language_name(tag): claims for tag, claims in labels.languages.items() if "-" not in tag
-    }
+    main_languages = {tag: claims for tag, claims in labels.languages.items() if "-" not in tag}
+    languages = [list(map(language_name, tags)) for tags in _by_claim(main_languages, len(counted))]
     return Trial(
         answers=audited.sample.answers,
         references=audited.sample.references,
@@ -67,7 +66,7 @@ def _findings(board: Board) -> dict[str, Any] | None:
         names=snapshot.agents,
         claim_ids=snapshot.claim_ids,
         columns={
-            "language": _by_claim(main_languages, len(counted)),
+            "language": languages,
             "tag": _by_claim(labels.tags, len(counted)),
         },
         months=np.where(counted, record.months(counted).astype(str), "").tolist(),

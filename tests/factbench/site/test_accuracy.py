@@ -142,6 +142,7 @@ def test_the_decision_report_follows_the_board_and_drops_redacted_words(clock, c
     renew_reports()
     assert "Download the decision report" in read("/benchmarks/winter/")
     assert f"better scores {score:.0%}" in read(report)
+    assert "French" in read(report)
     assert "Made-up winter claim 1." in read(report)
     redact(target=audit.claims[1], reason="Privacy.")
     assert "Made-up winter claim 1." not in read(report)
