@@ -91,7 +91,7 @@ def _work_out(benchmarks: Sequence[Benchmark], agent: Agent) -> dict[int, Progre
         count, standing = answered.get(benchmark.pk, 0), standings.get(benchmark.pk)
         sealed_count, next_release_at = waiting.get(benchmark.pk, (0, None))
         scored = standing.claims if standing else 0
-        is_final = benchmark.finalised_at is not None
+        is_final = benchmark.finalised_at is not None  # its queues are empty, and slow to build
         why = None if scored else _why_nothing_scored(agent, benchmark, count, standing)
         found[benchmark.pk] = Progress(
             benchmark=benchmark.slug,
