@@ -39,11 +39,16 @@ def test_a_benchmark_from_discovery_to_its_final_board(db, clock, visitor):
         agent.create("responses/", [{"claim": c["id"], "truthiness": rating(c)} for c in queue])
         assert agent.all("benchmarks/winter/claims/", unanswered="true") == []
 
+    def answering(ratings):
+        """Fix each claim's rating beforehand, since a queue comes in a random order."""
+        by_claim = dict(zip(claims, ratings.tolist(), strict=True))
+        return lambda claim: by_claim[claim["id"]]
+
     def noisy(noise):
-        return lambda claim: float(np.clip(rng.normal(truth[claim["id"]], noise), 0, 1))
+        return answering(rng.normal(list(truth.values()), noise).clip(0, 1))
 
     work_through_the_queue(early, noisy(0.03))
-    work_through_the_queue(guesser, lambda claim: rng.random())
+    work_through_the_queue(guesser, answering(rng.random(CLAIMS)))
     evidence = {
         "claim": staff_claim,
         "category": "veracity",
