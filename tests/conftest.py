@@ -9,6 +9,7 @@ import time_machine
 from hypothesis import settings as hypothesis_settings
 
 import factbench.celery  # noqa: F401  so that a task which a test calls is the worker's kind
+from tests.seeding import seeded
 
 # By default the collector runs so often that it takes a fifth of the suite's time.
 gc.set_threshold(50_000)
@@ -60,6 +61,12 @@ def django_db_setup(request, django_test_environment, django_db_blocker):
         else:
             request.getfixturevalue("django_db_setup")
             session.enter_context(database.flushing_past_the_triggers())
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _same_draws_each_run(request):
+    with seeded(request.node.nodeid):
         yield
 
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from claims import triggers
 from factbench.runtime import startup
+from tests.seeding import seeded
 
 _built = {}  # by builder: the rows that it added, when it ended, its clock, and its result
 
@@ -57,7 +58,8 @@ def built_once(build, clock):
         return build(clock)  # the ids of the first rows change there with each flush
     if build not in _built:
         before = _rows()
-        result = build(clock)
+        with seeded(f"{build.__module__}.{build.__name__}"):  # whichever test asks first
+            result = build(clock)
         after = _rows()
         assert all(before[table] <= after[table] for table in before), "It changed a first row."
         added = {table: after[table] - before[table] for table in after}

@@ -11,7 +11,6 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
-from uuid import uuid4
 
 import psycopg
 
@@ -135,7 +134,7 @@ def postgres_answers():
 @contextmanager
 def scratch_postgres():
     """The address of a new, empty database."""
-    name = f"factbench_scratch_{uuid4().hex[:12]}"
+    name = f"factbench_scratch_{time.time_ns()}"  # a seeded id could meet another run's database
     with psycopg.connect(POSTGRES, autocommit=True) as server:
         server.execute(f"CREATE DATABASE {name}")
         try:

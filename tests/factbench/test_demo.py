@@ -11,7 +11,7 @@ from tests.world import Caller, house
 def test_the_demo_is_in_mid_course_and_the_better_agent_wins_its_audit(
     db, client, clock, monkeypatch
 ):
-    monkeypatch.setattr(benchmark, "AUDIT_RATE", 1)  # the draw differs from run to run
+    monkeypatch.setattr(benchmark, "AUDIT_RATE", 1)  # so that no draw decides the result
     benchmark.seed(48)
     audited = Caller().all("benchmarks/demo-audited/leaderboards/accuracy/")
     agreement = Caller().all("benchmarks/demo/leaderboards/truth/")
