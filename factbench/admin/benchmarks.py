@@ -1,5 +1,6 @@
 """Benchmarks, their rules, and what an audit asks of its referees."""
 
+from collections.abc import Iterable
 from copy import copy
 from datetime import timedelta
 from typing import Any
@@ -48,6 +49,7 @@ ABOUT_AUDIT = (
     "Referees judge a random sample of the claims, which gives each agent an accuracy. The rate "
     "and the spans are fixed with the rules, and the headline and the judge at the close."
 )
+IN_WORDS = {"headline": "headline_title", "tags": "tags_in_words"}  # for read-only fields
 SPANS_LEFT_BLANK = {"answer_window": "the escrow", "judging": "7d"}
 SIZES = (100, 300, 1_000, 10_000)  # claims
 RATES = (0.02, 0.05, 0.1, 0.2, 0.5)
@@ -190,17 +192,26 @@ class BenchmarkAdmin(Screen):
     def headline_title(self, benchmark: Benchmark) -> str:
         return live_headlines().get(benchmark.headline, benchmark.headline)
 
+    @admin.display(description="tags")
+    def tags_in_words(self, benchmark: Benchmark) -> str:
+        return ", ".join(benchmark.tags) or "Any"
+
     def get_fieldsets(self, request: HttpRequest, obj: Benchmark | None = None) -> Any:
-        """Someone who may only read the page has no box to tick, and sees the headline's title."""
-        if obj is None or self.has_change_permission(request, obj):
+        """Show what cannot be edited in words, and give a mere reader no box to tick."""
+        if obj is None:
             return self.fieldsets
-        rule_fields = [name for name in RULE_FIELDS if name != "close_now"]
-        audit_fields = ["headline_title" if name == "headline" else name for name in AUDIT_FIELDS]
-        return [
-            self.fieldsets[0],
-            ("Rules", {"fields": rule_fields}),
-            ("Audit", {"fields": audit_fields}),
-        ]
+        if not self.has_change_permission(request, obj):
+            rule_fields = [name for name in RULE_FIELDS if name != "close_now"]
+            return [
+                self.fieldsets[0],
+                ("Rules", {"fields": _in_words(rule_fields)}),
+                ("Audit", {"fields": _in_words(AUDIT_FIELDS)}),
+            ]
+        if rules.rules_are_fixed(obj):
+            about, _, audit = self.fieldsets
+            fixed = {"fields": _in_words(RULE_FIELDS), "description": ABOUT_RULES}
+            return [about, ("Rules", fixed), audit]
+        return self.fieldsets
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"tick": Benchmark().tick}
@@ -210,7 +221,7 @@ class BenchmarkAdmin(Screen):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Benchmark | None = None) -> Any:
         fixed = FIXED if obj and rules.rules_are_fixed(obj) else ()
-        return (*fixed, "headline_title", "what_to_expect", "judged_so_far")
+        return (*fixed, *IN_WORDS.values(), "what_to_expect", "judged_so_far")
 
     def view_on_site(self, benchmark: Benchmark) -> str:
         return f"/benchmarks/{benchmark.slug}/"
@@ -229,6 +240,10 @@ class BenchmarkAdmin(Screen):
             "“Referees”": sorted(item.referees.values_list("agent", flat=True)),
             "whether the rules are fixed": rules.rules_are_fixed(item),
         }
+
+
+def _in_words(fields: Iterable[str]) -> list[str]:
+    return [IN_WORDS.get(name, name) for name in fields]
 
 
 def _outlook(claims: int, rate: float) -> dict[str, Any]:

@@ -44,3 +44,9 @@ def test_a_curator_reads_a_benchmarks_rules_in_words(curator):
     assert "Macro F1" in page
     assert "f1_macro" not in page
     assert "Close now" not in page
+
+
+def test_tags_that_cannot_be_edited_are_shown_as_words(curator, operator):
+    change = f"{BENCHMARKS}/{Audit(1).benchmark.pk}/change/"
+    for reader in (curator, operator):
+        assert '<div class="readonly">winter</div>' in reader.get(change).text.split("Tags:")[1]

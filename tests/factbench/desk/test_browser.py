@@ -111,3 +111,11 @@ def test_one_key_confirms_a_fact_check(clock, desk, web):
     desk.goto(MATCHES)
     press_and_load(desk, "s")
     assert Reference.objects.get().verdict == "false"
+
+
+def test_an_audits_forecast_fits_beside_the_sidebar(desk):
+    desk.set_viewport_size({"width": 1100, "height": 900})
+    desk.goto("/admin/benchmarks/benchmark/add/")
+    expect(desk.get_by_role("region", name="Verdicts and interval by rate")).to_be_visible()
+    last_heading = desk.get_by_role("columnheader", name="10,000 claims").bounding_box()
+    assert last_heading["x"] + last_heading["width"] <= 1100
