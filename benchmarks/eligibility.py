@@ -21,4 +21,8 @@ def taken_out(benchmark: Benchmark) -> Q:
 def answer_is_public(at: datetime | None = None) -> Q:
     """Build a filter for the claims of which anyone could copy a rating or a reference."""
     ratings = Response.objects.public(at).exclude(verdict="")
-    return Q(any_version(ratings)) | Q(any_version(Reference.objects.public(at)))
+    return Q(any_version(ratings)) | reference_is_public(at)
+
+
+def reference_is_public(at: datetime | None = None) -> Q:
+    return Q(any_version(Reference.objects.public(at)))

@@ -28,6 +28,7 @@ PLATFORMS = re.compile(
     r"|whatsapp|threads|bsky|vk|archive|perma)\.\w+$"
 )
 ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/(?=https?://)")
+WORD = re.compile(r"[^\W_]+")
 ONE_SITE = 0.8  # of the claims that have a link
 # A value tells if guessing by it leaves under this share of the errors of guessing blind,
 ERRORS_LEFT = 0.1
@@ -88,11 +89,12 @@ def find_giveaways(claims: Sequence[Details], verdicts: Sequence[str]) -> Giveaw
     for name in ("tags", "sources", "media", *NAMES):
         withheld = found.setdefault(name, set())
         left = [set(_values(claim, name)) - withheld for claim in claims]
-        signs = left
         if name in ("sources", "media"):  # no two addresses are alike, but their sites may be
-            signs = [{_site(url) for url in urls} for urls in left]
+            readings = [[{_site(url) for url in urls} for urls in left]]
+        else:  # in "Made up/health", only a part of the value tells
+            readings = [left, [set(WORD.findall(" ".join(values))) for values in left]]
         # What is left would tell by its absence, so all goes but what every claim has.
-        if _follow_the_verdicts(signs, verdicts):
+        if any(_follow_the_verdicts(signs, verdicts) for signs in readings):
             withheld |= set.union(*left) - set.intersection(*left)
     return Giveaways({name: values for name, values in found.items() if values})
 
@@ -146,7 +148,7 @@ def _fact_checks(claims: Sequence[Details], *, is_labelled: bool) -> set[str]:
 
 def _has_a_verdict(url: str) -> bool:
     path = unquote(url.split("/", 3)[-1]) if url.count("/") > 2 else ""
-    words = (word for word in re.split(r"[\W_]+", path) if len(word) > len("yes"))
+    words = (word for word in WORD.findall(path) if len(word) > len("yes"))
     return any(map(_names_a_verdict, words))
 
 

@@ -73,9 +73,10 @@ def test_every_command_and_board_agrees(seed, tmp_path, monkeypatch, capsys, clo
 
     rival = [{"claim": claim, "verdict": "false"} for claim in gold]
     Path("rival.json").write_text(json.dumps(rival))
-    printed("score run.json rival.json --references gold.json --out scores")
-    agents = csv.DictReader(Path("scores/agents.csv").read_text().splitlines())
-    rows["score"] = next(row for row in agents if row["agent"] == "run")
+    for files in ("run.json rival.json", "run.json"):  # alone, no file names the skipped claims
+        printed(f"score {files} --references gold.json --out scores")
+        agents = csv.DictReader(Path("scores/agents.csv").read_text().splitlines())
+        rows[f"score {files}"] = next(row for row in agents if row["agent"] == "run")
 
     Path("agent.py").write_text(AGENT.format(answers))
     practice = json.loads(printed("practice agent.py --on gold.json --json"))

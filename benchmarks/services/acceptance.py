@@ -10,6 +10,7 @@ from django.db.models import Value
 from scipy.cluster.hierarchy import DisjointSet
 
 from benchmarks import queues
+from benchmarks.eligibility import answer_is_public
 from benchmarks.models import Acceptance, Benchmark, Heartbeat
 from benchmarks.services.references import start_audit
 from benchmarks.services.submission import FACT_CHECKED, locked
@@ -157,12 +158,20 @@ def _duplicate_groups() -> DisjointSet:
     return groups
 
 
-def _with_room(claims: list[UUID], benchmark: Benchmark) -> list[UUID]:
-    """Keep the claims, in order, that would not give the benchmark too many duplicates of one."""
+def _with_room(claims: list[UUID], benchmark: Benchmark, at: datetime | None) -> list[UUID]:
+    """Keep the claims, in order, that would not give the benchmark too many duplicates of one.
+
+    An audit takes none from a group that has a public answer.
+    """
     groups = _duplicate_groups()
     accepted = queues.accepted_claims(benchmark).filter(~any_version(benchmark.voids.all()))
     grouped = bulk.among(accepted.values_list("first_version", flat=True), "first_version", groups)
     taken = Counter(groups[first] for first in set(grouped))
+    if benchmark.is_audited:
+        answered = Claim.objects.filter(answer_is_public(at)).values_list("id", flat=True)
+        taken.update(
+            {groups[first]: FROM_ONE_GROUP for first in bulk.among(answered, "id", groups)}
+        )
     firsts = dict(bulk.among(Claim.objects.values_list("id", "first_version"), "id", claims))
     chosen = []
     for claim in claims:
@@ -176,12 +185,14 @@ def _with_room(claims: list[UUID], benchmark: Benchmark) -> list[UUID]:
 
 def _accept(benchmark: Benchmark, worthy: list[UUID], skills: Skills, at: datetime | None) -> int:
     house = Agent.objects.house()
-    chosen = _with_room(worthy, benchmark) if worthy else []
+    chosen = _with_room(worthy, benchmark, at) if worthy else []
     with writing(at) as now:
         stored = locked(benchmark)
         # After a change of rules the benchmark is unswept, so the next sweep weighs these again.
         if stored.changed_at != benchmark.changed_at or stored.finalised_at:
             return 0
+        if stored.is_audited and now >= stored.closes_at:  # no agent could answer these in time
+            chosen = []
         # Skills that were published meanwhile leave it for the next run to weigh again.
         if not benchmark.swept and skills == vote_skills():
             Benchmark.objects.filter(pk=benchmark.pk).update(swept=True)

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from benchmarks.eligibility import reference_is_public
 from benchmarks.models import Benchmark, Board
 from benchmarks.packed import board_consensus
 from benchmarks.testsets.models import Item, TestSet
@@ -20,6 +21,7 @@ from claims.formats.items import GoldItem, text_key
 from claims.formats.verdicts import REFUTED, SUPPORTED
 from claims.giveaways import Giveaways, find_giveaways
 from claims.models import HOUSE, Claim
+from claims.text import fingerprint
 from scoring.engine.results import STATUSES
 from scoring.metrics import catalogue
 from scoring.scorecard.figures import headlines
@@ -213,6 +215,21 @@ def check_gold(test_set: TestSet, gold: Sequence[GoldItem]) -> None:
         texts = item.id, item.claim, item.label, item.explanation, *passages, *asked
         if any(map(limits.UNSTORABLE.search, texts)):
             raise InputError(f"Record {number} holds a NUL or a lone surrogate.", field=source)
+    if test_set.hidden_gold:
+        _refuse_public_answers(gold)
+
+
+def _refuse_public_answers(gold: Sequence[GoldItem]) -> None:
+    """Refuse gold that this site mostly gives away. A task's two phases may share a few claims."""
+    texts = {fingerprint(item.claim) for item in gold}
+    judged = Claim.objects.filter(reference_is_public()).values_list("fingerprint", flat=True)
+    public = texts & {*judged, *Item.objects.with_public_gold().fingerprints()}
+    if len(public) > len(texts) / 2:
+        raise InputError(
+            f"Answers to {len(public):,} of these claims are public here already, as references "
+            "or as another test set's gold, so teams could copy them.",
+            field="hidden_gold",
+        )
 
 
 def giveaways_in(gold: Sequence[GoldItem]) -> Giveaways:

@@ -12,6 +12,7 @@ from django.utils import timezone
 from benchmarks.models import Benchmark
 from claims.formats.items import GoldItem
 from claims.models import Agent, Claim, Organisation
+from claims.text import fingerprint
 
 
 class TestSetQuerySet(models.QuerySet["TestSet"]):
@@ -177,6 +178,12 @@ class TestSet(models.Model):
 class ItemQuerySet(models.QuerySet["Item"]):
     def with_words(self) -> Self:
         return self.select_related("ledger_claim").order_by("position")
+
+    def with_public_gold(self) -> Self:
+        return self.filter(test_set__hidden_gold=False, test_set__draft=False)
+
+    def fingerprints(self) -> set[str]:
+        return set(map(fingerprint, self.values_list("text", flat=True)))
 
 
 class Item(models.Model):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
 from itertools import chain
@@ -52,6 +52,17 @@ class RatingTable:
     created_at: Ints | None  # microseconds since 1970
     stated: dict[str, Floats]  # any of confidence, cost, tokens and seconds; NaN where not given
     currency: str  # the sign of the costs' money; a dollar's unless the files name another
+
+    def with_unrated(self, texts: Mapping[str, str]) -> "RatingTable":
+        """Add claims that nobody answered, given by name, after the others."""
+        blanks = [""] * len(texts)
+        return replace(
+            self,
+            claims=[*self.claims, *texts],
+            texts=[*self.texts, *texts.values()],
+            claimed_on=[*self.claimed_on, *(None for _ in texts)],
+            details={name: cells + blanks for name, cells in self.details.items()},
+        )
 
 
 def read_ratings(

@@ -35,20 +35,20 @@ A_MACHINE = re.compile(r"(?i)pred|model|system|machine|auto|\bai\b|llm")
 
 @dataclass(frozen=True)
 class ReferenceTable:
-    """A file of references. Claims are numbered as in the ratings."""
+    """A file of references. Claims are numbered as in the ratings, and then come the `unrated`."""
 
-    # An entry for each verdict on a rated claim, so a claim may have several:
+    # An entry for each verdict, so a claim may have several:
     claim: NDArray[np.int64]
     value: NDArray[np.float64]  # 0 to 1; NaN for "unverifiable"
     referee: list[str]  # "" where the file names none
     # An entry for each row, so that the file can be written again with nothing lost:
-    listed: list[int | None]  # its claim; None if the ratings do not have it
+    listed: list[int | None]  # its claim; None if it is neither rated nor judged
     columns: dict[str, list[str]]  # every cell, as written
     claim_column: str  # the name of the one that identifies a claim
     text_column: str | None
 
     pending: list[int]  # the listed claims with no verdict yet, in the file's order
-    unrated: list[str]  # judged claims that the ratings do not have
+    unrated: dict[str, str]  # the judged claims that the ratings do not have, with their texts
 
 
 def read_references(
@@ -59,7 +59,7 @@ def read_references(
     columns: Mapping[str, str] | None = None,
     labels: Mapping[str, str] | None = None,
 ) -> ReferenceTable:
-    """Read verdicts on the rated claims, or raise an InputError that names the bad lines.
+    """Read verdicts on claims, or raise an InputError that names the bad lines.
 
     Args:
         source: A path or bytes. Several referees have a row each, or a column each.
@@ -87,16 +87,18 @@ def read_references(
     if problems:
         raise InputError(summarise(problems.in_order()))
 
-    names = sheet.cells("claim")
-    unrated = [names[row] for row, _, _ in verdicts if listed[row] is None]
-    verdicts = [
-        (row, value, referee) for row, value, referee in verdicts if listed[row] is not None
-    ]
-    if unrated and not verdicts:
+    names, texts = sheet.cells("claim"), sheet.cells("claim_text")
+    unlisted = [row for row, _, _ in verdicts if listed[row] is None]
+    if unlisted and len(unlisted) == len(verdicts):
         raise InputError(
-            f"none of its claims has a rating: it has {quoted(unrated[0])} where the ratings have "
-            f"names such as {quoted(ratings.claims[0])}"
+            f"none of its claims has a rating: it has {quoted(names[unlisted[0]])} where the "
+            f"ratings have names such as {quoted(ratings.claims[0])}"
         )
+    name_of = {row: names[row] or texts[row] for row in unlisted}
+    unrated = dict(sorted((name, texts[row]) for row, name in name_of.items()))
+    numbers = {name: number for number, name in enumerate(unrated, len(ratings.claims))}
+    for row, name in name_of.items():
+        listed[row] = numbers[name]
     claim = [listed[row] for row, _, _ in verdicts]
     settled = set(claim)
     return ReferenceTable(

@@ -143,14 +143,17 @@ def run(options: argparse.Namespace) -> None:
         table = read_ratings(
             *options.ratings, columns=dict(options.column), scale=scale, labels=labels
         )
-        ratings, answers = ratings_and_answers(table, escrow=escrow)
-        with naming("--by"):
-            columns = {name: values(table, name) for name in options.by}
         read_sheet = partial(read_references, ratings=table, scale=scale, labels=labels)
         sheet = sample = None
         if options.references:
             with naming("--references"):
                 sheet = read_sheet(options.references, columns=dict(options.reference_column))
+            table = table.with_unrated(sheet.unrated)
+        ratings, answers = ratings_and_answers(table, escrow=escrow)
+        with naming("--by"):
+            columns = {name: values(table, name) for name in options.by}
+        if sheet:
+            with naming("--references"):
                 references = sample_file.references_of(table, answers, sheet, by=options.by)
                 sample = Sample(answers, references)
         if options.plan:
@@ -258,7 +261,7 @@ def _protect_work(path: Path, references: Path | None, read: Callable[..., Refer
         sheet = read(path)
     except InputError:
         sheet = None
-    if sheet is None or len(sheet.claim) or sheet.unrated:
+    if sheet is None or len(sheet.claim):
         raise InputError(
             f"{path} may hold verdicts. To add to it, give it as --references; or else move it, or "
             "choose another folder",
@@ -293,8 +296,10 @@ def _print_notes(table: RatingTable, ratings: Ratings, sheet: ReferenceTable | N
     if sheet and sheet.pending:
         notes.append(f"References left out as not yet judged: {len(sheet.pending):,}.")
     if sheet and (unrated := sheet.unrated):
-        example = quoted(unrated[0])
-        notes.append(f"References left out as unrated: {len(unrated):,}, such as {example}.")
+        example = quoted(min(unrated))
+        notes.append(
+            f"Judged claims that every agent skipped: {len(unrated):,}, such as {example}."
+        )
     for note in notes:
         print(note, file=sys.stderr)
 

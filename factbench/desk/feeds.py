@@ -11,9 +11,10 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 from django.db import OperationalError
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from claims import limits
+from claims import bulk, limits
 from claims.errors import InputError
 from claims.formats.claim_files import CLAIM_REVIEW, ClaimFile
 from claims.formats.feeds import read_feed
@@ -118,13 +119,28 @@ def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
         lead.feed = feed
         lead.language = lead.language or feed.language
         lead.credit = {"origin": feed.title, "licence": feed.rights}
-    leads = discovery.unseen(leads)
+    new = discovery.unseen(leads)
     if not feed.benchmark:
-        _propose_matches(leads)
-        return add_leads(leads).added, learnt
-    if len(leads) > AT_ONCE:  # so that the next poll is not told that nothing has changed
+        _propose_matches(new)
+        return add_leads(new).added, learnt
+    _read_again_if_republished(feed, leads)
+    if len(new) > AT_ONCE:  # so that the next poll is not told that nothing has changed
         learnt |= {"etag": "", "last_modified": ""}
-    return _follow_items(feed, leads[:AT_ONCE]), learnt
+    return _follow_items(feed, new[:AT_ONCE]), learnt
+
+
+def _read_again_if_republished(feed: Feed, items: list[Lead]) -> None:
+    """A fact-check that comes again with a later date may have a new verdict."""
+    dates = {item.key: item.published_at for item in items if item.published_at}
+    read = _undecided(feed).exclude(published_at=None).values_list("key", "published_at")
+    for key, published_at in list(bulk.among(read, "key", dates)):
+        if published_at < dates[key]:
+            feed.leads.filter(key=key).update(published_at=dates[key], retry_at=timezone.now())
+
+
+def _undecided(feed: Feed) -> QuerySet[Lead]:
+    """Its items that wait, and those that only a poll has dismissed, to mark them as read."""
+    return feed.leads.filter(decided_at=None)
 
 
 def _follow_items(feed: Feed, new: list[Lead]) -> int:
@@ -134,7 +150,7 @@ def _follow_items(feed: Feed, new: list[Lead]) -> int:
     fetched, and later polls try it again, less and less often, until a curator decides on it.
     """
     now = timezone.now()
-    again = list(feed.leads.waiting().filter(retry_at__lte=now).order_by("retry_at")[:AT_ONCE])
+    again = list(_undecided(feed).filter(retry_at__lte=now).order_by("retry_at")[:AT_ONCE])
     if not (leads := new + again):
         return 0
     with ThreadPoolExecutor(AT_ONCE) as pool:
@@ -155,7 +171,7 @@ def _follow_items(feed: Feed, new: list[Lead]) -> int:
     added = _take_reviews(feed, recent(reviews, feed.takes_since))
     add_leads(new)
     for lead in again:
-        feed.leads.waiting().filter(pk=lead.pk).update(state=lead.state, retry_at=lead.retry_at)
+        _undecided(feed).filter(pk=lead.pk).update(state=lead.state, retry_at=lead.retry_at)
     return added + sum(lead.state == Lead.State.WAITING for lead in new)
 
 

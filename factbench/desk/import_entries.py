@@ -11,7 +11,6 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from benchmarks.eligibility import answer_is_public
 from benchmarks.models import Benchmark, Nomination
 from claims import bulk, limits
 from claims.drafts import Judgement, clean_tags
@@ -21,7 +20,6 @@ from claims.formats.found import FoundClaim
 from claims.formats.problems import Problem, quoted, summarise
 from claims.formats.verdicts import Verdict, verdict_at
 from claims.models import Agent, Claim, RedactedText, Redaction, Response
-from claims.models.claims import any_version
 from claims.services.agents import check_agent_name, create_agent
 from claims.services.claims import days_agree
 from claims.services.responses import respond
@@ -38,6 +36,12 @@ class Entry:
     claimed_on: date | None
     existing: UUID | None = None  # its latest wording, if it is in the ledger already
     licence: str = ""  # the one that it has there
+
+    def standing(self) -> list[FoundClaim]:
+        """Its records, without the reviews that their publisher has followed with a later one."""
+        dated = [(one.reviewed_at, one.publisher) for one in self.records if one.reviewed_at]
+        latest = {publisher: at for at, publisher in sorted(dated)}
+        return [one for one in self.records if one.reviewed_at in (None, latest.get(one.publisher))]
 
     def merged(self) -> FoundClaim:
         first = self.records[0]
@@ -74,7 +78,7 @@ def entries_of(file: ClaimFile) -> list[Entry]:
 
 def mean_verdict(file: ClaimFile, entry: Entry) -> Verdict | None:
     """Give the file's verdict on a claim, or the mean if it rates the claim more than once."""
-    verdicts = list(filter(None, map(file.verdict_of, entry.records)))
+    verdicts = list(filter(None, map(file.verdict_of, entry.standing())))
     values = [verdict.truthiness for verdict in verdicts if verdict.truthiness is not None]
     return verdict_at(round(fmean(values), 6)) if values else next(iter(verdicts), None)
 
@@ -108,14 +112,6 @@ def voted_against(agent: Agent) -> set[UUID]:
     own = Response.objects.visible_to(agent).filter(agent=agent)
     declined = own.exclude(check_worthy__in=["", "yes"]).values("claim")
     return set(Claim.objects.versions_of(declined).values_list("id", flat=True))
-
-
-def with_public_answers(entries: list[Entry], benchmark: Benchmark) -> set[int]:
-    """By position, the entries that are new to the benchmark and whose answer anyone can read."""
-    exposed = Claim.objects.filter(answer_is_public(), ~any_version(benchmark.nominations.all()))
-    known = [entry.existing for entry in entries if entry.existing]
-    ids = set(bulk.among(exposed.values_list("id", flat=True), "id", known))
-    return {position for position, entry in enumerate(entries) if entry.existing in ids}
 
 
 def held_back(entries: list[Entry], *, scheduling: bool) -> dict[int, str]:

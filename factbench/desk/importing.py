@@ -33,10 +33,9 @@ from factbench.desk.import_entries import (
     refuse_an_answer_key,
     unknown_words,
     voted_against,
-    with_public_answers,
 )
 from factbench.desk.models import HeldVerdict
-from factbench.desk.secrecy import has_answers, without_giveaways
+from factbench.desk.secrecy import exposed, has_answers, without_giveaways
 from factbench.desk.wording import is_in_the_future
 
 MOST_A_DAY = 100_000
@@ -203,15 +202,15 @@ class Job:
 
     def _without_held_back(self, entries: list[Entry]) -> list[Entry]:
         reasons = held_back(entries, scheduling=bool(self.options.per_day))
-        if (benchmark := self.options.benchmark) and benchmark.is_audited:
-            exposed = with_public_answers(entries, benchmark)
-            if exposed and len(exposed | reasons.keys()) == len(entries):
+        if benchmark := self.options.benchmark:
+            told = exposed(entries, benchmark)
+            reasons |= told
+            if told and len(reasons) == len(entries) and not self.options.from_feed:
                 raise InputError(
-                    "A rating or a reference of each of these claims is public already, so nobody "
-                    f"could score on them in {benchmark.slug}. Use claims that have not been used.",
+                    f"The site gives these claims away ({'; '.join(sorted(set(told.values())))}), "
+                    f"so nobody could score fairly on them in {benchmark.slug}. Use other claims.",
                     code="answer_key",
                 )
-            reasons |= dict.fromkeys(exposed, "an answer is public already")
         self.outcome.left_out = len(reasons)
         for reason, count in Counter(reasons.values()).items():
             self.outcome.notes.append(f"Left out {count:,}: {reason}.")

@@ -54,7 +54,7 @@ def read_verdicts(
         held.publisher = min(record.publisher for record in entry.records)[:NAME]
         if verdict := mean_verdict(file, entry):
             held.verdict, held.truthiness = verdict
-        elif worded := [record for record in entry.records if record.verdict]:
+        elif worded := [record for record in entry.standing() if record.verdict]:
             held.wording = wording_of(worded[0])
         else:
             continue

@@ -7,8 +7,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from scoring.arrays import Flags, Ints
-from scoring.engine.corrections import first_versions
+from scoring.engine.corrections import earliest, first_versions
 from scoring.engine.ledger import Ledger
+from scoring.engine.ratings import NEVER
 from scoring.engine.sorted_runs import run_ends, run_starts
 
 # Two, so that no one rival can cancel a finder's points; a share, so that two in a crowd cannot.
@@ -41,6 +42,13 @@ def oldest_duplicates(ledger: Ledger, counted: Flags) -> Ints:
     _, oldest_in_group = np.unique(group, return_index=True)
     oldest = oldest_in_group[group[first]]
     return np.where(oldest == first, -1, oldest)
+
+
+def earliest_in_ruled_group(ledger: Ledger, times: Ints) -> Ints:
+    """For each claim that staff have ruled a duplicate, its group's earliest time; else NEVER."""
+    oldest = oldest_duplicates(ledger, counted=np.zeros(len(ledger.votes), dtype=bool))
+    group = np.where(oldest >= 0, oldest, first_versions(ledger.replaces))
+    return np.where(np.isin(group, oldest), earliest(times, group), NEVER)
 
 
 def standing_votes(ledger: Ledger, counted: Flags) -> Ints:

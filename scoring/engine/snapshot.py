@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from claims.drafts import REACH, UNVERIFIABLE, VERDICTS, VOTES
 from scoring.arrays import Flags, Floats, Ints
 from scoring.engine.corrections import earliest, first_versions
+from scoring.engine.duplicates import earliest_in_ruled_group
 from scoring.engine.ledger import (
     REPORTED,
     Audit,
@@ -185,8 +186,9 @@ def read_snapshot(source: Source) -> Snapshot:
         for rules in source.benchmarks().values():
             if audit := contests[rules.slug].audit:
                 known = np.where(withdrawn_at <= rules.as_of, withdrawn_at, NEVER)
-                audit = replace(audit, withdrawn_at=known)
-                contests[rules.slug] = replace(contests[rules.slug], audit=audit)
+                contest = replace(contests[rules.slug], audit=replace(audit, withdrawn_at=known))
+                ruled = ledger.rulings[rulings["released_at"] <= rules.as_of]
+                contests[rules.slug] = _told_by_duplicates(replace(ledger, rulings=ruled), contest)
     return Snapshot(
         ledger=ledger,
         contests=contests,
@@ -234,6 +236,20 @@ def _revelations(ledger: Ledger, references: Columns) -> Ints:
     if ledger.details:
         np.minimum.at(times, ledger.details.answers.claim, ledger.details.answers.released_at)
     return earliest(times, first_versions(ledger.replaces))
+
+
+def _told_by_duplicates(ledger: Ledger, contest: Contest) -> Contest:
+    """Take a claim as revealed from the start if a duplicate's answer was public in its window.
+
+    Only staff's rulings count, or agents could vote away the claims that they got wrong.
+    """
+    audit = contest.audit
+    if not (audit and len(ledger.rulings)):
+        return contest
+    answer_by = contest.accepted_at + audit.answer_window
+    is_told = earliest_in_ruled_group(ledger, audit.revealed_at) < answer_by
+    revealed_at = np.where(is_told, 0, audit.revealed_at)
+    return replace(contest, audit=replace(audit, revealed_at=revealed_at))
 
 
 def _read_contests(

@@ -193,6 +193,25 @@ def test_a_feed_that_changes_its_mind_twice_is_followed(follow):
     assert Reference.objects.count() == 3
 
 
+def test_a_publishers_latest_review_stands_while_the_feed_keeps_its_older_ones(follow):
+    reviews = []
+    for day, (verdict, value) in enumerate((("True", 1), ("False", 0), ("True", 1)), 1):
+        own = {"url": f"https://checker.example/{day}", "datePublished": f"2030-01-0{day}"}
+        reviews.append(review("The ferry is free.", verdict) | own)
+        assert follow(data_feed(*reviews))["The ferry is free."][1] == value
+
+
+def test_an_item_that_is_published_again_is_read_again(follow, web):
+    for hour, verdict, value in ((6, "True", 1), (7, "False", 0), (7, "False", 0)):
+        markup = json.dumps(review("The ferry is free.", verdict))
+        link = web.put("/0", f'<html><script type="application/ld+json">{markup}</script>')
+        date = f"<pubDate>Mon, 07 Jan 2030 0{hour}:00:00 GMT</pubDate>"
+        item = f"<item><title>The ferry</title><link>{link}</link>{date}</item>"
+        found = follow(f'<rss version="2.0"><channel>{item}</channel></rss>')
+        assert found["The ferry is free."][1] == value
+    assert [request.path for request in web.requests].count("/0") == 2
+
+
 def test_a_repeat_undoes_no_later_word_from_staff(follow):
     feed = data_feed(review("The ferry is free.", "True"))
     follow(feed)

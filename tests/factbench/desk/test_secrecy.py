@@ -5,8 +5,12 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from benchmarks.testsets.loading import create_test_set
+from benchmarks.testsets.models import TestSet
+from claims.errors import InputError
 from claims.models import Claim
 from factbench.desk.tasks import tend_leads
+from factbench.metrics import read_gold
 from tests.factbench.desk.desk import run
 from tests.world import Caller, join, open_benchmark, sweep
 
@@ -68,6 +72,7 @@ def test_no_order_id_or_time_follows_the_file(load, clock, schedule):
         ("category", lambda n: "Verified" if is_true(n) else "Fake news"),
         ("category", lambda n: "green" if is_true(n) else "red"),
         ("category", lambda n: "" if is_true(n) else "red"),
+        ("category", lambda n: f"{'Checks out' if is_true(n) else 'Made up'}/topic{n % 15}"),
         ("tags", lambda n: "debunked" if n == COUNT - 1 else ""),
         ("url", lambda n: f"https://desk.example/articles/{n}"),
         (
@@ -142,3 +147,69 @@ def test_a_claim_whose_verdict_was_released_as_a_rating_is_not_audited(
     form = {"benchmark": open_benchmark("spring", audit_rate=1).slug}
     page = curator.post(f"/admin/claims/claim/{Claim.objects.get().id}/nominate/", form)
     assert "agents could copy it" in page.text
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"category": lambda n: "Verified" if is_true(n) else "Fake news"},
+        {"category": lambda n: "green" if is_true(n) else "red"},
+        {"url": lambda n: f"https://desk.example/articles/{n}"},
+        {"speaker": lambda n: "A newspaper" if is_true(n) else "Viral post"},
+    ],
+)
+def test_claims_that_were_published_with_a_giveaway_enter_no_audit(
+    db, clock, tmp_path, capsys, request, columns
+):
+    (path := tmp_path / "earlier.csv").write_text(table(**columns))
+    run(capsys, "import_claims", path)  # no benchmark is running, so nothing is withheld
+    clock.advance(minutes=1)
+    load = request.getfixturevalue("load")
+    for content in (table(**columns), table()):
+        assert "details that give the verdict away" in load(content, code=1)[1]
+    outcome, _ = load(table(COUNT + 1))
+    assert (outcome["left_out"], [number(claim) for claim in served()]) == (COUNT, [COUNT])
+
+
+def test_claims_that_were_published_with_fair_clues_can_be_audited(
+    db, clock, tmp_path, capsys, request
+):
+    content = table(tags=lambda n: f"topic {n % 3}", speaker=lambda n: f"Mayor {n % 7}")
+    (path := tmp_path / "earlier.csv").write_text(content)
+    run(capsys, "import_claims", path)
+    clock.advance(minutes=1)
+    request.getfixturevalue("load")(content)
+    assert len(served()) == COUNT
+
+
+def test_public_references_fill_no_benchmark_without_an_audit_either(load, clock):
+    load(table(4))
+    clock.advance(hours=25)
+    open_benchmark("spring", curated=True)
+    assert "nobody could score" in load(table(4), "--benchmark", "spring", benchmark="", code=1)[1]
+
+
+def make_test_set(slug, content, **settings):
+    return create_test_set(TestSet(slug=slug, title=slug, **settings), read_gold(content.encode()))
+
+
+@pytest.mark.parametrize(
+    ("kind", "accepted"),
+    [({}, 1), ({"draft": True}, COUNT + 1), ({"hidden_gold": True}, COUNT + 1)],
+)
+def test_a_test_sets_public_gold_fills_no_audit(load, kind, accepted):
+    make_test_set("quiz", table(), **kind)
+    load(table(COUNT + 1))
+    assert len(served()) == accepted
+
+
+def test_gold_that_the_site_gives_away_cannot_be_hidden(load, clock):
+    other_claims = table().replace("claim ", "tale ")
+    make_test_set("dev", other_claims)
+    load(table())
+    make_test_set("while-sealed", table(), hidden_gold=True)
+    clock.advance(hours=25)
+    for content in (table(), other_claims):
+        with pytest.raises(InputError, match=f"Answers to {COUNT} of these claims are public"):
+            make_test_set("test", content, hidden_gold=True)
+    make_test_set("shares-a-few", table(3 * COUNT), hidden_gold=True)
