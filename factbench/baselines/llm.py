@@ -14,6 +14,7 @@ from claims.formats.evidence import Passage
 from claims.formats.free_text import final_answer
 from claims.formats.verdicts import known_label
 from factbench.client import Answer, Claim, NoAnswer, StopRun
+from factbench.client.calls import may_try_again
 from scoring.metrics.chat import ChatClient, ChatError, Denied, Usage
 
 _INSTRUCTIONS = """\
@@ -80,9 +81,17 @@ class ChatBaseline:
             {"role": "user", "content": json.dumps(_material(claim, shown), ensure_ascii=False)},
         ]
         used = Usage()
-        for _ in range(ASKS):
+
+        def check_budget(more: Usage) -> None:
+            tokens, cost = used.plus(more)
+            if not may_try_again(tokens=tokens, cost=cost):
+                raise StopRun("The budget covers no further attempt.", tokens=tokens, cost=cost)
+
+        for earlier_asks in range(ASKS):
+            if earlier_asks:
+                check_budget(Usage())
             try:
-                reply = self._chat.complete(messages)
+                reply = self._chat.complete(messages, before_retry=check_budget)
             except ChatError as error:
                 used = used.plus(error.usage)
                 must_stop = isinstance(error, Denied) or (error.is_outage and self._outage_stops)

@@ -5,8 +5,9 @@ import logging
 import math
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from threading import Condition
@@ -19,9 +20,13 @@ from factbench.client.limits import FEW_CALLS, Budget, Limits
 from factbench.client.workers import TimedOut, Workers
 
 # How OpenAI, Anthropic and OpenRouter say it, in errors that an agent's own SDK raises.
-OUT_OF_CREDIT = re.compile("insufficient_quota|credit balance is too low|Error code: 402")
+OUT_OF_CREDIT = re.compile(
+    "insufficient_quota|billing_hard_limit|credit balance is too low|specified API usage limits"
+    "|Error code: 402|402 (Client Error: )?Payment Required"
+)
 CALL_FAILURES = (Exception, asyncio.CancelledError, TimedOut)  # any other error ends the program
 
+_ask_budget: ContextVar[Callable[[Json], bool]] = ContextVar("ask_budget")
 logger = logging.getLogger("factbench.client")
 
 
@@ -69,13 +74,29 @@ def outcome_of(result: object, error: BaseException | None, read: Callable[[obje
     logger.debug("The traceback:", exc_info=error)
     reason = "The call timed out." if isinstance(error, TimedOut) else describe(error)
     failure: Json = {"verdict": None, "error": reason}
-    if isinstance(error, StopRun) or OUT_OF_CREDIT.search(str(error)):
+    if isinstance(error, StopRun) or any(map(OUT_OF_CREDIT.search, _messages(error))):
         failure["interrupted"] = True
     for reporter in (result, error):
         if isinstance(reporter, Answer | Vote | NoAnswer):
             with suppress(ClientError):
                 failure |= read_usage(reporter)
     return failure
+
+
+def _messages(error: BaseException, depth: int = 10) -> Iterator[str]:
+    """Yield what an error says, with its HTTP reply, and the same of the errors that it wraps."""
+    yield str(error)
+    with suppress(Exception):  # most have no reply, and a streamed one may be unread
+        yield str(getattr(error, "response", None).text)  # type: ignore[union-attr]
+    wrapped = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__]
+    for inner in filter(None, wrapped if depth else ()):
+        yield from _messages(inner, depth - 1)
+
+
+def may_try_again(*, tokens: int | None, cost: float | None) -> bool:
+    """Ask, from inside a call that has used this much, if its budget covers another request."""
+    ask = _ask_budget.get(None)
+    return ask is None or ask({"tokens": tokens or 0, "cost": cost or 0})
 
 
 class Caller:
@@ -124,7 +145,7 @@ class Caller:
                 job.journal.begin(claim)
                 self._budget.count_call()
                 self._under_way.append(call)
-            self._workers.submit(partial(job.function, claim), partial(self._end, call))
+            self._workers.submit(partial(self._make, call), partial(self._end, call))
 
     def wait(self, seconds: float = math.inf) -> None:
         """Wait for the calls under way to end, but for no longer than this."""
@@ -135,6 +156,17 @@ class Caller:
     def claims_under_way(self, job: Job) -> set[str]:
         with self._changed:
             return {call.claim.id for call in self._under_way if call.job is job}
+
+    def _make(self, call: _Call) -> object:
+        token = _ask_budget.set(partial(self._grant_retry, call))
+        try:
+            return call.job.function(call.claim)
+        finally:
+            _ask_budget.reset(token)
+
+    def _grant_retry(self, call: _Call, used: Json) -> bool:
+        with self._changed:
+            return self._budget.reserve_retry(call, used)
 
     def _wait_for_room(self, job: Job) -> bool:
         """Wait until a call may start. Return False if the budget will not cover one."""
@@ -176,7 +208,7 @@ class Caller:
                 if error is not None and not isinstance(error, CALL_FAILURES):
                     raise error
                 outcome = outcome_of(result, error, call.job.read)
-                self._budget.charge(outcome)
+                self._budget.charge(outcome, call)
                 if is_late:
                     call.job.journal.add_late(call.claim, outcome)
                 else:

@@ -37,7 +37,7 @@ def answer_hosted(
 ) -> Json | None:
     """Answer the test set `slug`, and return the uploaded run, or None if the budget ran out.
 
-    The answers are kept in `out`. Without it they stay in the cache until all are uploaded.
+    The answers are kept in `out`, or else in the cache.
     """
     route = f"test-sets/{quote(slug, safe='')}/"
     agent_name = client.me()["name"]
@@ -70,9 +70,7 @@ def answer_hosted(
             record=_public(saved.record) | {"spent": spending(saved.paid_rows)},
             dry_run=dry_run,
         )
-        answered = sum(map(is_answer, rows))
-        if answered == len(claims) and not (out or dry_run):
-            saved.discard()
+    answered = sum(map(is_answer, rows))
     done = "Checked, and did not store," if dry_run else "Uploaded"
     sent = f"{answered:,} of {len(claims):,} answers"
     if is_partial:

@@ -71,6 +71,7 @@ class Budget:
         self._meters = {unit: _Meter(amount) for unit, amount in allowed.items()}
         self._calls = 0
         self._verdicts = 0
+        self._retrying: dict[object, Json] = {}  # what each such call has used so far
         # Each of these counts calls, by unit.
         self._settled: Counter[str] = Counter()
         self._reported: Counter[str] = Counter()
@@ -78,20 +79,35 @@ class Budget:
 
     def covers_another(self, under_way: int) -> bool:
         """Say whether one more call may start beside those that are under way."""
-        for unit, meter in self._meters.items():
+        for unit in self._meters:
             # A few cheap calls say little of the rest, so no more run at once than have been paid.
             if under_way >= max(1, self._paid[unit]):
                 return False
-            unsettled = self._calls - self._settled[unit]
-            if meter.spent + (unsettled + 1) * meter.dearest > meter.allowed * (1 + 1e-9):
+            if not self._covers(unit, more_calls=1):
                 return False
         return self._calls + 1 <= self._allowed_calls
+
+    def reserve_retry(self, call: object, used: Json) -> bool:
+        """Count what a call under way has used, and say whether it may make another request."""
+        before = self._retrying.get(call, {})
+        self._retrying[call] = used
+        billed = {unit: used[unit] - before.get(unit, 0) for unit in self._meters}
+        for unit, meter in self._meters.items():
+            meter.dearest = max(meter.dearest, billed[unit])
+        return all(self._covers(unit, more_calls=0) for unit in self._meters if billed[unit])
+
+    def _covers(self, unit: str, *, more_calls: int) -> bool:
+        meter = self._meters[unit]
+        spent = meter.spent + sum(used[unit] for used in self._retrying.values())
+        unsettled = self._calls - self._settled[unit] + more_calls
+        return bool(spent + unsettled * meter.dearest <= meter.allowed * (1 + 1e-9))
 
     def count_call(self) -> None:
         self._calls += 1
 
-    def charge(self, outcome: Json) -> None:
+    def charge(self, outcome: Json, call: object = None) -> None:
         """Count what a call used. An answer that names no amount was free."""
+        self._retrying.pop(call, None)
         if is_answer(outcome) and "check_worthy" not in outcome:
             self._verdicts += 1
         for unit, meter in self._meters.items():

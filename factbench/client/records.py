@@ -60,7 +60,7 @@ def make_record(system: str, **parts: Any) -> Json:
 def agent_record(
     function: Callable[..., object], params: Mapping[str, Any], file: Path | None = None
 ) -> Json:
-    """Record an agent's code and params, and the prompts and variables that the code names.
+    """Record an agent's code, params and arguments, and the prompts and variables that it names.
 
     `file` is the agent's own file, and otherwise the program that is running. Files and variables
     are recorded as hashes, and never by their contents.
@@ -68,7 +68,8 @@ def agent_record(
     while isinstance(function, functools.partial):
         function = function.func
     defined = function if inspect.isroutine(function) else type(function)
-    named = [file or getattr(sys.modules["__main__"], "__file__", None)]
+    program = file or getattr(sys.modules["__main__"], "__file__", None)
+    named = [program]
     with suppress(TypeError, OSError):
         named.append(inspect.getsourcefile(defined))
     paths = [Path(name).resolve() for name in named if name]
@@ -79,15 +80,18 @@ def agent_record(
     for path, module in modules.items():
         files.update(_named_files(path, module.strings))
     folder = starts[0].parent if starts else Path.cwd()
+    settings = {
+        name: short_hash(os.environ[name])
+        for name in sorted(names & set(os.environ))
+        if not _CREDENTIAL.search(name)
+    }
+    if program and is_the_agents(str(program)) and sys.argv[1:]:  # a notebook's are its kernel's
+        settings["the command line"] = short_hash(json.dumps(sys.argv[1:]))
     return make_record(
         starts[0].name if starts else defined.__name__,
         code={_name(path, folder): short_hash(path.read_bytes()) for path in sorted(files)},
         function=f"{defined.__name__} {short_hash(source_of(defined))}",
-        settings={
-            name: short_hash(os.environ[name])
-            for name in sorted(names & set(os.environ))
-            if not _CREDENTIAL.search(name)
-        },
+        settings=settings,
         params=dict(params),
     )
 

@@ -85,12 +85,6 @@ class SavedRun:
         if errors and len(errors) == len(self.rows):
             raise StopRun(f"Every call failed. {errors[0]}")
 
-    def discard(self) -> None:
-        """Delete the files of a run whose answers have served their purpose."""
-        if self.journal.path:
-            self.journal.path.unlink(missing_ok=True)
-            record_path(self.journal.path).unlink(missing_ok=True)
-
     def take_up(self, path: Path, reuse: Reuse, *, is_named: bool) -> None:
         """Fill the journal with the saved rows that are this run's own."""
         rows = self._own_rows(path, reuse, is_named=is_named)
@@ -183,7 +177,7 @@ def open_run(
                 )
             raise
         else:
-            if path and path.exists():
+            if path:
                 run.finish(path)
         finally:
             if path and path.exists():

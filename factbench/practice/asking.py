@@ -22,10 +22,7 @@ ANY_CLAIM = UUID(int=0)
 def ask_agent(
     file: Path, replay: Labels | Export, settings: RunSettings
 ) -> dict[str, tuple[Race, list[Json]]]:
-    """Give each board that the agent can enter, with its race and the row of each claim asked.
-
-    The answers stay in the cache until every claim has had its turn without a failure.
-    """
+    """Give each board that the agent can enter, with its race and the row of each claim asked."""
     with open_agent(file, settings) as agent, ExitStack() as files:
         entries = []
         for board, function, read in [
@@ -47,10 +44,6 @@ def ask_agent(
         with Caller(agent.limits, may_be_thread_bound=False) as caller:
             for _, _, function, read, saved in entries:
                 saved.ask(caller, function, _by_the_servers_rules(read), saved.claims)
-        runs = [saved for *_, saved in entries]
-        if all(sum("error" not in row for row in run.rows) == len(run.claims) for run in runs):
-            for run in runs:
-                run.discard()
         return {board: (race, saved.rows) for board, race, *_, saved in entries}
 
 

@@ -7,7 +7,7 @@ inside a 200, repeats a request that has run out of credit, and hides what the a
 import math
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from threading import Event
 from typing import Any, NamedTuple
@@ -25,7 +25,9 @@ LONGEST_WAIT = 300.0
 _PASSING = {408, 409, 425, 429}  # and every 5xx
 _ABOUT_THE_PROMPT = {400, 413, 422}
 _HINTS = {401: "; check the API key", 404: "; check the address and the model's name"}
-_OUT_OF_CREDIT = re.compile("insufficient_quota|credit balance is too low")
+_OUT_OF_CREDIT = re.compile(
+    "insufficient_quota|billing_hard_limit|credit balance is too low|specified api usage limits"
+)
 _MODERATED = re.compile("moderation|flagged|guardrail|content_policy")
 _CUT_OFF = ("length", "max_tokens", "model_length")
 # "Please try again in 1m2.5s", "retry after 20 seconds", "retryDelay": "37s"
@@ -149,8 +151,15 @@ class ChatClient(AbstractContextManager["ChatClient"]):
         self._closed.set()
         self._openai.close()
 
-    def complete(self, messages: Messages) -> Completion:
-        """Ask at temperature 0, if the model allows. Timeouts, 429s and 5xx errors are retried."""
+    def complete(
+        self, messages: Messages, *, before_retry: Callable[[Usage], None] = lambda used: None
+    ) -> Completion:
+        """Ask at temperature 0, if the model allows. Timeouts, 429s and 5xx errors are retried.
+
+        Args:
+            messages: The chat so far.
+            before_retry: Called with what the attempts have used. It may raise, to end them.
+        """
         used = Usage()
 
         def attempt() -> Completion:
@@ -168,6 +177,7 @@ class ChatClient(AbstractContextManager["ChatClient"]):
             retry=retry_if_exception_type(_Passing),
             wait=lambda state: _fault(state).wait or self._backoff(state),
             stop=gives_up,
+            before_sleep=lambda state: before_retry(used),
             sleep=self._hold_back,
             reraise=True,
         )

@@ -35,15 +35,12 @@ def references_of(
     count = len(table.claims)
     judged = np.isin(np.arange(count), sheet.claim)
     uneven = [name for name in by if plan.is_uneven(_strata(table, [name]), judged)]
-    stratum = _strata(table, [*_drawn_by(sheet), *uneven])
-    # These are known only because they were judged, so they stand for no others.
-    stratum[count - len(sheet.unrated) :] = stratum.max() + 1
     return References.of(
         counted=np.ones(count, dtype=bool),
         claim=sheet.claim,
         rating=sheet.value,
         passed_over=plan.passed_over(_turns_with_deleted(table, answers, sheet), judged),
-        stratum=stratum,
+        stratum=_strata(table, [*_drawn_by(sheet), *uneven]),
     )
 
 

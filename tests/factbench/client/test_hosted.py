@@ -66,6 +66,8 @@ def test_a_test_set_is_answered_across_a_limit_and_a_budget_and_uploaded(quiz, a
     assert (whole["report"]["accuracy"], len(asked)) == (1, 6)
     assert whole["report"]["effort"]["tokens"]["total"] == 42
     assert [run.partial for run in quiz.runs.order_by("created_at")] == [True, False]
+    assert run(check, test_set="quiz")["report"]["accuracy"] == 1
+    assert len(asked) == 6, "A finished run was paid for again."
     claim = asked[0]
     assert (claim.speaker, claim.place, claim.media) == ("Ann", "GB", [PICTURE])
     assert "SECRET" not in repr(vars(claim)) and "supported" not in repr(vars(claim))

@@ -82,9 +82,9 @@ def test_a_limit_holds_the_rivals_to_the_same_claims(on_parity):
     assert truth["asked"] == max(row["claims"] for row in truth["leaderboard"]) == 10
 
 
-def test_a_stopped_practice_resumes_and_a_finished_one_starts_afresh(on_parity):
+def test_a_stopped_practice_resumes_and_a_finished_one_is_the_saved_result(on_parity):
     asked = [on_parity("True", "--budget", "calls=25", "--concurrency", 4) for _ in range(4)]
-    assert [report["boards"]["truth"]["answered"] for report in asked] == [25, 50, 61, 25]
+    assert [report["boards"]["truth"]["answered"] for report in asked] == [25, 50, 61, 61]
     assert on_parity("False", "--budget", "calls=5")["boards"]["truth"]["answered"] == 5
 
 
