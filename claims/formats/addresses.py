@@ -12,6 +12,7 @@ _ARCHIVES = (
     r"|webcache\.googleusercontent\.com/search\?q=cache:(?:[\w-]{12}:)?"
 )
 _WRAPPING = re.compile(rf"^(?:(?:https?:/+)?(?:{_ARCHIVES}))+", re.IGNORECASE)
+_ESCAPED = re.compile("https?%3A", re.IGNORECASE)
 _SCHEME = re.compile(r"^(?:https?:/+)?(?:www\.)?", re.IGNORECASE)
 _ADDRESS = re.compile(
     r"(?<![a-z0-9.@-])(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}(?![a-z0-9@-])"
@@ -33,7 +34,8 @@ def bare_address(url: str) -> str:
     >>> bare_address("https://web.archive.org/web/20201130144023/https://www.example.org/a/")
     'example.org/a'
     """
-    return _SCHEME.sub("", _WRAPPING.sub("", url)).rstrip("/")
+    inner = _WRAPPING.sub("", url)
+    return _SCHEME.sub("", unquote(inner) if _ESCAPED.match(inner) else inner).rstrip("/")
 
 
 class Page(NamedTuple):

@@ -64,9 +64,7 @@ def _prodigy(records: Records) -> Iterator[Record]:
         if "accept" in fields:
             options = objects_in(fields.get("options"))
             texts = {str(option.get("id")): _option_text(option) for option in options}
-            fields["accept"] = [
-                _option(id_, texts.get(str(id_))) for id_ in as_list(fields["accept"])
-            ]
+            fields["accept"] = [_option(id_, texts) for id_ in as_list(fields["accept"])]
         if verdict and is_binary and "accept" not in fields and _says("answer", "reject")(fields):
             fields |= {"label": "false" if verdict.truthiness else "true", "answer": "accept"}
         yield record
@@ -76,11 +74,18 @@ def _option_text(option: Fields) -> Any:
     return option.get("text") or re.sub(r"<[^<>]*>", "", str(option.get("html") or "")).strip()
 
 
-def _option(id_: Any, text: Any) -> Any:
-    """Give an option's text, or its id if that is a verdict or in the text, as in "5 (true)"."""
-    shown = re.findall(r"\b\w+\b(?! *\w)", str(text))  # "0 errors" counts something else
-    is_meant = not text or read_verdict(str(id_)) or str(id_) in shown
-    return id_ if is_meant else text
+def _option(id_: Any, texts: Fields) -> Any:
+    """Give an option's words, or its id if that is a verdict or a scale's step, as in "3 (so-so)".
+
+    Of just 0 and 1, either may mean true, so there the words decide.
+    """
+    text = texts.get(str(id_))
+    if not text or read_verdict(str(id_)):
+        return id_
+    if str(id_) not in re.findall(r"\b\w+\b(?! *\w)", str(text)):  # "0 errors" counts something
+        return text
+    words = re.sub(rf"\b{id_}\b", "", str(text), count=1).strip(" -–—:.=()[]")
+    return words if words and (read_verdict(words) or texts.keys() <= {"0", "1"}) else id_
 
 
 def _mturk(records: Records) -> Iterator[Record]:

@@ -24,6 +24,7 @@ STATED_WORDS = {
     "seconds": {"seconds", "secs", "latency", "duration", "ms"},
 }
 UNITS = {"usd", "eur", "gbp", "s", "ms", "seconds", "total", "used", "in", "time", "score"}
+UNITS |= {"per", "claim", "answer", "call"}
 GOLD = re.compile(
     r"(?i)(?:gold|ground.?truth|truth|true|expected|reference|original|(?:is.)?correct|actual"
     r"|expert|referee)(?:[ _.-]?(?:label|verdict|rating|answer|value|standard|\d))?"

@@ -53,7 +53,7 @@ class RatingTable:
     stated: dict[str, Floats]  # any of confidence, cost, tokens and seconds; NaN where not given
     currency: str  # the sign of the costs' money; a dollar's unless the files name another
 
-    def with_unrated(self, texts: Mapping[str, str]) -> "RatingTable":
+    def with_skipped(self, texts: Mapping[str, str]) -> "RatingTable":
         """Add claims that nobody answered, given by name, after the others."""
         blanks = [""] * len(texts)
         return replace(

@@ -269,6 +269,7 @@ def single_column(text: Text) -> Iterator[Row]:
 # Tables that are not text: Parquet, and two kinds of zip archive, xlsx and Inspect's logs.
 
 MOST_ROWS = 2**20  # Excel's own limit
+CURRENCY = re.compile(r"[€£]|(?<!\[)\$")  # in a cell's format, where "[$" only opens a locale
 MOST_COMPRESSION = 100  # real workbooks unpack to 5 to 30 times their size
 ALWAYS_UNPACKED = 16 * 2**20
 
@@ -379,7 +380,7 @@ def _merit(sheet: Any, expected: Collection[str]) -> tuple[int, bool]:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs record the wrong ones
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, values in enumerate(sheet.iter_rows(), 1):
         where = f"row {number}"
         if number > MOST_ROWS or len(values) > MOST_COLUMNS:
             refuse(where, f"past the limit of {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns")
@@ -390,7 +391,10 @@ def _rows(sheet: Any) -> Iterator[Row]:
             yield number, cells
 
 
-def _cell(value: Any) -> Any:
+def _cell(cell: Any) -> Any:
+    value = cell.value
+    if type(value) in (int, float) and (currency := CURRENCY.search(cell.number_format)):
+        return f"{currency[0]}{value}"
     if isinstance(value, str):
         return value.replace("_x000D_", "\r")  # as Excel stores a carriage return
     return "" if value is None else value

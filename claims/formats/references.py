@@ -35,20 +35,22 @@ A_MACHINE = re.compile(r"(?i)pred|model|system|machine|auto|\bai\b|llm")
 
 @dataclass(frozen=True)
 class ReferenceTable:
-    """A file of references. Claims are numbered as in the ratings, and then come the `unrated`."""
+    """A file of references. Claims are numbered as in the ratings, and then come the `skipped`."""
 
     # An entry for each verdict, so a claim may have several:
     claim: NDArray[np.int64]
     value: NDArray[np.float64]  # 0 to 1; NaN for "unverifiable"
     referee: list[str]  # "" where the file names none
     # An entry for each row, so that the file can be written again with nothing lost:
-    listed: list[int | None]  # its claim; None if it is neither rated nor judged
+    listed: list[int | None]  # its claim; None if it is neither rated nor skipped
     columns: dict[str, list[str]]  # every cell, as written
     claim_column: str  # the name of the one that identifies a claim
     text_column: str | None
 
     pending: list[int]  # the listed claims with no verdict yet, in the file's order
-    unrated: dict[str, str]  # the judged claims that the ratings do not have, with their texts
+    # The judged claims that the ratings do not have are one or the other:
+    unrated: list[str]  # left out, as no part of a sample of the rated claims
+    skipped: dict[str, str]  # by every agent, if the file judges all rated claims; with their texts
 
 
 def read_references(
@@ -94,11 +96,15 @@ def read_references(
             f"none of its claims has a rating: it has {quoted(names[unlisted[0]])} where the "
             f"ratings have names such as {quoted(ratings.claims[0])}"
         )
-    name_of = {row: names[row] or texts[row] for row in unlisted}
-    unrated = dict(sorted((name, texts[row]) for row, name in name_of.items()))
-    numbers = {name: number for number, name in enumerate(unrated, len(ratings.claims))}
-    for row, name in name_of.items():
-        listed[row] = numbers[name]
+    skipped = {}
+    if len({listed[row] for row, _, _ in verdicts} - {None}) == len(ratings.claims):
+        skipped = dict(sorted((names[row] or texts[row], texts[row]) for row in unlisted))
+        numbers = {name: number for number, name in enumerate(skipped, len(ratings.claims))}
+        for row in unlisted:
+            listed[row] = numbers[names[row] or texts[row]]
+    verdicts = [
+        (row, value, referee) for row, value, referee in verdicts if listed[row] is not None
+    ]
     claim = [listed[row] for row, _, _ in verdicts]
     settled = set(claim)
     return ReferenceTable(
@@ -110,7 +116,8 @@ def read_references(
         claim_column=table.columns.get("claim", "claim"),
         text_column=table.columns.get("claim_text"),
         pending=[one for one in dict.fromkeys(listed) if one is not None and one not in settled],
-        unrated=unrated,
+        unrated=[names[row] for row in unlisted if listed[row] is None],
+        skipped=skipped,
     )
 
 

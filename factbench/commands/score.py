@@ -148,7 +148,7 @@ def run(options: argparse.Namespace) -> None:
         if options.references:
             with naming("--references"):
                 sheet = read_sheet(options.references, columns=dict(options.reference_column))
-            table = table.with_unrated(sheet.unrated)
+            table = table.with_skipped(sheet.skipped)
         ratings, answers = ratings_and_answers(table, escrow=escrow)
         with naming("--by"):
             columns = {name: values(table, name) for name in options.by}
@@ -296,10 +296,11 @@ def _print_notes(table: RatingTable, ratings: Ratings, sheet: ReferenceTable | N
     if sheet and sheet.pending:
         notes.append(f"References left out as not yet judged: {len(sheet.pending):,}.")
     if sheet and (unrated := sheet.unrated):
-        example = quoted(min(unrated))
-        notes.append(
-            f"Judged claims that every agent skipped: {len(unrated):,}, such as {example}."
-        )
+        example = quoted(unrated[0])
+        notes.append(f"References left out as unrated: {len(unrated):,}, such as {example}.")
+    if sheet and (skipped := sheet.skipped):
+        example = quoted(min(skipped))
+        notes.append(f"Skipped by every agent, and so missed: {len(skipped):,}, such as {example}.")
     for note in notes:
         print(note, file=sys.stderr)
 

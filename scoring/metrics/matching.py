@@ -140,20 +140,23 @@ def _refuse_other_claims(
     gold: Sequence[GoldItem], places: Sequence[int], predictions: Sequence[Prediction]
 ) -> None:
     """Refuse a run if a column's first cells quote claims other than the ones matched to them."""
+    if not predictions[0].columns:
+        return
+    claims = [letters_of(item.claim) for item in gold]
     first = list(zip(predictions[:CHECKED_ROWS], places, strict=False))
     for column in predictions[0].columns:
-        cells = [(one.columns.get(column, ""), gold[place].claim) for one, place in first]
+        cells = [(letters_of(one.columns.get(column, "")), claims[place]) for one, place in first]
         strays = [cell for cell, claim in cells if claim not in cell]
-        if strays and all(_quotes_a_claim(cell, gold) for cell in strays):
+        if strays and all(_quotes_a_claim(cell, claims) for cell in strays):
             raise InputError(
                 f"The predictions' column {column!r} holds the test set's claims, in another "
                 f"order. Match them by it, with --prediction-column prompt={column!r}"
             )
 
 
-def _quotes_a_claim(cell: str, gold: Sequence[GoldItem]) -> bool:
-    """Whether the cell holds a gold claim of ten characters or more. Less could be chance."""
-    return any(len(item.claim) >= 10 and item.claim in cell for item in gold)
+def _quotes_a_claim(cell: str, claims: Sequence[str]) -> bool:
+    """Whether the cell holds a claim of eight letters or more. Less could be chance."""
+    return any(len(claim) >= 8 and claim in cell for claim in claims)
 
 
 def _shared_key(gold: Sequence[GoldItem], predictions: Sequence[Prediction]) -> SharedKey | None:

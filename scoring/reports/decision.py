@@ -232,7 +232,7 @@ def _costs(findings: Json) -> Answer:
     priced = [checker for checker in checkers if checker.get("cost") is not None]
     unpriced = [checker for checker in checkers if checker not in priced]
     if not priced:
-        return Answer(question, "No costs were given.")
+        return Answer(question, "There are no costs to compare.")
 
     def price(checker: Json) -> str:
         return money(1000 * checker["cost"], currency=findings["currency"])

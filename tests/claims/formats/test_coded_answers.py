@@ -37,8 +37,11 @@ def test_prodigys_option_is_read_by_its_text():
 
     assert rated("True", "False") == {"a": 1}
     assert rated("1 (not at all)", "2 (wholly)", scale=(1, 2), first=1) == {"a": 0}
-    with pytest.raises(InputError, match="'Legit' is not a number or a verdict word"):
-        rated("Legit", "Bogus")
+    for shape in ("{0} - {1}", "{1} ({0})", "{0}: {1}"):
+        assert rated(shape.format(0, "True"), shape.format(1, "False")) == {"a": 1}
+    for texts in (("Legit", "Bogus"), ("0 - Legit", "1 - Bogus")):
+        with pytest.raises(InputError, match="'Legit' is not a number or a verdict word"):
+            rated(*texts)
 
 
 def test_a_parquet_files_class_labels_have_their_names():

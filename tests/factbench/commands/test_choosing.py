@@ -6,8 +6,10 @@ import re
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 
+from claims.formats.ratings import read_ratings
 from factbench.cli import main
 from scoring.scorecard.classes import classify
 from scoring.trial.triage import own_calls, panel_calls, triage
@@ -173,6 +175,21 @@ def test_costs_keep_their_currency_and_two_currencies_are_not_compared(gist_of):
     assert "A costs under £0.01 for" in gist_of(A=GOOD, A_cost_gbp=["0.000002"])
     assert "costs €" not in (mixed := gist_of(A=GOOD, A_cost=["€1"], B=GOOD, B_cost=["$1"]))
     assert "costs $" not in mixed
+
+
+def test_a_workbooks_costs_have_the_currency_that_it_shows(tmp_path):
+    def costs(*formats):
+        book = openpyxl.Workbook()
+        book.active.append(["claim", "A", "B", "A cost per claim", "B cost"])
+        book.active.append(["The ferry is free.", "true", "false", 1.234, 0.00001])
+        book.active["D2"].number_format, book.active["E2"].number_format = formats
+        book.save(tmp_path / "costs.xlsx")
+        table = read_ratings(tmp_path / "costs.xlsx")
+        return "cost" in table.stated and (table.currency, table.stated["cost"].tolist())
+
+    assert costs("0.00 [$€-407]", '"€"0.00') == ("€", [1.234, 0.00001])
+    assert costs("[$$-409]0.00", "General") == ("$", [1.234, 0.00001])
+    assert not costs("0.00 [$€-407]", '"$"0.00')
 
 
 def test_a_claim_that_is_likely_unverifiable_has_no_other_status(gist_of):

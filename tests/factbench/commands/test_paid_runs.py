@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -216,6 +217,8 @@ def test_a_reply_that_was_cut_off_is_paid_for_and_is_no_answer(evaluate):
     [
         (429, {"code": "insufficient_quota", "message": "You exceeded your current quota."}),
         (400, {"message": "Your credit balance is too low to access the Anthropic API."}),
+        (400, {"message": "You have reached your specified API usage limits."}),
+        (400, {"code": "billing_hard_limit_reached"}),
         (200, {"code": 402, "message": "Insufficient credits."}),
     ],
 )
@@ -256,12 +259,84 @@ def test_folding_a_models_run_asks_nothing_again(evaluate):
     assert (scores, len(server.requests)) == ([0.5, 1], 2)
 
 
-def test_an_agents_own_sdk_running_out_of_credit_stops_it_too(evaluate):
+@pytest.mark.parametrize(
+    "failure",
+    [
+        "raise quota",
+        "raise RuntimeError('Gave up.') from quota",
+        "raise ExceptionGroup('A task failed.', [KeyError(), quota])",
+        "httpx.Response(429, text=str(quota), request=request).raise_for_status()",
+        "httpx.Response(402, request=request).raise_for_status()",
+    ],
+)
+def test_an_agents_own_sdk_running_out_of_credit_stops_it_too(evaluate, failure):
     write_agent(
-        "def check(claim):\n    if number(claim) == 7:\n"
-        "        raise RuntimeError('Error code: 429 - insufficient_quota')\n    return True"
+        "import httpx\nrequest = httpx.Request('POST', 'https://model.example/')\n"
+        "quota = RuntimeError('Error code: 429 - insufficient_quota')\n"
+        f"def check(claim):\n    if number(claim) == 7:\n        {failure}\n    return True"
     )
-    assert ("insufficient_quota" in evaluate(), calls()) == (True, 8)
+    assert ("agent.py, line" in evaluate(), calls()) == (True, 8)
+
+
+@pytest.mark.parametrize("concurrency", [1, 4])
+@pytest.mark.parametrize(
+    "billed",
+    [
+        Reply("I would rather not say.", usage={"cost": 1}),
+        Reply(raw=b'{"error": {"code": 502}, "usage": {"cost": 1}}', retry_after="0.01"),
+    ],
+    ids=["prose", "a fault"],
+)
+def test_retries_that_are_billed_keep_to_the_budget(evaluate, billed, concurrency):
+    good = partial(right_reply, usage={"cost": 1})
+    with chat_server(*[good] * 3, *[billed] * 3, good) as server:
+        options = f"--model m --endpoint {server.url} --concurrency {concurrency}"
+        evaluate(f"{options} --budget cost=6")
+        assert 5 <= len(server.requests) <= 6
+        report = evaluate(options)
+    assert (report["accuracy"], report["record"]["spent"]["cost"]) == (1, len(server.requests))
+
+
+def test_a_finished_practice_is_not_paid_for_again(caplog):
+    write_agent(RIGHT)
+    for options, paid in (([], CLAIMS), ([], CLAIMS), (["--fresh"], 2 * CLAIMS)):
+        assert main(["practice", "agent.py", "--on", "gold.csv", *options]) == 0
+        assert calls() == paid
+    assert caplog.text.count("this is the saved result") == 1
+
+
+def test_a_programs_arguments_are_part_of_its_version(monkeypatch, tmp_path):
+    write_agent(RIGHT)
+
+    def version(*arguments):
+        monkeypatch.setattr(sys, "argv", ["agent.py", *arguments])
+        return agent_record(len, {}, tmp_path / "agent.py")["version"]
+
+    assert version("small") == version("small") != version("large") != version()
+
+
+@pytest.mark.parametrize(
+    ("column", "asked"),
+    [
+        ("question", lambda claim: claim.lower()),
+        ("query", lambda claim: f"Is it true that {claim.rstrip('.')}?"),
+        ("conversation", lambda claim: [{"content": "Check this."}, {"content": claim}]),
+        ("request.messages", lambda claim: [{"content": "Check this."}, {"content": claim}]),
+    ],
+)
+def test_a_renumbered_run_is_not_matched_by_its_ids(evaluate, column, asked):
+    claims = {n: f"Claim {n} is even." for n in range(CLAIMS)}
+    gold = [{"id": n, "claim": claim, "label": n % 2 == 0} for n, claim in claims.items()]
+    Path("gold.json").write_text(json.dumps(gold))
+    outer, _, inner = column.partition(".")
+    run = [
+        {"id": id_, outer: {inner: asked(claim)} if inner else asked(claim), "verdict": n % 2 == 0}
+        for id_, (n, claim) in enumerate(reversed(claims.items()))
+    ]
+    Path("run.json").write_text(json.dumps(run))
+    options = "--gold gold.json --predictions run.json"
+    assert f"prompt='{column}'" in evaluate(options)
+    assert evaluate(f"{options} --prediction-column prompt={column}")["accuracy"] == 1
 
 
 def test_a_model_is_told_the_golds_labels_and_its_params(evaluate):

@@ -34,6 +34,7 @@ def flags(cited, review=REVIEW):
         (f"详见{REVIEW}。", [1, 1, 0]),
         (f"{WAYBACK}im_/{WAYBACK}/https:/checker.example/ferry-sank", [1, 1, 0]),
         (f"https://archive.ph/2030.01.08-120000/{REVIEW}", [1, 1, 0]),
+        (f"{WAYBACK}/https%3A%2F%2Fchecker.example%2Fferry-sank", [1, 1, 0]),
         ("https://news.checker.example/ferry-sank-again", [0, 1, 0]),
         (f"{WAYBACK}/https://news.example/ferry-sank", [0, 0, 0]),
         ("https://nochecker.example/ https://checker.example.org/ desk@checker.example", [0, 0, 0]),
