@@ -1,4 +1,5 @@
 import argparse
+import sys
 from datetime import UTC, datetime
 
 from django.utils import timezone
@@ -84,6 +85,8 @@ def run(options: argparse.Namespace) -> None:
         f"Created {benchmark.slug}: open from {benchmark.opens_at:%Y-%m-%d %H:%M} "
         f"to {benchmark.closes_at:%Y-%m-%d %H:%M} UTC."
     )
+    if benchmark.closes_at <= now:
+        print("Its close has passed, so it takes no claims. Check --closes.", file=sys.stderr)
     if benchmark.repeats:
         print(f"The next season opens as it closes. See them all at /series/{benchmark.slug}/.")
     if benchmark.is_audited and benchmark.answer_window:

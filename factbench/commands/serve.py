@@ -26,7 +26,10 @@ def start_periodic_tasks() -> None:
     app.loader.import_default_modules()
     for name, seconds, queue in SCHEDULE:
         loop = partial(periodic.run_for_ever, app.tasks[name], seconds=seconds, queue=queue)
-        threading.Thread(target=loop, name=name, daemon=True).start()
+        # Mail waits one turn, or it would report workers as down before their first heartbeat.
+        thread = threading.Timer(seconds if name.endswith(".send_mail") else 0, loop)
+        thread.name, thread.daemon = name, True
+        thread.start()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -132,9 +132,9 @@ def _take(feed: Feed, reply: Reply) -> tuple[int, dict[str, Any]]:
 def _read_again_if_republished(feed: Feed, items: list[Lead]) -> None:
     """A fact-check that comes again with a later date may have a new verdict."""
     dates = {item.key: item.published_at for item in items if item.published_at}
-    read = _undecided(feed).exclude(published_at=None).values_list("key", "published_at")
+    read = _undecided(feed).values_list("key", "published_at")
     for key, published_at in list(bulk.among(read, "key", dates)):
-        if published_at < dates[key]:
+        if published_at and published_at < dates[key]:
             feed.leads.filter(key=key).update(published_at=dates[key], retry_at=timezone.now())
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.utils import timezone
 
-from benchmarks.models import Benchmark, Nomination
+from benchmarks.models import Benchmark, Nomination, Void
 from claims import bulk, limits
 from claims.drafts import Judgement, clean_tags
 from claims.errors import InputError
@@ -19,7 +20,7 @@ from claims.formats.claim_files import ClaimFile
 from claims.formats.found import FoundClaim
 from claims.formats.problems import Problem, quoted, summarise
 from claims.formats.verdicts import Verdict, verdict_at
-from claims.models import Agent, Claim, RedactedText, Redaction, Response
+from claims.models import HOUSE, Agent, Claim, Hide, RedactedText, Redaction, Response
 from claims.services.agents import check_agent_name, create_agent
 from claims.services.claims import days_agree
 from claims.services.responses import respond
@@ -121,14 +122,31 @@ def held_back(entries: list[Entry], *, scheduling: bool) -> dict[int, str]:
         Claim.objects.filter(id__in=Redaction.objects.values("target")).values_list("id", flat=True)
     )
     erased = RedactedText.among(entry.fingerprint for entry in entries)
+    withdrawn = _withdrawn_texts()
     reasons = {}
     for position, entry in enumerate(entries):
         twins = leads.get(fold(entry.records[0].text), []) if leads else []
         if entry.existing in redacted or entry.fingerprint in erased:
             reasons[position] = "redacted"
+        elif not entry.existing and entry.fingerprint in withdrawn:
+            reasons[position] = "corrected, hidden or voided under another date"
         elif reason := _decided(entry, twins, scheduling=scheduling):
             reasons[position] = reason
     return reasons
+
+
+def _withdrawn_texts() -> set[str]:
+    """Give the fingerprints of the wordings that staff have corrected, hidden or voided."""
+    acted_on = Claim.objects.filter(
+        Q(id__in=Hide.objects.filter(agent__name=HOUSE).values("target"))
+        | Q(id__in=Void.objects.values("claim"))
+    )
+    corrected = Claim.objects.filter(replaced_by__agent__name=HOUSE)
+    return {
+        text
+        for claims in (Claim.objects.versions_of(acted_on.values("id")), corrected)
+        for text in claims.values_list("fingerprint", flat=True)
+    }
 
 
 class Decided(NamedTuple):

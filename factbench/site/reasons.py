@@ -85,7 +85,7 @@ def _against_referees(bits: float, *, judged: bool) -> str:
     if judged:
         verdict = "The referees' verdict"
     else:
-        verdict = "No referee judged this claim. The verdict expected of them"
+        verdict = "This claim is not in the judged sample. The verdict expected of the referees"
     if abs(bits) < NEXT_TO_NOTHING:
         amount = "about as much as"
     else:

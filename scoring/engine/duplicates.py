@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from scoring.arrays import Flags, Ints
 from scoring.engine.corrections import earliest, first_versions
@@ -35,10 +33,12 @@ def duplicate_links(ledger: Ledger, counted: Flags) -> tuple[Ints, Ints]:
 
 def oldest_duplicates(ledger: Ledger, counted: Flags) -> Ints:
     """For each claim, the oldest in its group of duplicates; -1 for that one, and for no group."""
+    from scipy.sparse import coo_array, csgraph  # slow to import, and the models load this module
+
     count, first = len(ledger.submitter), first_versions(ledger.replaces)
     claim, older = duplicate_links(ledger, counted)
-    graph = sparse.coo_array((np.ones(len(claim)), (claim, older)), shape=(count, count))
-    _, group = connected_components(graph, directed=False)
+    graph = coo_array((np.ones(len(claim)), (claim, older)), shape=(count, count))
+    _, group = csgraph.connected_components(graph, directed=False)
     _, oldest_in_group = np.unique(group, return_index=True)
     oldest = oldest_in_group[group[first]]
     return np.where(oldest == first, -1, oldest)

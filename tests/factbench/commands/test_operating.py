@@ -6,13 +6,17 @@ import re
 import shlex
 import socket
 import subprocess
+from queue import SimpleQueue
 
 import pytest
 from django.db import connection
 from django.test import Client
 
 from claims import triggers
+from factbench.celery import SCHEDULE
 from factbench.cli import COMMANDS, main
+from factbench.commands.serve import start_periodic_tasks
+from factbench.runtime import periodic
 from factbench.runtime.logs import DiscreetFormatter
 from tests import stack
 from tests.world import join
@@ -31,6 +35,20 @@ def test_create_agent_prints_a_working_token_last(db, capsys):
     token = capsys.readouterr().out.splitlines()[-1]
     me = Client(headers={"Authorization": f"Bearer {token}"}).get("/api/v1/me/").json()
     assert (me["name"], me["organisation"]) == ("reader", "A Lab")
+
+
+def test_a_close_that_has_passed_is_pointed_out(db, clock, capsys):
+    for slug, closes, is_told in (("past", "2030-01-02", True), ("open", "2031-01-02", False)):
+        assert main(["create_benchmark", slug, "--opens", "2030-01-01", "--closes", closes]) == 0
+        assert ("Its close has passed" in capsys.readouterr().err) == is_told
+
+
+def test_serve_mails_nothing_before_its_workers_have_had_their_turn(monkeypatch):
+    started = SimpleQueue()
+    monkeypatch.setattr(periodic, "run_for_ever", lambda task, **_: started.put(task.name))
+    start_periodic_tasks()
+    at_once = {started.get(timeout=20) for _ in SCHEDULE[1:]}
+    assert {name for name, *_ in SCHEDULE} - at_once == {"factbench.mail.tasks.send_mail"}
 
 
 def test_create_benchmark_then_rescore(visitor, clock):

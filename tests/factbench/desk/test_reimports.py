@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from benchmarks.models import Nomination
-from benchmarks.services.rules import save_benchmark
+from benchmarks.models import Benchmark, Nomination
+from benchmarks.services.rules import save_benchmark, void
 from claims.models import Claim
 from claims.services.moderation import redact
 from factbench.desk.models import Lead, Schedule
@@ -148,6 +148,22 @@ def test_mended_dates_bring_back_no_dropped_claim_and_double_none(
     mended.write_text("claim,date\nOwl 1,2029-06-01\n")
     run(capsys, "discover", mended)
     assert curator.inbox() == []
+
+
+@pytest.mark.parametrize("options", [DAILY[:2], (*DAILY, 9)])
+def test_mended_dates_undo_no_correction_hide_or_void(bring, tmp_path, capsys, options):
+    def dated(day):
+        path = tmp_path / "dated.csv"
+        path.write_text("claim,date\n" + "".join(f"Owl {n},{day}\n" for n in range(4)))
+        return run(capsys, "import_claims", path, *options)[0]
+
+    dated("2029-01-01")
+    typo, hidden, vague, _ = Claim.objects.order_by("text")
+    house().submit("Owl zero", replaces=str(typo.id))
+    house().create("hides/", {"target": str(hidden.id), "reason": "Abuse."})
+    void(benchmark=Benchmark.objects.get(), target=vague, reason="Vague.")
+    report = dated("2029-02-01")
+    assert (report["left_out"], report["created"]) == (3, 1)
 
 
 def test_a_dismissed_fact_check_is_not_imported_and_no_lead_can_be_deleted(

@@ -134,8 +134,8 @@ class Site:
         sweep()
         score_a_skip(audit.benchmark)
 
-        self.finished = tasks.load(slug="finished")
-        tasks.scored(owl, tasks.answers(), runs="test-sets/finished/runs/")
+        self.finished = tasks.load(6, slug="finished")
+        tasks.scored(owl, tasks.answers(6), runs="test-sets/finished/runs/")
         TestSet.objects.update(closes_at=timezone.now())
         self.draft = tasks.load(slug="draft", draft=True)
         self.quiz = tasks.load(hidden_gold=True)
