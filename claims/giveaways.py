@@ -91,8 +91,10 @@ def find_giveaways(claims: Sequence[Details], verdicts: Sequence[str]) -> Giveaw
         left = [set(_values(claim, name)) - withheld for claim in claims]
         if name in ("sources", "media"):  # no two addresses are alike, but their sites may be
             readings = [[{_site(url) for url in urls} for urls in left]]
-        else:  # in "Made up/health", only a part of the value tells
-            readings = [left, [set(WORD.findall(" ".join(values))) for values in left]]
+        elif name == "tags":  # in "Made up/health", only a part of the tag tells
+            readings = [left, [set(WORD.findall(" ".join(tags))) for tags in left]]
+        else:
+            readings = [left]
         # What is left would tell by its absence, so all goes but what every claim has.
         if any(_follow_the_verdicts(signs, verdicts) for signs in readings):
             withheld |= set.union(*left) - set.intersection(*left)

@@ -175,10 +175,11 @@ def _prompt_columns(table: Table) -> list[str]:
 def _texts(record: Record) -> dict[str, str]:
     """Return every text of a record, however long or deep, since any may quote its claim."""
     found = {p: dig(record.fields, p) for cell in record.fields.items() for p in paths(*cell)}
-    # A path leads only to a chat's first message, and the claim may be in a later one.
-    lists = (path.partition(".0.")[0] for path in found if ".0." in path)
-    chats = {path: message_text(dig(record.fields, path)) for path in lists}
-    return {path: cell for path, cell in (chats | found).items() if isinstance(cell, str)}
+    # A path leads only to a chat's first message, and the claim is in the user's last.
+    for chat in [path.removesuffix(".0.role") for path in found if path.endswith(".0.role")]:
+        asked = [one for one in dig(record.fields, chat) if dig(one, "role") == "user"]
+        found[chat] = message_text(asked[-1:])
+    return {path: cell for path, cell in found.items() if isinstance(cell, str)}
 
 
 def _stop_reasons(record: Record) -> Iterator[str]:

@@ -269,7 +269,9 @@ def single_column(text: Text) -> Iterator[Row]:
 # Tables that are not text: Parquet, and two kinds of zip archive, xlsx and Inspect's logs.
 
 MOST_ROWS = 2**20  # Excel's own limit
-CURRENCY = re.compile(r"[€£]|(?<!\[)\$")  # in a cell's format, where "[$" only opens a locale
+COSTS = re.compile(r"(?i)cost|price")
+# In a cell's format, "_€" is only padding, and "[$" only opens a locale.
+CURRENCY = re.compile(r"(?<![_\[])[$€£]")
 MOST_COMPRESSION = 100  # real workbooks unpack to 5 to 30 times their size
 ALWAYS_UNPACKED = 16 * 2**20
 
@@ -380,21 +382,24 @@ def _merit(sheet: Any, expected: Collection[str]) -> tuple[int, bool]:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs record the wrong ones
+    of_costs: set[int] = set()
     for number, values in enumerate(sheet.iter_rows(), 1):
         where = f"row {number}"
         if number > MOST_ROWS or len(values) > MOST_COLUMNS:
             refuse(where, f"past the limit of {MOST_ROWS:,} rows or {MOST_COLUMNS:,} columns")
-        cells = list(map(_cell, values))
+        cells = [_cell(one, is_a_cost=place in of_costs) for place, one in enumerate(values)]
+        if number <= SAMPLE_ROWS:  # the header is among these
+            of_costs |= {place for place, cell in enumerate(cells) if COSTS.search(str(cell))}
         if any(isinstance(cell, str) and len(cell) > LONGEST_LINE for cell in cells):
             refuse(where, LONG_CELL)
         if filled(cells):
             yield number, cells
 
 
-def _cell(cell: Any) -> Any:
+def _cell(cell: Any, *, is_a_cost: bool) -> Any:
     value = cell.value
-    if type(value) in (int, float) and (currency := CURRENCY.search(cell.number_format)):
-        return f"{currency[0]}{value}"
+    if is_a_cost and type(value) in (int, float) and (sign := CURRENCY.search(cell.number_format)):
+        return f"{sign[0]}{value}"
     if isinstance(value, str):
         return value.replace("_x000D_", "\r")  # as Excel stores a carriage return
     return "" if value is None else value

@@ -85,7 +85,7 @@ class ChatBaseline:
         def check_budget(more: Usage) -> None:
             tokens, cost = used.plus(more)
             if not may_try_again(tokens=tokens, cost=cost):
-                raise StopRun("The budget covers no further attempt.", tokens=tokens, cost=cost)
+                raise NoAnswer("The budget covers no retry.", tokens=tokens, cost=cost)
 
         for earlier_asks in range(ASKS):
             if earlier_asks:

@@ -22,7 +22,7 @@ from factbench.client.workers import TimedOut, Workers
 # How OpenAI, Anthropic and OpenRouter say it, in errors that an agent's own SDK raises.
 OUT_OF_CREDIT = re.compile(
     "insufficient_quota|billing_hard_limit|credit balance is too low|specified API usage limits"
-    "|Error code: 402|402 (Client Error: )?Payment Required"
+    "|Error code: 402|Insufficient credits|requires more credits"
 )
 CALL_FAILURES = (Exception, asyncio.CancelledError, TimedOut)  # any other error ends the program
 
@@ -55,6 +55,7 @@ class _Call:
     job: Job
     claim: Claim
     started: float = field(default_factory=time.perf_counter)
+    is_over_budget: bool = False  # it was refused a retry
 
     @property
     def seconds(self) -> float:
@@ -166,7 +167,8 @@ class Caller:
 
     def _grant_retry(self, call: _Call, used: Json) -> bool:
         with self._changed:
-            return self._budget.reserve_retry(call, used)
+            call.is_over_budget = not self._budget.reserve_retry(call, used)
+            return not call.is_over_budget
 
     def _wait_for_room(self, job: Job) -> bool:
         """Wait until a call may start. Return False if the budget will not cover one."""
@@ -220,11 +222,16 @@ class Caller:
 
     def _save(self, call: _Call, outcome: Json) -> None:
         job = call.job
+        outcome = outcome | {"seconds": round(call.seconds, 4)}
+        if call.is_over_budget:  # its claim has yet to have its turn
+            self.is_out_of_budget = True
+            job.journal.add(call.claim, outcome | {"interrupted": True})
+            return
         if "error" not in outcome:
             job.works = True
         elif not job.works and not job.journal.has_failed(call.claim.id):
             job.first_errors.append(outcome["error"])
-        row = job.journal.add(call.claim, outcome | {"seconds": round(call.seconds, 4)})
+        row = job.journal.add(call.claim, outcome)
         if outcome.get("interrupted"):
             raise StopRun(outcome["error"])
         job.on_end(row)

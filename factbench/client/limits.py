@@ -79,11 +79,11 @@ class Budget:
 
     def covers_another(self, under_way: int) -> bool:
         """Say whether one more call may start beside those that are under way."""
-        for unit in self._meters:
+        for unit, meter in self._meters.items():
             # A few cheap calls say little of the rest, so no more run at once than have been paid.
             if under_way >= max(1, self._paid[unit]):
                 return False
-            if not self._covers(unit, more_calls=1):
+            if not self._covers(unit, more=meter.dearest):
                 return False
         return self._calls + 1 <= self._allowed_calls
 
@@ -94,13 +94,18 @@ class Budget:
         billed = {unit: used[unit] - before.get(unit, 0) for unit in self._meters}
         for unit, meter in self._meters.items():
             meter.dearest = max(meter.dearest, billed[unit])
-        return all(self._covers(unit, more_calls=0) for unit in self._meters if billed[unit])
+        return all(
+            self._covers(unit, more=amount - self._meters[unit].dearest)  # at its own last price
+            for unit, amount in billed.items()
+            if amount
+        )
 
-    def _covers(self, unit: str, *, more_calls: int) -> bool:
+    def _covers(self, unit: str, *, more: float) -> bool:
+        """Whether this much is left, once each call that is not settled has cost the dearest."""
         meter = self._meters[unit]
         spent = meter.spent + sum(used[unit] for used in self._retrying.values())
-        unsettled = self._calls - self._settled[unit] + more_calls
-        return bool(spent + unsettled * meter.dearest <= meter.allowed * (1 + 1e-9))
+        unsettled = self._calls - self._settled[unit]
+        return bool(spent + unsettled * meter.dearest + more <= meter.allowed * (1 + 1e-9))
 
     def count_call(self) -> None:
         self._calls += 1

@@ -29,6 +29,12 @@ _PROMPT_OR_CONFIG = re.compile(
 # A file in such a folder may be chosen by a name that is put together as the agent runs.
 _PROMPT_FOLDER = re.compile(r"(?i)([\w./ -]{0,200}/)?(prompt|config)s?(?=/|$)")
 
+# What a program passes on to `run` changes how much is asked, and not what is answered.
+_FOR_RUN = re.compile(
+    r"(?<!\S)(--(budget|limit|concurrency|timeout|out|url|token|test.set)[= ]\S+"
+    r"|--(dry.run|fresh|resume)|(calls|tokens|cost)=\S+)(?!\S)"
+)
+
 
 class _Module(NamedTuple):
     imports: list[ast.Import | ast.ImportFrom]
@@ -85,8 +91,9 @@ def agent_record(
         for name in sorted(names & set(os.environ))
         if not _CREDENTIAL.search(name)
     }
-    if program and is_the_agents(str(program)) and sys.argv[1:]:  # a notebook's are its kernel's
-        settings["the command line"] = short_hash(json.dumps(sys.argv[1:]))
+    arguments = _FOR_RUN.sub("", " ".join(sys.argv[1:])).split()
+    if arguments and program and is_the_agents(str(program)):  # a notebook's are its kernel's
+        settings["the command line"] = short_hash(" ".join(arguments))
     return make_record(
         starts[0].name if starts else defined.__name__,
         code={_name(path, folder): short_hash(path.read_bytes()) for path in sorted(files)},

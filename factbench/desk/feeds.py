@@ -21,7 +21,8 @@ from claims.formats.feeds import read_feed
 from claims.formats.found import FoundClaim
 from claims.formats.markup import one_line
 from claims.formats.review_feeds import recent, reviews_in_feed, reviews_on_page
-from claims.models import Agent
+from claims.models import Agent, Claim
+from claims.text import fingerprint
 from factbench.desk import discovery, matches
 from factbench.desk.discovery import AskedToWait, add_leads, fetch_document
 from factbench.desk.importing import Options, import_claims
@@ -165,6 +166,8 @@ def _follow_items(feed: Feed, new: list[Lead]) -> int:
                 lead.retry_at = max(lead.retry_at, refusal.until)
             continue
         lead.retry_at = None
+        if lead.state == Lead.State.DISMISSED:  # read before, so a new wording is no new claim
+            found = [one for one in found if _is_a_claim(one.text)]
         if found:
             lead.state = Lead.State.DISMISSED  # the headline; it is kept to mark the page as read
         reviews += found
@@ -173,6 +176,10 @@ def _follow_items(feed: Feed, new: list[Lead]) -> int:
     for lead in again:
         _undecided(feed).filter(pk=lead.pk).update(state=lead.state, retry_at=lead.retry_at)
     return added + sum(lead.state == Lead.State.WAITING for lead in new)
+
+
+def _is_a_claim(text: str) -> bool:
+    return Claim.objects.filter(fingerprint=fingerprint(text)).exists()
 
 
 def _propose_matches(items: list[Lead]) -> None:

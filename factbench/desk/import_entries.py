@@ -115,14 +115,14 @@ def voted_against(agent: Agent) -> set[UUID]:
     return set(Claim.objects.versions_of(declined).values_list("id", flat=True))
 
 
-def held_back(entries: list[Entry], *, scheduling: bool) -> dict[int, str]:
+def held_back(entries: list[Entry], named: Benchmark | None, *, scheduling: bool) -> dict[int, str]:
     """By position, the entries that staff have decided otherwise about, each with the reason."""
     leads = _leads_by_text()
     redacted = set(
         Claim.objects.filter(id__in=Redaction.objects.values("target")).values_list("id", flat=True)
     )
     erased = RedactedText.among(entry.fingerprint for entry in entries)
-    withdrawn = _withdrawn_texts()
+    withdrawn = _withdrawn_texts([named] if named else list(Benchmark.objects.unfinished()))
     reasons = {}
     for position, entry in enumerate(entries):
         twins = leads.get(fold(entry.records[0].text), []) if leads else []
@@ -135,11 +135,11 @@ def held_back(entries: list[Entry], *, scheduling: bool) -> dict[int, str]:
     return reasons
 
 
-def _withdrawn_texts() -> set[str]:
-    """Give the fingerprints of the wordings that staff have corrected, hidden or voided."""
+def _withdrawn_texts(benchmarks: list[Benchmark]) -> set[str]:
+    """Give the fingerprints of the wordings that staff have corrected, hidden or voided there."""
     acted_on = Claim.objects.filter(
         Q(id__in=Hide.objects.filter(agent__name=HOUSE).values("target"))
-        | Q(id__in=Void.objects.values("claim"))
+        | Q(id__in=Void.objects.filter(benchmark__in=benchmarks).values("claim"))
     )
     corrected = Claim.objects.filter(replaced_by__agent__name=HOUSE)
     return {

@@ -201,7 +201,7 @@ class Job:
             self._submit(entries, write)
 
     def _without_held_back(self, entries: list[Entry]) -> list[Entry]:
-        reasons = held_back(entries, scheduling=bool(self.options.per_day))
+        reasons = held_back(entries, self.options.benchmark, scheduling=bool(self.options.per_day))
         if benchmark := self.options.benchmark:
             told = exposed(entries, benchmark)
             reasons |= told

@@ -147,7 +147,8 @@ def _refuse_other_claims(
     for column in predictions[0].columns:
         cells = [(letters_of(one.columns.get(column, "")), claims[place]) for one, place in first]
         strays = [cell for cell, claim in cells if claim not in cell]
-        if strays and all(_quotes_a_claim(cell, claims) for cell in strays):
+        is_an_example = len(cells) > 1 and len({cell for cell, _ in cells}) == 1
+        if strays and not is_an_example and all(_quotes_a_claim(cell, claims) for cell in strays):
             raise InputError(
                 f"The predictions' column {column!r} holds the test set's claims, in another "
                 f"order. Match them by it, with --prediction-column prompt={column!r}"

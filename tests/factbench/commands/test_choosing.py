@@ -189,6 +189,7 @@ def test_a_workbooks_costs_have_the_currency_that_it_shows(tmp_path):
 
     assert costs("0.00 [$€-407]", '"€"0.00') == ("€", [1.234, 0.00001])
     assert costs("[$$-409]0.00", "General") == ("$", [1.234, 0.00001])
+    assert costs(*[r"_-* #,##0\ _€_-"] * 2)[0] == "$"  # Excel's comma style shows no sign
     assert not costs("0.00 [$€-407]", '"$"0.00')
 
 

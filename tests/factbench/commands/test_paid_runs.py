@@ -266,7 +266,7 @@ def test_folding_a_models_run_asks_nothing_again(evaluate):
         "raise RuntimeError('Gave up.') from quota",
         "raise ExceptionGroup('A task failed.', [KeyError(), quota])",
         "httpx.Response(429, text=str(quota), request=request).raise_for_status()",
-        "httpx.Response(402, request=request).raise_for_status()",
+        "httpx.Response(402, text='Insufficient credits', request=request).raise_for_status()",
     ],
 )
 def test_an_agents_own_sdk_running_out_of_credit_stops_it_too(evaluate, failure):
@@ -276,6 +276,15 @@ def test_an_agents_own_sdk_running_out_of_credit_stops_it_too(evaluate, failure)
         f"def check(claim):\n    if number(claim) == 7:\n        {failure}\n    return True"
     )
     assert ("agent.py, line" in evaluate(), calls()) == (True, 8)
+
+
+def test_a_paywalled_page_fails_one_claim_and_stops_nothing(evaluate):
+    write_agent(
+        "import httpx\nrequest = httpx.Request('GET', 'https://news.example/')\n"
+        "def check(claim):\n    if number(claim) == 7:\n"
+        "        httpx.Response(402, request=request).raise_for_status()\n    return True"
+    )
+    assert (evaluate()["missing"], calls()) == (1, CLAIMS)
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
@@ -291,7 +300,7 @@ def test_retries_that_are_billed_keep_to_the_budget(evaluate, billed, concurrenc
     good = partial(right_reply, usage={"cost": 1})
     with chat_server(*[good] * 3, *[billed] * 3, good) as server:
         options = f"--model m --endpoint {server.url} --concurrency {concurrency}"
-        evaluate(f"{options} --budget cost=6")
+        assert evaluate(f"{options} --budget cost=6")["claims"] >= 3
         assert 5 <= len(server.requests) <= 6
         report = evaluate(options)
     assert (report["accuracy"], report["record"]["spent"]["cost"]) == (1, len(server.requests))
@@ -313,6 +322,21 @@ def test_a_programs_arguments_are_part_of_its_version(monkeypatch, tmp_path):
         return agent_record(len, {}, tmp_path / "agent.py")["version"]
 
     assert version("small") == version("small") != version("large") != version()
+    assert version("small", "--budget", "cost=5", "--dry-run", "--limit=9") == version("small")
+    assert version("--max-tokens=5") != version("--max-tokens=6")
+
+
+def test_a_claim_that_is_every_rows_example_does_not_overrule_the_ids(evaluate):
+    gold = [{"id": n, "claim": f"Claim {n} is even.", "label": n % 2 == 0} for n in range(CLAIMS)]
+    Path("gold.json").write_text(json.dumps(gold))
+    example = chat_about(gold[3]["claim"])
+    run = [{"id": row["id"], "few_shot": example, "verdict": row["label"]} for row in gold]
+    Path("run.json").write_text(json.dumps(run))
+    assert evaluate("--gold gold.json --predictions run.json")["accuracy"] == 1
+
+
+def chat_about(claim):
+    return [{"role": "system", "content": "Check this."}, {"role": "user", "content": claim}]
 
 
 @pytest.mark.parametrize(
@@ -320,8 +344,8 @@ def test_a_programs_arguments_are_part_of_its_version(monkeypatch, tmp_path):
     [
         ("question", lambda claim: claim.lower()),
         ("query", lambda claim: f"Is it true that {claim.rstrip('.')}?"),
-        ("conversation", lambda claim: [{"content": "Check this."}, {"content": claim}]),
-        ("request.messages", lambda claim: [{"content": "Check this."}, {"content": claim}]),
+        ("conversation", chat_about),
+        ("request.messages", chat_about),
     ],
 )
 def test_a_renumbered_run_is_not_matched_by_its_ids(evaluate, column, asked):

@@ -202,14 +202,20 @@ def test_a_publishers_latest_review_stands_while_the_feed_keeps_its_older_ones(f
 
 
 def test_an_item_that_is_published_again_is_read_again(follow, web):
-    for hour, verdict, value in ((6, "True", 1), (7, "False", 0), (7, "False", 0)):
-        markup = json.dumps(review("The ferry is free.", verdict))
+    text, reworded = "The ferry is free.", "The ferry is now free."
+    for hour, said, verdict, value in (
+        (6, text, "True", 1),
+        (7, text, "False", 0),
+        (7, text, "False", 0),
+        (8, reworded, "False", 0),
+    ):
+        markup = json.dumps(review(said, verdict))
         link = web.put("/0", f'<html><script type="application/ld+json">{markup}</script>')
         date = f"<pubDate>Mon, 07 Jan 2030 0{hour}:00:00 GMT</pubDate>"
         item = f"<item><title>The ferry</title><link>{link}</link>{date}</item>"
         found = follow(f'<rss version="2.0"><channel>{item}</channel></rss>')
-        assert found["The ferry is free."][1] == value
-    assert [request.path for request in web.requests].count("/0") == 2
+        assert found == {text: (verdict.lower(), value)}
+    assert [request.path for request in web.requests].count("/0") == 3
 
 
 def test_a_repeat_undoes_no_later_word_from_staff(follow):
