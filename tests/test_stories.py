@@ -13,6 +13,7 @@ from uuid import UUID
 
 import pytest
 from django.utils import timezone
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.stats import binom
 
 from benchmarks.services.acceptance import accept_claims
@@ -37,12 +38,13 @@ class Fact:
     asked: list[str] = field(default_factory=list)  # the versions that the benchmark accepted
     answer_by: datetime | None = None
     void: bool = False
+    told_by_a_duplicate: bool = False
     hidden_at: datetime | None = None
     redacted_at: dict[str, datetime] = field(default_factory=dict)
 
     @property
     def counts(self):
-        if not self.asked or self.void:
+        if not self.asked or self.void or self.told_by_a_duplicate:
             return False
         withdrawals = [self.hidden_at, self.redacted_at.get(self.asked[-1])]
         return not any(at and at < self.answer_by for at in withdrawals)
@@ -63,6 +65,7 @@ class Story:
             referees=[referee.agent for referee in self.referees],
         )
         self.facts, self.by_version = [], {}
+        self.rulings = {}  # the latest on each pair of facts
         self.slips = {}  # the wrong verdicts that stand, by referee and fact
         self.guesses = defaultdict(list)  # by clue: whether each of the snoop's was right
         self.texts = (f"Made-up claim {number}." for number in range(10**6))
@@ -168,7 +171,8 @@ class Story:
         (one, first), (other, second) = self.any_version(), self.any_version()
         if one is not other:
             pair = tuple(Claim.objects.filter(id__in=[first, second]))
-            rule_on_duplicate(claims=pair, duplicate=self.random.random() < 0.7)
+            self.rulings[frozenset([one, other])] = duplicate = self.random.random() < 0.7
+            rule_on_duplicate(claims=pair, duplicate=duplicate)
 
     def rate_early(self):
         """Any version, accepted or not. A copier would love this answer."""
@@ -270,6 +274,17 @@ class Story:
             self.clock.advance(hours=hours)
             sweep()
         self.export()
+        self.mark_those_told_by_duplicates()
+
+    def mark_those_told_by_duplicates(self):
+        groups = DisjointSet(self.facts)
+        for pair in filter(self.rulings.get, self.rulings):
+            groups.merge(*pair)
+        for row in (*self.voter.all("responses/", page_size=1000), *self.references()):
+            answered, at = self.by_version[row["claim"]], datetime.fromisoformat(row["released_at"])
+            for fact in groups.subset(answered) - {answered}:
+                if row["verdict"] and fact.asked and at < fact.answer_by:
+                    fact.told_by_a_duplicate = True
 
     def recomputed(self, agent):
         """Accuracy and macro F1, from the latest references and the last answers in time."""
@@ -301,7 +316,7 @@ RULES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, 1, 2, 13])  # in the last, a duplicate gives a claim away
 def test_the_result_is_right_and_the_answers_stay_secret(db, clock, tmp_path, seed):
     story = Story(seed, clock, tmp_path, **RULES[seed % len(RULES)])
     story.play()
