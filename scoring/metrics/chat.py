@@ -146,9 +146,13 @@ class ChatClient(AbstractContextManager["ChatClient"]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        """Close the connections, and end any waits between attempts."""
+    def stop(self) -> None:
+        """End any waits between attempts, and start no more. Requests under way may finish."""
         self._closed.set()
+
+    def close(self) -> None:
+        """Close the connections. A thread still reading from one may wait out its whole timeout."""
+        self.stop()
         self._openai.close()
 
     def complete(

@@ -157,8 +157,7 @@ class EndpointJudge:
         which are the prompts unless given.
         """
         stopped = Event()
-        # The client closes first, so that an error or Ctrl-C ends the threads' waits.
-        with ThreadPoolExecutor(self._concurrency) as pool, self._connect() as client:
+        with self._connect() as client, ThreadPoolExecutor(self._concurrency) as pool:
             cache = GradeCache(self._cache, f"{client.url} {self.name} {_TASK} {_SCALES}")
             keys = [cache.key(identity) for identity in identities or prompts]
             wanted = dict(zip(keys, prompts, strict=True))
@@ -178,9 +177,12 @@ class EndpointJudge:
                     stopped.set()
                     raise
 
-            jobs = [pool.submit(work, key) for key in wanted if key not in cache]
-            for job in progress(as_completed(jobs), "Judging", len(jobs)):
-                job.result()
+            try:
+                jobs = [pool.submit(work, key) for key in wanted if key not in cache]
+                for job in progress(as_completed(jobs), "Judging", len(jobs)):
+                    job.result()
+            finally:
+                client.stop()  # so that an error or Ctrl-C ends the threads' waits
         if ungraded:
             told = f"The judge left {len(ungraded):,} of {len(wanted):,} ungraded, which score 0."
             logger.warning("%s", told)

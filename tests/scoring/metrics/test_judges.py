@@ -72,6 +72,15 @@ def test_a_stopped_run_resumes(tmp_path):
         )
 
 
+def test_a_grade_that_is_under_way_when_the_run_stops_is_kept(tmp_path):
+    with chat_server(Reply("5", delay=0.5), Reply(status=401), Reply("1")) as server:
+        judge = EndpointJudge("m", server.url, concurrency=2, cache=tmp_path / "grades")
+        with pytest.raises(InputError, match="HTTP 401"):
+            judged(judge, 2)
+        assert judged(judge, 2)["ecs"] == pytest.approx(0.6)
+    assert len(server.requests) == 3
+
+
 @pytest.mark.parametrize(("said", "grade"), [("1", 1), ("2", 2), ("3", 1), ("4", 2), ("5", 2)])
 def test_a_wrong_verdict_never_gets_a_grade_for_the_same_verdict(said, grade):
     with chat_server(Reply(said)) as server:
