@@ -223,7 +223,7 @@ def _refuse_public_answers(gold: Sequence[GoldItem]) -> None:
     """Refuse gold that this site mostly gives away. A task's two phases may share a few claims."""
     texts = {fingerprint(item.claim) for item in gold}
     judged = Claim.objects.filter(reference_is_public()).values_list("fingerprint", flat=True)
-    public = texts & {*judged, *Item.objects.with_public_gold().fingerprints()}
+    public = texts & {*judged, *Item.objects.public_fingerprints()}
     if len(public) > len(texts) / 2:
         raise InputError(
             f"Answers to {len(public):,} of these claims are public here already, as references "

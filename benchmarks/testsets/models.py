@@ -179,11 +179,10 @@ class ItemQuerySet(models.QuerySet["Item"]):
     def with_words(self) -> Self:
         return self.select_related("ledger_claim").order_by("position")
 
-    def with_public_gold(self) -> Self:
-        return self.filter(test_set__hidden_gold=False, test_set__draft=False)
-
-    def fingerprints(self) -> set[str]:
-        return set(map(fingerprint, self.values_list("text", flat=True)))
+    def public_fingerprints(self) -> set[str]:
+        """Give the fingerprints of the claims whose gold anyone can read."""
+        public = self.filter(test_set__hidden_gold=False, test_set__draft=False)
+        return set(map(fingerprint, public.values_list("text", flat=True)))
 
 
 class Item(models.Model):

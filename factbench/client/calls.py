@@ -87,8 +87,9 @@ def outcome_of(result: object, error: BaseException | None, read: Callable[[obje
 def _messages(error: BaseException, depth: int = 10) -> Iterator[str]:
     """Yield what an error says, with its HTTP reply, and the same of the errors that it wraps."""
     yield str(error)
-    with suppress(Exception):  # most have no reply, and a streamed one may be unread
-        yield str(getattr(error, "response", None).text)  # type: ignore[union-attr]
+    if hasattr(error, "response"):
+        with suppress(Exception):  # a streamed reply may be unread
+            yield str(error.response.text)
     wrapped = error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__]
     for inner in filter(None, wrapped if depth else ()):
         yield from _messages(inner, depth - 1)

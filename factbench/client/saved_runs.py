@@ -180,7 +180,7 @@ def open_run(
             if path:
                 run.finish(path)
         finally:
-            if path and path.exists():
+            if path:
                 journal.save(claim.id for claim in claims)
 
 

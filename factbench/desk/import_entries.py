@@ -20,7 +20,8 @@ from claims.formats.claim_files import ClaimFile
 from claims.formats.found import FoundClaim
 from claims.formats.problems import Problem, quoted, summarise
 from claims.formats.verdicts import Verdict, verdict_at
-from claims.models import HOUSE, Agent, Claim, Hide, RedactedText, Redaction, Response
+from claims.models import HOUSE, Agent, Claim, RedactedText, Redaction, Response
+from claims.models.claims import any_version, hidden_by_staff
 from claims.services.agents import check_agent_name, create_agent
 from claims.services.claims import days_agree
 from claims.services.responses import respond
@@ -122,7 +123,7 @@ def held_back(entries: list[Entry], named: Benchmark | None, *, scheduling: bool
         Claim.objects.filter(id__in=Redaction.objects.values("target")).values_list("id", flat=True)
     )
     erased = RedactedText.among(entry.fingerprint for entry in entries)
-    withdrawn = _withdrawn_texts([named] if named else list(Benchmark.objects.unfinished()))
+    withdrawn = _withdrawn_texts(entries, named)
     reasons = {}
     for position, entry in enumerate(entries):
         twins = leads.get(fold(entry.records[0].text), []) if leads else []
@@ -135,18 +136,14 @@ def held_back(entries: list[Entry], named: Benchmark | None, *, scheduling: bool
     return reasons
 
 
-def _withdrawn_texts(benchmarks: list[Benchmark]) -> set[str]:
-    """Give the fingerprints of the wordings that staff have corrected, hidden or voided there."""
-    acted_on = Claim.objects.filter(
-        Q(id__in=Hide.objects.filter(agent__name=HOUSE).values("target"))
-        | Q(id__in=Void.objects.filter(benchmark__in=benchmarks).values("claim"))
+def _withdrawn_texts(entries: list[Entry], named: Benchmark | None) -> set[str]:
+    """Give the new entries' fingerprints that staff have corrected, hidden or voided before."""
+    voids = Void.objects.filter(benchmark__in=[named] if named else Benchmark.objects.unfinished())
+    withdrawn = Claim.objects.filter(
+        Q(replaced_by__agent__name=HOUSE) | Q(hidden_by_staff()) | Q(any_version(voids))
     )
-    corrected = Claim.objects.filter(replaced_by__agent__name=HOUSE)
-    return {
-        text
-        for claims in (Claim.objects.versions_of(acted_on.values("id")), corrected)
-        for text in claims.values_list("fingerprint", flat=True)
-    }
+    new = [entry.fingerprint for entry in entries if not entry.existing]
+    return set(bulk.among(withdrawn.values_list("fingerprint", flat=True), "fingerprint", new))
 
 
 class Decided(NamedTuple):

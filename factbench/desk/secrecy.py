@@ -40,13 +40,15 @@ def exposed(entries: list[Entry], benchmark: Benchmark) -> dict[int, str]:
 
     Without an audit a public rating does no harm, since points pay only for what is not yet known.
     """
+    candidates = nominated(entries, [benchmark])
+    if all(entry.existing in candidates for entry in entries):  # as in most polls of a feed
+        return {}
     if benchmark.is_audited:
         reasons = dict.fromkeys(_with_stored_giveaways(entries), PUBLIC_GIVEAWAY)
         reasons |= dict.fromkeys(_in_public_gold(entries), PUBLIC_GOLD)
         reasons |= dict.fromkeys(_stored(entries, answer_is_public()), PUBLIC_ANSWER)
     else:
         reasons = dict.fromkeys(_stored(entries, reference_is_public()), PUBLIC_ANSWER)
-    candidates = nominated([entries[position] for position in reasons], [benchmark])
     return {at: why for at, why in reasons.items() if entries[at].existing not in candidates}
 
 
@@ -57,7 +59,7 @@ def _stored(entries: list[Entry], condition: Q) -> list[int]:
 
 
 def _in_public_gold(entries: list[Entry]) -> list[int]:
-    gold = Item.objects.with_public_gold().fingerprints()
+    gold = Item.objects.public_fingerprints()
     return [position for position, entry in enumerate(entries) if entry.fingerprint in gold]
 
 
