@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import exp, lgamma
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
+from claims.formats.addresses import bare_address, page_at
 from claims.formats.claim_fields import FACT_CHECK
 from claims.formats.verdicts import read_verdict
 from claims.text import is_web_address
@@ -27,7 +28,6 @@ PLATFORMS = re.compile(
     r"(?:^|\.)(?:twitter|x|facebook|fb|instagram|youtube|youtu|tiktok|reddit|t|telegram|weibo"
     r"|whatsapp|threads|bsky|vk|archive|perma)\.\w+$"
 )
-ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/(?=https?://)")
 WORD = re.compile(r"[^\W_]+")
 ONE_SITE = 0.8  # of the claims that have a link
 # A value tells if guessing by it leaves under this share of the errors of guessing blind,
@@ -125,8 +125,7 @@ def _names_a_verdict(words: str) -> bool:
 
 
 def _site(url: str) -> str:
-    url = ARCHIVED.sub("", url)
-    return (urlsplit(url).hostname or "").removeprefix("www.") if is_web_address(url) else ""
+    return page_at(bare_address(url)).host if is_web_address(url) else ""
 
 
 def _is_a_fact_check(url: str) -> bool:

@@ -105,8 +105,10 @@ def test_fair_clues_go_out(load):
         assert source["url"] == f"https://x.com/{number(claim)}" and source["speaker"]
 
 
-def test_an_archived_source_is_told_from_an_archived_fact_check(load):
-    archive = "https://web.archive.org/web/2030/https://"
+@pytest.mark.parametrize(
+    "archive", ["https://web.archive.org/web/2030/https://", "https://archive.ph/2030/https://"]
+)
+def test_an_archived_source_is_told_from_an_archived_fact_check(load, archive):
     links = {
         "review_url": lambda n: f"{archive}desk.example/{n}",
         "source_url": lambda n: f"{archive}{'desk' if n == 0 else 'town'}.example/about",
