@@ -83,12 +83,12 @@ def test_every_command_and_board_agrees(seed, tmp_path, monkeypatch, capsys, clo
     rows["practice"] = practice["boards"]["truth"]["accuracy"]
 
     ann = join("ann")
+    audit = Audit(len(gold))  # first, since it would accept no claim whose gold is public
     test_set = TestSet(slug="quiz", title="Quiz", hidden_gold=False)
     create_test_set(test_set, read_gold(Path("gold.json")))
     skipped = [{"claim": claim, "verdict": ""} for claim in gold if claim not in answers]
     rows["test set"] = of_report(scored(ann, run + skipped)["report"])
 
-    audit = Audit(len(gold))
     ids = dict(zip(gold, audit.claims, strict=True))
     ann.create("responses/", [row | {"claim": ids[row["claim"]]} for row in run])
     audit.truth = {ids[claim]: label for claim, label in gold.items()}

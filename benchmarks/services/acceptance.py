@@ -14,6 +14,7 @@ from benchmarks.eligibility import answer_is_public
 from benchmarks.models import Acceptance, Benchmark, Heartbeat
 from benchmarks.services.references import start_audit
 from benchmarks.services.submission import FACT_CHECKED, locked
+from benchmarks.testsets.models import Item
 from claims import bulk
 from claims.locks import exclusive, watermark, writing
 from claims.models import Agent, Claim, DuplicateRuling, Response
@@ -183,8 +184,16 @@ def _with_room(claims: list[UUID], benchmark: Benchmark, at: datetime | None) ->
     return chosen
 
 
+def _not_in_public_gold(claims: list[UUID]) -> list[UUID]:
+    gold = Item.objects.public_fingerprints()
+    texts = dict(bulk.among(Claim.objects.values_list("id", "fingerprint"), "id", claims))
+    return [claim for claim in claims if texts[claim] not in gold]
+
+
 def _accept(benchmark: Benchmark, worthy: list[UUID], skills: Skills, at: datetime | None) -> int:
     house = Agent.objects.house()
+    if worthy and benchmark.is_audited:
+        worthy = _not_in_public_gold(worthy)
     chosen = _with_room(worthy, benchmark, at) if worthy else []
     with writing(at) as now:
         stored = locked(benchmark)

@@ -12,7 +12,7 @@ from claims.models import Claim
 from factbench.desk.tasks import tend_leads
 from factbench.metrics import read_gold
 from tests.factbench.desk.desk import run
-from tests.world import Caller, join, open_benchmark, sweep
+from tests.world import Caller, house, join, open_benchmark, sweep
 
 COUNT = 60
 
@@ -203,6 +203,13 @@ def test_a_test_sets_public_gold_fills_no_audit(load, kind, accepted):
     make_test_set("quiz", table(), **kind)
     load(table(COUNT + 1))
     assert len(served()) == accepted
+
+
+def test_public_gold_enters_no_audit_by_another_door(load):
+    make_test_set("quiz", table(4))
+    house().submit("Made-up claim 0.")
+    load(table(5), benchmark="")
+    assert [number(claim) for claim in served()] == [4]
 
 
 def test_gold_that_the_site_gives_away_cannot_be_hidden(load, clock):
