@@ -20,6 +20,9 @@ from factbench.client.errors import is_the_agents
 
 # A new key, as after running out of credit, does not make a new system.
 _CREDENTIAL = re.compile(r"(?i)(^|_)(API)?(KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS)$")
+# But a name such as `model_key` may hold a choice, which has no long random part as a key does.
+_MAY_BE_A_CHOICE = re.compile(r"(?i)(^|(?<!API)_)KEY$")
+_RANDOM_PART = re.compile(r"[A-Za-z0-9]{16}")
 # Files that an agent reads its instructions or its settings from, and would not write to.
 # JSON and text may as well be its cache or its log, so those are known by their names.
 _PROMPT_OR_CONFIG = re.compile(
@@ -58,9 +61,21 @@ def make_record(system: str, **parts: Any) -> Json:
     """Record a system by name. Its `version` is the hash of the parts that are not empty."""
     params = parts.get("params", {})
     parts["params"] = {key: params[key] for key in params if not _CREDENTIAL.search(str(key))}
+    secret = {str(key): str(params[key]) for key in params.keys() - parts["params"].keys()}
+    parts["settings"] = parts.get("settings", {}) | _hashed_settings(secret)  # shown by name only
     parts = as_json({name: part for name, part in parts.items() if part})
     version = short_hash(json.dumps([system, parts], sort_keys=True))
     return {"system": system, "version": version, **parts, "release": release()}
+
+
+def _hashed_settings(values: Mapping[str, str]) -> dict[str, str]:
+    """Hash each value that may decide the answers, and leave out the credentials."""
+    return {
+        name: short_hash(value)
+        for name, value in sorted(values.items())
+        if not _CREDENTIAL.search(name)
+        or (_MAY_BE_A_CHOICE.search(name) and not _RANDOM_PART.search(value))
+    }
 
 
 def agent_record(
@@ -86,11 +101,7 @@ def agent_record(
     for path, module in modules.items():
         files.update(_named_files(path, module.strings))
     folder = starts[0].parent if starts else Path.cwd()
-    settings = {
-        name: short_hash(os.environ[name])
-        for name in sorted(names & set(os.environ))
-        if not _CREDENTIAL.search(name)
-    }
+    settings = _hashed_settings({name: os.environ[name] for name in names & set(os.environ)})
     arguments = _FOR_RUN.sub("", " ".join(sys.argv[1:])).split()
     if arguments and program and is_the_agents(str(program)):  # a notebook's are its kernel's
         settings["the command line"] = short_hash(" ".join(arguments))

@@ -314,6 +314,15 @@ def test_a_finished_practice_is_not_paid_for_again(caplog):
     assert caplog.text.count("this is the saved result") == 1
 
 
+def test_a_choice_that_is_named_like_a_key_is_part_of_the_version_and_is_not_shown():
+    def record(**params):
+        return agent_record(len, params)
+
+    assert record(model_key="small")["version"] != record(model_key="large")["version"]
+    assert "small" not in json.dumps(record(model_key="small"))
+    assert record(search_key="a" * 32, api_key="b") == record(search_key="c" * 32, api_key="d")
+
+
 def test_a_programs_arguments_are_part_of_its_version(monkeypatch, tmp_path):
     write_agent(RIGHT)
 
